@@ -43,7 +43,7 @@ pub(crate) async fn keep_in_file(current: &Arc<Current>, path: &Path) -> Result<
     let request = CreateToken::new(free_name(&served.state), Role::Admin);
     let author = Author::server("a token for commands on the server's machine");
     let committed =
-        current.change(author, |state, now| change::create_token(state, hash, &request, now)).await?;
+        current.change(author, |state, now| change::create_token(state, hash.clone(), &request, now)).await?;
     let name = committed.outcome.name;
     tracing::info!(name, file = %path.display(), "saved an admin token");
     if name != FIRST_NAME {

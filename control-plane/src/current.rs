@@ -56,7 +56,7 @@ impl Current {
     pub(crate) async fn change<T>(
         self: &Arc<Self>,
         author: Author,
-        decide: impl FnOnce(&mut State, Timestamp) -> Result<Change<T>, Refusal>,
+        decide: impl Fn(&mut State, Timestamp) -> Result<Change<T>, Refusal>,
     ) -> Result<Committed<T>, Refusal> {
         let turn = self.turn.clone().lock_owned().await;
         let before = self.catch_up().await?;

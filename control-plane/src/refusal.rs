@@ -47,6 +47,8 @@ pub(crate) enum Refusal {
     Steer(#[from] SteerError),
     #[error("there is already a token named `{0}`; revoke it first, or choose another name")]
     TokenNameTaken(String),
+    #[error("nothing was applied: the revision is {found}, not {expected}; `transom log` shows what changed")]
+    UnexpectedRevision { expected: u64, found: u64 },
     #[error("another change was stored first, so this one was not; look at the new state and try again")]
     Superseded,
 

@@ -16,6 +16,11 @@ use super::extract::{Name, read_at_most};
 use super::{App, Shared};
 use crate::refusal::Refusal;
 
+/// The flags, as agents evaluate them.
+#[utoipa::path(
+    get, path = "/v1/snapshot", operation_id = "getSnapshot",
+    responses((status = 200, description = "The snapshot", body = Object), (status = 304, description = "Unchanged")),
+)]
 pub(super) async fn snapshot(State(app): Shared, headers: HeaderMap) -> Response {
     let served = app.current.served();
     let validators = [(ETAG, served.etag.as_str()), (CACHE_CONTROL, "private, no-cache")];
@@ -32,6 +37,12 @@ fn holds_etag(headers: &HeaderMap, etag: &str) -> bool {
     tags.any(|tag| tag == "*" || tag.trim_start_matches("W/") == etag)
 }
 
+/// The hashed ids of a large cohort.
+#[utoipa::path(
+    get, path = "/v1/lists/{hash}", operation_id = "getList",
+    params(("hash" = String, Path)),
+    responses((status = 200, description = "The list", content_type = "application/octet-stream")),
+)]
 pub(super) async fn list(State(app): Shared, Name(hash): Name) -> Result<Response, Refusal> {
     let list = app.current.served().list(&hash).ok_or(Refusal::NoSuchList)?;
     let headers =
@@ -39,6 +50,12 @@ pub(super) async fn list(State(app): Shared, Name(hash): Name) -> Result<Respons
     Ok((headers, list).into_response())
 }
 
+/// Stores a batch of events.
+#[utoipa::path(
+    post, path = "/v1/events", operation_id = "reportEvents",
+    request_body = Object,
+    responses((status = 200, description = "The batch is on disk", body = Object)),
+)]
 pub(super) async fn events(
     State(app): Shared,
     headers: HeaderMap,

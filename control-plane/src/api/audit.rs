@@ -11,6 +11,12 @@ use crate::wire::{AuditPage, AuditQuery};
 
 const DEFAULT_LIMIT: u32 = 50;
 
+/// A page of the audit log, newest first.
+#[utoipa::path(
+    get, path = "/v1/audit", operation_id = "getAudit",
+    params(AuditQuery),
+    responses((status = 200, description = "The page", body = AuditPage)),
+)]
 pub(super) async fn page(
     State(app): Shared,
     query: Result<Query<AuditQuery>, QueryRejection>,

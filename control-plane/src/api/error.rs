@@ -35,6 +35,7 @@ pub(super) fn classify(refusal: &Refusal) -> (StatusCode, &'static str) {
         R::Steer(SteerError::FlagInUse { .. }) => (StatusCode::CONFLICT, "flag_in_use"),
         R::Steer(SteerError::TooManyServing) => (StatusCode::CONFLICT, "too_many_rollouts"),
         R::TokenNameTaken(_) => (StatusCode::CONFLICT, "name_taken"),
+        R::UnexpectedRevision { .. } => (StatusCode::CONFLICT, "unexpected_revision"),
         R::Superseded => (StatusCode::CONFLICT, "superseded"),
         R::QueueFull(_) | R::TooManyStreams(_) => (StatusCode::SERVICE_UNAVAILABLE, "overloaded"),
         R::NotStored | R::Store(_) => (StatusCode::SERVICE_UNAVAILABLE, "database_unavailable"),

@@ -14,6 +14,11 @@ use crate::wire::{Explain, Explanation, Flag, FlagList, RefusedOverride, Switche
 /// Of attributes, and of overrides. Building a context takes time in the square of their number.
 const MAX_CONTEXT_ENTRIES: usize = 1_000;
 
+/// Every flag, with its kill switch and serving rollout.
+#[utoipa::path(
+    get, path = "/v1/flags", operation_id = "listFlags",
+    responses((status = 200, description = "The flags", body = FlagList)),
+)]
 pub(super) async fn list(State(app): Shared) -> Json<FlagList> {
     let served = app.current.served();
     let state = &served.state;
@@ -33,6 +38,13 @@ pub(super) async fn list(State(app): Shared) -> Json<FlagList> {
     Json(FlagList { revision: state.revision, flags: flags.collect() })
 }
 
+/// Switches a flag off for everyone.
+#[utoipa::path(
+    post, path = "/v1/flags/{key}/kill", operation_id = "killFlag",
+    params(("key" = String, Path)),
+    request_body = Option<Why>,
+    responses((status = 200, description = "Whom it affects", body = Switched)),
+)]
 pub(super) async fn kill(
     State(app): Shared,
     Extension(caller): Extension<Caller>,
@@ -42,6 +54,13 @@ pub(super) async fn kill(
     switch(&app, &key, true, caller.because(why)?).await
 }
 
+/// Lifts a flag's kill switch.
+#[utoipa::path(
+    post, path = "/v1/flags/{key}/revive", operation_id = "reviveFlag",
+    params(("key" = String, Path)),
+    request_body = Option<Why>,
+    responses((status = 200, description = "Whom it affects", body = Switched)),
+)]
 pub(super) async fn revive(
     State(app): Shared,
     Extension(caller): Extension<Caller>,
@@ -65,6 +84,13 @@ async fn switch(app: &App, key: &str, killed: bool, author: Author) -> Result<Js
     }))
 }
 
+/// What a user gets, and why.
+#[utoipa::path(
+    post, path = "/v1/flags/{key}/explain", operation_id = "explainFlag",
+    params(("key" = String, Path)),
+    request_body = Explain,
+    responses((status = 200, description = "The evaluation", body = Explanation)),
+)]
 pub(super) async fn explain(
     State(app): Shared,
     Name(key): Name,

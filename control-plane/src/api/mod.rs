@@ -8,6 +8,7 @@ mod error;
 mod extract;
 mod flags;
 mod monitoring;
+mod openapi;
 mod rollouts;
 mod stream;
 mod tokens;
@@ -16,14 +17,14 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::middleware::from_fn_with_state;
-use axum::routing::{get, post, put};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 pub(crate) use self::stream::Streams;
 use crate::current::Current;
 use crate::ingest::Ingest;
 use crate::reconcile::Checks;
 use crate::refusal::Refusal;
-use crate::rollout::Command;
 use crate::store::Store;
 use crate::telemetry::Telemetry;
 use crate::token::{Permission, TokenHash};
@@ -42,44 +43,50 @@ pub(crate) struct App {
 
 type Shared = axum::extract::State<Arc<App>>;
 
-pub(crate) fn router(app: Arc<App>) -> Router {
-    let fetch_flags = Router::new()
-        .route("/v1/snapshot", get(agents::snapshot))
-        .route("/v1/stream", get(stream::open))
-        .route("/v1/lists/{hash}", get(agents::list));
-    let report = Router::new().route("/v1/events", post(agents::events));
-    let read = Router::new()
-        .route("/v1/audit", get(audit::page))
-        .route("/v1/definitions", get(definitions::export))
-        .route("/v1/flags", get(flags::list))
-        .route("/v1/flags/{key}/explain", post(flags::explain))
-        .route("/v1/rollouts", get(rollouts::list))
-        .route("/v1/rollouts/{name}", get(rollouts::status))
-        .route("/metrics", get(monitoring::metrics));
-    let steer = Router::new()
-        .route("/v1/flags/{key}/kill", post(flags::kill))
-        .route("/v1/flags/{key}/revive", post(flags::revive))
-        .route("/v1/rollouts/{name}/start", rollouts::command(Command::Start))
-        .route("/v1/rollouts/{name}/pause", rollouts::command(Command::Pause))
-        .route("/v1/rollouts/{name}/resume", rollouts::command(Command::Resume))
-        .route("/v1/rollouts/{name}/rollback", rollouts::command(Command::RollBack))
-        .route("/v1/rollouts/{name}/promote", post(rollouts::promote));
-    let edit = Router::new().route("/v1/definitions", put(definitions::apply));
-    let manage_tokens = Router::new()
-        .route("/v1/tokens", get(tokens::list).post(tokens::create))
-        .route("/v1/tokens/{name}/revoke", post(tokens::revoke));
+type Routes = OpenApiRouter<Arc<App>>;
 
-    let needs = |permission| from_fn_with_state((app.clone(), permission), auth::authorize);
-    Router::new()
-        .route("/healthz", get(monitoring::health))
-        .route("/readyz", get(monitoring::readiness))
-        .merge(fetch_flags.route_layer(needs(Permission::FetchFlags)))
-        .merge(report.route_layer(needs(Permission::Report)))
-        .merge(read.route_layer(needs(Permission::Read)))
-        .merge(steer.route_layer(needs(Permission::Steer)))
-        .merge(edit.route_layer(needs(Permission::Edit)))
-        .merge(manage_tokens.route_layer(needs(Permission::ManageTokens)))
+pub(crate) fn router(app: Arc<App>) -> Router {
+    let mut all = Routes::new().routes(routes!(monitoring::health)).routes(routes!(monitoring::readiness));
+    for (permission, mut routes) in guarded_routes() {
+        openapi::note_permission(routes.get_openapi_mut(), permission);
+        all = all.merge(routes.route_layer(from_fn_with_state((app.clone(), permission), auth::authorize)));
+    }
+    openapi::with_document(all)
         .fallback(async || Refusal::NoSuchRoute)
         .method_not_allowed_fallback(async || Refusal::WrongMethod)
         .with_state(app)
+}
+
+fn guarded_routes() -> [(Permission, Routes); 6] {
+    let fetch_flags = Routes::new()
+        .routes(routes!(agents::snapshot))
+        .routes(routes!(stream::open))
+        .routes(routes!(agents::list));
+    let report = Routes::new().routes(routes!(agents::events));
+    let read = Routes::new()
+        .routes(routes!(audit::page))
+        .routes(routes!(definitions::export))
+        .routes(routes!(flags::list))
+        .routes(routes!(flags::explain))
+        .routes(routes!(rollouts::list))
+        .routes(routes!(rollouts::status))
+        .routes(routes!(monitoring::metrics));
+    let steer = Routes::new()
+        .routes(routes!(flags::kill))
+        .routes(routes!(flags::revive))
+        .routes(routes!(rollouts::start))
+        .routes(routes!(rollouts::pause))
+        .routes(routes!(rollouts::resume))
+        .routes(routes!(rollouts::roll_back))
+        .routes(routes!(rollouts::promote));
+    let manage_tokens =
+        Routes::new().routes(routes!(tokens::list, tokens::create)).routes(routes!(tokens::revoke));
+    [
+        (Permission::FetchFlags, fetch_flags),
+        (Permission::Report, report),
+        (Permission::Read, read),
+        (Permission::Steer, steer),
+        (Permission::Edit, definitions::edit_routes()),
+        (Permission::ManageTokens, manage_tokens),
+    ]
 }

@@ -8,12 +8,23 @@ use super::{Shared, rollouts};
 use crate::refusal::Refusal;
 use crate::telemetry::Levels;
 
+/// Whether the process answers.
+#[utoipa::path(
+    get, path = "/healthz", operation_id = "getHealth",
+    responses((status = 200, description = "It does", body = String)),
+)]
 pub(super) async fn health() -> &'static str {
     "ok\n"
 }
 
+/// Whether to send it requests.
+///
 /// Does not ask the database: flags are served from memory, so an outage must not take a server out
 /// of its load balancer.
+#[utoipa::path(
+    get, path = "/readyz", operation_id = "getReadiness",
+    responses((status = 200, description = "It serves flags", body = String)),
+)]
 pub(super) async fn readiness(State(app): Shared) -> Result<&'static str, Refusal> {
     if app.streams.are_closing() {
         return Err(Refusal::ShuttingDown);
@@ -21,6 +32,11 @@ pub(super) async fn readiness(State(app): Shared) -> Result<&'static str, Refusa
     Ok("ready\n")
 }
 
+/// Metrics for Prometheus.
+#[utoipa::path(
+    get, path = "/metrics", operation_id = "getMetrics",
+    responses((status = 200, description = "The text format", body = String)),
+)]
 pub(super) async fn metrics(State(app): Shared) -> Result<impl IntoResponse, Refusal> {
     let served = app.current.served();
     let levels = Levels {

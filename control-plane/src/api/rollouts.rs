@@ -1,10 +1,7 @@
 //! `/v1/rollouts`.
 
-use std::sync::Arc;
-
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::routing::{MethodRouter, post};
 use axum::{Extension, Json};
 
 use super::auth::Caller;
@@ -18,11 +15,22 @@ use crate::wire::{Promote, RolloutList, RolloutStatus, StatusQuery, Why};
 
 type Reply = Result<Json<RolloutStatus>, Refusal>;
 
+/// The status of every rollout.
+#[utoipa::path(
+    get, path = "/v1/rollouts", operation_id = "listRollouts",
+    responses((status = 200, description = "The rollouts", body = RolloutList)),
+)]
 pub(super) async fn list(State(app): Shared) -> Json<RolloutList> {
     let rollouts = describe_all(&app, &app.current.served());
     Json(RolloutList { rollouts })
 }
 
+/// The status of one rollout.
+#[utoipa::path(
+    get, path = "/v1/rollouts/{name}", operation_id = "getRollout",
+    params(("name" = String, Path), StatusQuery),
+    responses((status = 200, description = "Its status", body = RolloutStatus)),
+)]
 pub(super) async fn status(
     State(app): Shared,
     Name(name): Name,
@@ -37,18 +45,51 @@ pub(super) async fn status(
     Ok(Json(status))
 }
 
-/// The route of a command that takes nothing but its reason.
-pub(super) fn command(command: Command) -> MethodRouter<Arc<App>> {
-    post(
-        move |State(app): Shared,
-              Extension(caller): Extension<Caller>,
-              Name(name): Name,
-              JsonBody(Why { why }): JsonBody<Why>| async move {
-            steer(&app, &name, command, caller.because(why)?).await
-        },
-    )
+/// Defines the handler of a command that takes nothing but its reason.
+macro_rules! command {
+    ($(#[doc = $summary:tt])* $handler:ident, $command:ident, $path:tt, $operation:tt) => {
+        $(#[doc = $summary])*
+        #[utoipa::path(
+            post, path = $path, operation_id = $operation,
+            params(("name" = String, Path)),
+            request_body = Option<Why>,
+            responses((status = 200, description = "Its new status", body = RolloutStatus)),
+        )]
+        pub(super) async fn $handler(
+            State(app): Shared,
+            Extension(caller): Extension<Caller>,
+            Name(name): Name,
+            JsonBody(Why { why }): JsonBody<Why>,
+        ) -> Reply {
+            steer(&app, &name, Command::$command, caller.because(why)?).await
+        }
+    };
 }
 
+command! {
+    /// Begins a new attempt at stage 1.
+    start, Start, "/v1/rollouts/{name}/start", "startRollout"
+}
+command! {
+    /// Stops the stage's clock. The rollout goes on serving.
+    pause, Pause, "/v1/rollouts/{name}/pause", "pauseRollout"
+}
+command! {
+    /// Ends a pause.
+    resume, Resume, "/v1/rollouts/{name}/resume", "resumeRollout"
+}
+command! {
+    /// Stops serving the rollout's values.
+    roll_back, RollBack, "/v1/rollouts/{name}/rollback", "rollBackRollout"
+}
+
+/// Moves a rollout one stage on. This is also the approval.
+#[utoipa::path(
+    post, path = "/v1/rollouts/{name}/promote", operation_id = "promoteRollout",
+    params(("name" = String, Path)),
+    request_body = Option<Promote>,
+    responses((status = 200, description = "Its new status", body = RolloutStatus)),
+)]
 pub(super) async fn promote(
     State(app): Shared,
     Extension(caller): Extension<Caller>,

@@ -42,6 +42,11 @@ impl Streams {
     }
 }
 
+/// The snapshot at once and on each change.
+#[utoipa::path(
+    get, path = "/v1/stream", operation_id = "streamSnapshots",
+    responses((status = 200, description = "Server-sent events", content_type = "text/event-stream")),
+)]
 pub(super) async fn open(
     State(app): Shared,
     Extension(caller): Extension<Caller>,

@@ -11,6 +11,11 @@ use crate::refusal::Refusal;
 use crate::token::Secret;
 use crate::wire::{CreateToken, CreatedToken, Token, TokenList, Why};
 
+/// Every stored token that has not been revoked.
+#[utoipa::path(
+    get, path = "/v1/tokens", operation_id = "listTokens",
+    responses((status = 200, description = "The tokens", body = TokenList)),
+)]
 pub(super) async fn list(State(app): Shared) -> Json<TokenList> {
     let served = app.current.served();
     let mut tokens: Vec<_> = served.state.unrevoked_tokens().map(|token| token.describe()).collect();
@@ -18,6 +23,12 @@ pub(super) async fn list(State(app): Shared) -> Json<TokenList> {
     Json(TokenList { tokens })
 }
 
+/// Makes a token.
+#[utoipa::path(
+    post, path = "/v1/tokens", operation_id = "createToken",
+    request_body = CreateToken,
+    responses((status = 200, description = "The token, shown this once", body = CreatedToken)),
+)]
 pub(super) async fn create(
     State(app): Shared,
     Extension(caller): Extension<Caller>,
@@ -35,6 +46,13 @@ pub(super) async fn create(
     }))
 }
 
+/// Revokes a token, and closes its streams.
+#[utoipa::path(
+    post, path = "/v1/tokens/{name}/revoke", operation_id = "revokeToken",
+    params(("name" = String, Path)),
+    request_body = Option<Why>,
+    responses((status = 200, description = "The revoked token", body = Token)),
+)]
 pub(super) async fn revoke(
     State(app): Shared,
     Extension(caller): Extension<Caller>,

@@ -14,10 +14,10 @@ use crate::state::State;
 /// The outcome is a sentence for each effect that the file does not show.
 pub(crate) fn apply(
     state: &mut State,
-    new: Definitions,
+    new: Arc<Definitions>,
     now: Watched,
 ) -> Result<Change<Vec<String>>, Refusal> {
-    if *state.definitions == new {
+    if state.definitions == new {
         return Ok(Change { outcome: Vec::new(), entry: None });
     }
     let objections: Vec<_> =
@@ -41,7 +41,7 @@ pub(crate) fn apply(
         "rollouts": new.rollouts().len(),
         "retired": retired,
     });
-    state.definitions = Arc::new(new);
+    state.definitions = new;
     // A new alias can bring a flag under an old kill.
     state.sync_clocks(now);
     for key in killed_flags(state).difference(&killed_before) {

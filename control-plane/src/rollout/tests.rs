@@ -1,5 +1,6 @@
 //! Transitions, on a clock that the test sets.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -44,7 +45,7 @@ impl Story {
 
     fn apply_stages(&mut self, stages: &str) {
         let file = format!("[rollouts.r]\nset = {{ token_budget = true }}\nstages = {stages}");
-        change::apply(&mut self.state, file.parse().unwrap(), self.now).unwrap();
+        change::apply(&mut self.state, Arc::new(file.parse().unwrap()), self.now).unwrap();
     }
 
     fn after(commands: &[Command]) -> Self {
@@ -277,7 +278,7 @@ fn a_killed_prerequisite_holds_the_rollout_and_stops_its_clock() {
          [flags.top]\ndescription = 't'\ndefault = false\nrequires = ['middle']\n\
          [rollouts.r]\nset = {{ top = true }}\nstages = {THREE_STAGES}"
     );
-    change::apply(&mut story.state, file.parse().unwrap(), story.now).unwrap();
+    change::apply(&mut story.state, Arc::new(file.parse().unwrap()), story.now).unwrap();
     story.steer(Start).unwrap();
     story.report(10, 190);
     story.wait_hours(10);

@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 /// The query of `GET /v1/audit` (viewer). The reply is [`AuditPage`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct AuditQuery {
@@ -19,7 +21,7 @@ impl AuditQuery {
 }
 
 /// A page of the audit log.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct AuditPage {
     /// The newest first.
@@ -29,7 +31,7 @@ pub struct AuditPage {
 }
 
 /// One change, made by a person or decided by the server.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct AuditEntry {
     /// The revision that it made.

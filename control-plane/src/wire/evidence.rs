@@ -5,9 +5,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use transom_events::Arm;
+use utoipa::ToSchema;
 
 /// A guardrail, measured against its limit. A number is absent where it cannot be computed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct GuardrailStatus {
     /// The metric's name.
@@ -36,12 +37,13 @@ pub struct GuardrailStatus {
 }
 
 /// A user or session that makes up most of a guardrail's variance.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct DominantUnit {
     /// Its id, as its agent sent it.
     pub unit: String,
     /// Its arm.
+    #[schema(value_type = String)]
     pub arm: Arm,
     /// The metric for this unit alone.
     pub value: f64,
@@ -50,7 +52,7 @@ pub struct DominantUnit {
 }
 
 /// What the gate still needs, if the change is harmless and traffic stays as it is.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct Forecast {
     /// In both arms together.
@@ -60,7 +62,7 @@ pub struct Forecast {
 }
 
 /// The ids of a few treated sessions, the worst first.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct SessionsToRead {
     /// With failed turns.
@@ -72,7 +74,7 @@ pub struct SessionsToRead {
 }
 
 /// What a stage's metrics can be split by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum SplitBy {
@@ -93,7 +95,7 @@ impl SplitBy {
 }
 
 /// The reports of one model or version.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct Split {
     /// Its name; `unknown` for reports that gave none, and `other` for all after a stage's first 50.
@@ -105,7 +107,7 @@ pub struct Split {
 }
 
 /// One arm's part of a [`Split`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct SplitArm {
     /// Turns.
@@ -115,7 +117,7 @@ pub struct SplitArm {
 }
 
 /// How to read a guardrail's limit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LimitKind {
@@ -134,7 +136,7 @@ impl fmt::Display for LimitKind {
 }
 
 /// The two arms that are compared.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct Arms {
     /// Units that get the rollout's values.
@@ -144,7 +146,7 @@ pub struct Arms {
 }
 
 /// What one arm has reported.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct ArmCounts {
     /// Users or sessions heard from.

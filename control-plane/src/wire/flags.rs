@@ -3,9 +3,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use transom_events::Assignment;
+use utoipa::ToSchema;
 
 /// The reply to `GET /v1/flags` (viewer).
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct FlagList {
     /// The revision now served.
@@ -15,7 +16,7 @@ pub struct FlagList {
 }
 
 /// One flag of a [`FlagList`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct Flag {
     /// The key as it was defined.
@@ -35,7 +36,7 @@ pub struct Flag {
 }
 
 /// The reply to `POST /v1/flags/{key}/kill` and `/revive` (operator).
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct Switched {
     /// The key as it was defined.
@@ -54,7 +55,7 @@ pub struct Switched {
 
 /// `POST /v1/flags/{key}/explain` (viewer): evaluates a flag as an agent would. The reply is
 /// [`Explanation`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Explain {
@@ -78,7 +79,7 @@ impl Explain {
 }
 
 /// The reply to `POST /v1/flags/{key}/explain`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct Explanation {
     /// The key as it was defined.
@@ -90,6 +91,7 @@ pub struct Explanation {
     /// The reason in words.
     pub why: String,
     /// The user's place in each live rollout.
+    #[schema(value_type = Vec<Object>)]
     pub assignments: Vec<Assignment>,
     /// The overrides that had no effect.
     pub refused_overrides: Vec<RefusedOverride>,
@@ -98,7 +100,7 @@ pub struct Explanation {
 }
 
 /// An override that had no effect.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct RefusedOverride {
     /// The key as it was defined, or as the user wrote it if there is no such flag.

@@ -12,6 +12,7 @@ mod tokens;
 
 use serde::{Deserialize, Serialize};
 use transom_flags::Diagnostic;
+use utoipa::ToSchema;
 
 pub use audit::{AuditEntry, AuditPage, AuditQuery};
 pub use definitions::{Applied, Apply, Exported};
@@ -28,7 +29,7 @@ pub use tokens::{CreateToken, CreatedToken, Role, Token, TokenList, UnknownRole}
 /// - `POST /v1/flags/{key}/kill` and `/revive` reply with [`Switched`].
 /// - `POST /v1/rollouts/{name}/start`, `/pause`, `/resume` and `/rollback` reply with [`RolloutStatus`].
 /// - `POST /v1/tokens/{name}/revoke` replies with [`Token`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Why {
@@ -44,7 +45,7 @@ impl Why {
 }
 
 /// The body of every reply with a 4xx or 5xx status.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct ErrorReply {
     /// A stable name for the kind of failure, such as `not_found`.
@@ -53,5 +54,6 @@ pub struct ErrorReply {
     pub message: String,
     /// With the code `invalid_definitions`, every mistake and warning in the file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<Object>)]
     pub diagnostics: Vec<Diagnostic>,
 }

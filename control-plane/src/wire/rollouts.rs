@@ -1,12 +1,13 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use super::{Arms, Forecast, GuardrailStatus, SessionsToRead, Split, SplitBy};
 
 /// `POST /v1/rollouts/{name}/promote` (operator): moves a rollout one stage on. The reply is
 /// [`RolloutStatus`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Promote {
@@ -25,7 +26,8 @@ impl Promote {
 }
 
 /// The query of `GET /v1/rollouts/{name}` (viewer). The reply is [`RolloutStatus`].
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct StatusQuery {
@@ -41,7 +43,7 @@ impl StatusQuery {
 }
 
 /// The reply to `GET /v1/rollouts` (viewer).
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct RolloutList {
     /// Every rollout that is defined.
@@ -49,7 +51,7 @@ pub struct RolloutList {
 }
 
 /// The reply to `GET /v1/rollouts/{name}` (viewer), and to every route that steers a rollout.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct RolloutStatus {
     /// The name as it was defined.
@@ -97,7 +99,7 @@ pub struct RolloutStatus {
 }
 
 /// Where a rollout is in its life.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RolloutState {

@@ -3,10 +3,11 @@ use std::str::FromStr;
 
 use serde::de::value::{Error as NameError, StrDeserializer};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 /// What a token may do. Each role may do all that the ones before it may, with one exception: only
 /// `agent` and `admin` may report events.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
@@ -42,7 +43,7 @@ impl FromStr for Role {
 pub struct UnknownRole(String);
 
 /// `POST /v1/tokens` (admin): makes a token. The reply is [`CreatedToken`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct CreateToken {
@@ -64,7 +65,7 @@ impl CreateToken {
 }
 
 /// The reply to `POST /v1/tokens`: the only time that the secret is shown.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct CreatedToken {
     /// The secret.
@@ -84,7 +85,7 @@ impl fmt::Debug for CreatedToken {
 }
 
 /// The reply to `GET /v1/tokens` (admin).
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct TokenList {
     /// Every stored token that has not been revoked, by name.
@@ -92,7 +93,7 @@ pub struct TokenList {
 }
 
 /// A token without its secret. Also the reply to `POST /v1/tokens/{name}/revoke` (admin).
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct Token {
     /// Its name.
