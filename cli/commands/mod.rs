@@ -7,6 +7,7 @@ mod demo;
 mod explain;
 mod export;
 mod flag;
+mod fleet;
 mod log;
 mod opt;
 mod replay;
@@ -41,6 +42,8 @@ pub(crate) enum Command {
     Rollout(rollout::Command),
     /// Show each change and each decision, newest first
     Log(log::Args),
+    /// Count the agents that have reported lately, by version and revision
+    Fleet(fleet::Args),
     /// Manage the tokens that agents and people use
     #[command(subcommand)]
     Token(token::Command),
@@ -68,6 +71,7 @@ impl Command {
             Self::Explain(args) => explain::run(args, global).await,
             Self::Rollout(command) => rollout::run(command, global).await,
             Self::Log(args) => log::run(args, global).await,
+            Self::Fleet(args) => fleet::run(args, global).await,
             Self::Token(command) => token::run(command, global).await,
             Self::Chat(args) => chat::run(args, global).await,
             Self::Replay(args) => replay::run(args, global).await,

@@ -3,20 +3,26 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 
-use crate::change::{Author, Change};
+use crate::change::{Author, Change, Entry};
+use crate::checks::Checks;
 use crate::refusal::Refusal;
 use crate::served::Served;
 use crate::state::State;
-use crate::store::{Commit, Store};
+use crate::store::{Commit, Store, Stored, promptly};
 use crate::token::random_hex;
+
+/// A try is lost only to another replica's change, and changes are rare.
+const TRIES: u32 = 20;
 
 pub(crate) struct Current {
     store: Store,
+    checks: Arc<Checks>,
     served: watch::Sender<Arc<Served>>,
-    /// Held from reading a revision until the next is published, so that revisions appear in order.
-    turn: Arc<Mutex<()>>,
+    /// What `served` was read or written as. Held from reading a revision until the next is published,
+    /// so that revisions appear in order.
+    turn: Arc<Mutex<Stored>>,
 }
 
 /// A change's own result, with the revision that is served after it.
@@ -28,13 +34,14 @@ pub(crate) struct Committed<T> {
 
 impl Current {
     /// Reads the newest revision, after seeding an empty database.
-    pub(crate) async fn load(store: Store) -> Result<Self, Refusal> {
-        if store.revision().await? == 0 {
-            let salt = random_hex::<16>().map_err(Refusal::internal)?;
-            store.seed(&State::seed(salt), Timestamp::now()).await?;
-        }
-        let served = Served::new(store.load().await?)?;
-        Ok(Self { store, served: watch::Sender::new(Arc::new(served)), turn: Arc::default() })
+    pub(crate) async fn load(store: Store, checks: Arc<Checks>) -> Result<Self, Refusal> {
+        let salt = random_hex::<16>().map_err(Refusal::internal)?;
+        promptly(store.seed(&State::seed(salt), Timestamp::now())).await?;
+        let (state, stored) = promptly(store.load(None)).await?;
+        let served = watch::Sender::new(Arc::new(Served::new(state)?));
+        let current = Self { store, checks, served, turn: Arc::new(Mutex::new(stored)) };
+        current.refresh().await?;
+        Ok(current)
     }
 
     pub(crate) fn served(&self) -> Arc<Served> {
@@ -45,57 +52,79 @@ impl Current {
         self.served.subscribe()
     }
 
-    /// Catches up with whatever another process has written.
+    /// Catches up with the revisions and checks that another process has written.
     pub(crate) async fn refresh(&self) -> Result<(), Refusal> {
-        let _turn = self.turn.lock().await;
-        self.catch_up().await.map(drop)
+        self.take_turn().await.map(drop)
     }
 
     /// Lets `decide` edit a copy of the newest state, then stores and publishes the result. If `decide`
-    /// refuses or finds nothing to change, or another process writes first, nothing is written.
+    /// refuses or finds nothing to change, nothing is written. If another replica writes first, it decides
+    /// again.
     pub(crate) async fn change<T>(
         self: &Arc<Self>,
         author: Author,
         decide: impl Fn(&mut State, Timestamp) -> Result<Change<T>, Refusal>,
     ) -> Result<Committed<T>, Refusal> {
-        let turn = self.turn.clone().lock_owned().await;
-        let before = self.catch_up().await?;
-        let now = Timestamp::now();
-        let mut state = before.state.clone();
-        state.revision += 1;
-        let Change { outcome, entry } = decide(&mut state, now)?;
-        let Some(entry) = entry else {
-            return Ok(Committed { outcome, changed: false, served: before });
-        };
-        let after = Arc::new(Served::new(state)?);
+        for _ in 0..TRIES {
+            let turn = self.take_turn().await?;
+            let (before, now) = (self.served(), Timestamp::now());
+            let mut state = before.state.clone();
+            state.revision += 1;
+            let Change { outcome, entry } = decide(&mut state, now)?;
+            let Some(entry) = entry else {
+                return Ok(Committed { outcome, changed: false, served: before });
+            };
+            let after = Arc::new(Served::new(state)?);
 
-        // In a task of its own, so that a caller who hangs up cannot leave a revision stored but unserved.
-        let current = self.clone();
-        let storing = tokio::spawn(async move {
-            let _turn = turn;
-            match current.store.commit(&before.state, &after.state, &author, &entry, now).await? {
-                Commit::Stored => {
-                    let revision = after.state.revision;
-                    tracing::info!(revision, by = author.name, entry.action, entry.subject, "changed");
-                    current.served.send_replace(after.clone());
-                    Ok(after)
-                }
-                Commit::Superseded => {
-                    current.catch_up().await?;
-                    Err(Refusal::Superseded)
-                }
+            // In a task of its own, so that a caller who hangs up cannot leave a revision stored but unserved.
+            let storing = self.clone().store_and_publish(turn, after.clone(), author.clone(), entry, now);
+            if tokio::spawn(storing).await?? {
+                return Ok(Committed { outcome, changed: true, served: after });
             }
-        });
-        Ok(Committed { outcome, changed: true, served: storing.await?? })
+        }
+        Err(Refusal::Superseded)
     }
 
-    async fn catch_up(&self) -> Result<Arc<Served>, Refusal> {
-        let served = self.served();
-        if self.store.revision().await? == served.state.revision {
-            return Ok(served);
+    async fn store_and_publish(
+        self: Arc<Self>,
+        mut turn: OwnedMutexGuard<Stored>,
+        after: Arc<Served>,
+        author: Author,
+        entry: Entry,
+        now: Timestamp,
+    ) -> Result<bool, Refusal> {
+        let before = self.served();
+        let commit = self.store.commit((&before.state, *turn), &after.state, &author, &entry, now);
+        let Commit::Stored(stored) = promptly(commit).await? else {
+            return Ok(false);
+        };
+        tracing::info!(
+            revision = after.state.revision,
+            by = author.name,
+            entry.action,
+            entry.subject,
+            "changed"
+        );
+        *turn = stored;
+        self.served.send_replace(after);
+        Ok(true)
+    }
+
+    /// Waits for its turn, and then catches up with the database.
+    async fn take_turn(&self) -> Result<OwnedMutexGuard<Stored>, Refusal> {
+        let mut turn = promptly(async { Ok(self.turn.clone().lock_owned().await) }).await?;
+        let head = promptly(self.store.head()).await?;
+        self.checks.catch_up(&self.store, &head).await?;
+        if head.revision != turn.revision {
+            let before = self.served();
+            let (state, stored) = promptly(self.store.load(Some((&before.state, *turn)))).await?;
+            if state.revision <= before.state.revision {
+                let (from, to) = (before.state.revision, state.revision);
+                tracing::warn!(from, to, "the database was restored; serving its revision");
+            }
+            self.served.send_replace(Arc::new(Served::new(state)?));
+            *turn = stored;
         }
-        let stored = Arc::new(Served::new(self.store.load().await?)?);
-        self.served.send_replace(stored.clone());
-        Ok(stored)
+        Ok(turn)
     }
 }

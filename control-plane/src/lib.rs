@@ -12,18 +12,23 @@
 //! ```
 //!
 //! Reads are served from the revision held in memory. A change is a pure function from one revision to
-//! the next, stored in one transaction and then published to every stream.
+//! the next, stored in one transaction and then published to every stream. Replicas share nothing but
+//! the database.
 
 mod admin_token;
 mod api;
 mod change;
+mod checks;
 mod current;
 mod error;
+mod follow;
 mod ingest;
 mod judge;
+mod lease;
 mod private_file;
 mod reconcile;
 mod refusal;
+mod retention;
 mod rollout;
 mod served;
 mod server;

@@ -49,7 +49,7 @@ pub(crate) enum Refusal {
     TokenNameTaken(String),
     #[error("nothing was applied: the revision is {found}, not {expected}; `transom log` shows what changed")]
     UnexpectedRevision { expected: u64, found: u64 },
-    #[error("another change was stored first, so this one was not; look at the new state and try again")]
+    #[error("other changes kept being stored first, so this one was not; try again")]
     Superseded,
 
     #[error("the ingest queue is at its limit of {0} batches; send this one again shortly")]
@@ -58,6 +58,12 @@ pub(crate) enum Refusal {
     TooManyStreams(usize),
     #[error("the database could not store the batch; send it again shortly")]
     NotStored,
+    #[error("the database's disk has under 256 MB free, which is kept for kills; send the batch again later")]
+    DiskNearlyFull,
+    #[error(
+        "this server may be behind the others, and cannot read the database; keep the flags that you have"
+    )]
+    Behind,
     #[error("the database is failing; see the server's log, and try again")]
     Store(#[from] StoreError),
     #[error("the server is shutting down; use another, or try again shortly")]

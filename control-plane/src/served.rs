@@ -16,7 +16,7 @@ pub(crate) struct Served {
     /// Compiled from the snapshot, as an agent compiles it.
     pub(crate) flags: FlagSet,
     pub(crate) json: Bytes,
-    /// A hash of the content, quoted. A revision number would not do: a restored database repeats them.
+    /// `"REVISION-HASH"`. The number alone would not do: a restored database uses numbers again.
     pub(crate) etag: String,
     pub(crate) snapshot_frame: Bytes,
     pub(crate) heartbeat_frame: Bytes,
@@ -28,7 +28,8 @@ impl Served {
         let (snapshot, lists) = state.snapshot();
         // Compact JSON has no line break, so it fits one `data:` line.
         let json = serde_json::to_string(&snapshot).map_err(Refusal::internal)?;
-        let etag = format!("\"{}\"", hex::encode(&Sha256::digest(&json)[..ETAG_HASH_BYTES]));
+        let hash = hex::encode(&Sha256::digest(&json)[..ETAG_HASH_BYTES]);
+        let etag = format!("\"{}-{hash}\"", state.revision);
         Ok(Self {
             flags: FlagSet::compile(&snapshot, &lists),
             snapshot_frame: format!("event: snapshot\nid: {etag}\ndata: {json}\n\n").into(),

@@ -9,10 +9,13 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::api::{self, App, Streams};
+use crate::checks::Checks;
 use crate::current::Current;
 use crate::error::{Error, Failure};
-use crate::reconcile::{Checks, Reconciler};
-use crate::refusal::Refusal;
+use crate::follow::Follower;
+use crate::lease::Lease;
+use crate::reconcile::Reconciler;
+use crate::retention::Retention;
 use crate::settings::Settings;
 use crate::store::Store;
 use crate::telemetry::Telemetry;
@@ -26,8 +29,9 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
-    check_every: Duration,
     store: Store,
+    reconciler: Reconciler,
+    retention: Retention,
     writer: ingest::Writer,
     webhook: Option<Webhook>,
     app: Arc<App>,
@@ -49,15 +53,11 @@ impl Server {
     /// Serves until `shutdown` completes. Then it closes every stream, gives requests in flight up to
     /// five seconds, and closes the database.
     pub async fn run(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
-        let reconciler = Reconciler {
-            store: self.store.clone(),
-            current: self.app.current.clone(),
-            checks: self.app.checks.clone(),
-            telemetry: self.app.telemetry.clone(),
-        };
         let mut background = JoinSet::new();
         background.spawn(self.writer.run(self.store.clone()));
-        background.spawn(reconciler.run(self.check_every));
+        background.spawn(self.app.follower.clone().run(self.store.clone()));
+        background.spawn(self.retention.run(self.reconciler.every));
+        background.spawn(self.reconciler.run());
         if let Some(webhook) = self.webhook {
             background.spawn(webhook.run(self.app.current.subscribe()));
         }
@@ -81,7 +81,8 @@ impl Server {
         };
 
         background.shutdown().await;
-        self.store.close().await;
+        // Closing waits for the database, which may be what has gone away.
+        let _ = tokio::time::timeout(SHUTDOWN_GRACE, self.store.close()).await;
         served.map_err(|error| Error(Failure::Serve(error)))
     }
 
@@ -94,32 +95,44 @@ impl Server {
         let address = listener.local_addr().map_err(cannot_listen)?;
 
         let store = Store::open(&settings.database).await?;
-        let current = Arc::new(Current::load(store.clone()).await?);
+        let checks = Arc::new(Checks::new());
+        let current = Arc::new(Current::load(store.clone(), checks.clone()).await?);
         if let (None, Some(path)) = (&settings.admin_token, &settings.admin_token_file) {
             admin_token::keep_in_file(&current, path).await?;
         }
         let webhook = match receiver {
-            Some(receiver) => Some(Webhook::open(receiver, store.clone()).await.map_err(Refusal::Store)?),
+            Some(receiver) => Some(Webhook::open(receiver, store.clone()).await?),
             None => None,
         };
 
         let telemetry = Arc::new(Telemetry::new()?);
         let (ingest, writer) = ingest::channel(telemetry.clone());
         let (stop, stopping) = watch::channel(false);
+        let reconciler = Reconciler {
+            store: store.clone(),
+            lease: Lease::new(store.clone(), "checks")?,
+            current: current.clone(),
+            checks: checks.clone(),
+            telemetry: telemetry.clone(),
+            every: settings.check_every,
+        };
+        let retention = Retention { store: store.clone(), units_kept: settings.retain };
         let app = App {
+            follower: Arc::new(Follower::new(current.clone())),
             current,
             store: store.clone(),
             ingest,
             telemetry,
-            checks: Arc::new(Checks::resuming_from(store.watched().await.map_err(Refusal::from)?)),
+            checks,
             streams: Streams::new(settings.heartbeat_every, stopping),
             admin_token: settings.admin_token.map(|secret| secret.hash()),
         };
         Ok(Self {
             listener,
             address,
-            check_every: settings.check_every,
             store,
+            reconciler,
+            retention,
             writer,
             webhook,
             app: Arc::new(app),

@@ -19,20 +19,22 @@ pub struct Settings {
     pub(crate) listen: SocketAddr,
     pub(crate) check_every: Duration,
     pub(crate) heartbeat_every: Duration,
+    pub(crate) retain: Duration,
     pub(crate) admin_token: Option<Secret>,
     pub(crate) admin_token_file: Option<PathBuf>,
     pub(crate) webhook: Option<Secret>,
 }
 
 impl Settings {
-    /// Keeps state in `database`, a file's path or a `sqlite:` URL. The file and its folder are made if
-    /// they are missing.
+    /// Keeps state in `database`, a `postgres://` URL, which any number of servers can share, or a SQLite
+    /// file's path or `sqlite:` URL. The file and its folder are made if they are missing.
     pub fn new(database: impl Into<String>) -> Self {
         Self {
             database: database.into(),
             listen: SocketAddr::from((Ipv4Addr::LOCALHOST, 7070)),
             check_every: Duration::from_secs(60),
             heartbeat_every: LONGEST_HEARTBEAT,
+            retain: Duration::from_hours(30 * 24),
             admin_token: None,
             admin_token_file: None,
             webhook: None,
@@ -55,6 +57,13 @@ impl Settings {
     /// that many, so only a shorter interval is accepted.
     pub fn heartbeat_every(mut self, interval: Duration) -> Self {
         self.heartbeat_every = interval;
+        self
+    }
+
+    /// How long the counters of each user or session outlive their stage; 30 days by default. A stage's
+    /// totals are kept for good.
+    pub fn retain(mut self, duration: Duration) -> Self {
+        self.retain = duration;
         self
     }
 
@@ -100,6 +109,7 @@ impl fmt::Debug for Settings {
             .field("listen", &self.listen)
             .field("check_every", &self.check_every)
             .field("heartbeat_every", &self.heartbeat_every)
+            .field("retain", &self.retain)
             .field("admin_token_file", &self.admin_token_file)
             .finish_non_exhaustive()
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use transom_flags::{Definitions, Flag, IdList, Plan, Snapshot, nearest_key};
 
 use crate::refusal::Refusal;
-use crate::rollout::{Progress, Rollout, StageId, Stages, Watched};
+use crate::rollout::{Progress, Rollout, Stages, Watched};
 use crate::token::{Token, TokenHash};
 
 #[derive(Clone, Debug)]
@@ -106,11 +106,6 @@ impl State {
     /// The one serving rollout that sets this flag.
     pub(crate) fn rollout_setting(&self, key: &str) -> Option<Rollout<'_>> {
         self.serving().find(|rollout| rollout.plan.set().contains_key(key))
-    }
-
-    /// The stage that each rollout is at, or was at when it was rolled back.
-    pub(crate) fn current_stages(&self) -> Vec<StageId> {
-        self.rollouts().filter_map(|rollout| self.stages.current(&rollout)).collect()
     }
 
     /// Stops or starts each stage's clock to match the kill switches.

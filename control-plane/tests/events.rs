@@ -127,20 +127,3 @@ async fn while_the_database_fails_agents_are_told_to_retry_and_nothing_is_half_s
     assert_eq!(plane.report("b-1", &[turn("s-1", "control")]).await.ok()["duplicate"], false);
     assert_eq!(plane.checked_status().await["arms"]["control"]["turns"], 1);
 }
-
-#[tokio::test]
-async fn batch_ids_are_kept_for_eight_days() {
-    let plane = started().await;
-    let mut database = open_database(plane.folder.path()).await;
-    for (id, hours_ago) in [("kept", 8 * 24 - 1), ("expired", 8 * 24 + 1)] {
-        plane.report(id, &[]).await.ok();
-        let backdate = sqlx::query("UPDATE batches SET received_at = received_at - $1 WHERE id = $2");
-        backdate.bind(hours_ago * 3_600_000_i64).bind(id).execute(&mut database).await.unwrap();
-    }
-    // A check expires ids after it has summed, so only the second proves that one has finished.
-    plane.checked_status().await;
-    plane.checked_status().await;
-
-    assert_eq!(plane.report("kept", &[]).await.ok()["duplicate"], true);
-    assert_eq!(plane.report("expired", &[]).await.ok()["duplicate"], false);
-}

@@ -144,8 +144,24 @@ async fn the_database_is_any_path_or_a_sqlite_url() {
 
 #[tokio::test]
 async fn settings_that_cannot_work_are_refused_without_repeating_a_secret() {
-    let postgres = refusal(settings_for("postgres://me:hunter2@localhost/transom")).await;
-    assert!(postgres.contains("not supported") && !postgres.contains("hunter2"), "{postgres}");
+    let hanging_up = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let host = hanging_up.local_addr().unwrap();
+    tokio::spawn(async move { while hanging_up.accept().await.is_ok() {} });
+    for (database, cause) in [
+        (
+            format!("postgres://me:hunter2@{host}/flags"),
+            format!("cannot connect to the database flags at {host}"),
+        ),
+        (format!("postgres://me:hunter2/x@{host}/flags"), "percent-encode".to_owned()),
+        (format!("postgres://me:2/hunter2@{host}/flags"), "percent-encode".to_owned()),
+        (format!("postgres://{host}/flags?sslmod=hunter2"), "it takes only sslmode".to_owned()),
+        (format!("mysql://me:hunter2@{host}/flags"), "not supported".to_owned()),
+        ("host=db password=hunter2".to_owned(), "write postgres://".to_owned()),
+    ] {
+        let error = Server::bind(settings_for(&database)).await.unwrap_err();
+        assert!(error.to_string().contains(&cause), "{error}");
+        assert!(!format!("{error} {error:?}").contains("hunter2"), "{error:?}");
+    }
     assert!(refusal(settings_for("sqlite::memory:")).await.contains("must be a file"));
 
     let folder = TempDir::new().unwrap();

@@ -1,6 +1,9 @@
 //! Events folded into sums.
 
+use std::collections::BTreeMap;
 use std::ops::{AddAssign, Index, IndexMut};
+
+use serde::{Deserialize, Serialize};
 
 use crate::labels::labels;
 use crate::{CompactionOutcome, EventKind};
@@ -54,7 +57,10 @@ labels! {
 }
 
 /// A sum for every [`Counter`]. Sums saturate rather than overflow.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+///
+/// In JSON it is an object of the sums above zero. A name that this release does not know is ignored.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "ByName", into = "ByName")]
 pub struct Counters([u64; Counter::ALL.len()]);
 
 impl Counters {
@@ -97,6 +103,23 @@ impl Counters {
 
     fn add(&mut self, counter: Counter, amount: impl Into<u64>) {
         self[counter] = self[counter].saturating_add(amount.into());
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct ByName(BTreeMap<String, u64>);
+
+impl From<Counters> for ByName {
+    fn from(counters: Counters) -> Self {
+        let sums = Counter::ALL.iter().map(|&counter| (counter.to_string(), counters[counter]));
+        Self(sums.filter(|&(_, sum)| sum > 0).collect())
+    }
+}
+
+impl From<ByName> for Counters {
+    fn from(ByName(sums): ByName) -> Self {
+        Self(std::array::from_fn(|index| sums.get(Counter::ALL[index].as_str()).copied().unwrap_or(0)))
     }
 }
 

@@ -2,9 +2,8 @@
 
 -- One row. The salt hashes listed ids in snapshots and user ids in events, so it never changes.
 CREATE TABLE deployment (
-    id         INTEGER PRIMARY KEY CHECK (id = 1),
-    salt       TEXT NOT NULL,
-    watched_ms INTEGER NOT NULL DEFAULT 0 -- the time for which checks have run; stages age by it
+    id   INTEGER PRIMARY KEY CHECK (id = 1),
+    salt TEXT NOT NULL
 ) STRICT;
 
 -- One row for each change, which is also its audit entry. A change claims the number after the one
@@ -45,11 +44,12 @@ CREATE TABLE rollouts (
 
 -- Each stage that was ever served. Events for any other are not stored.
 CREATE TABLE stages (
-    id      INTEGER PRIMARY KEY REFERENCES revisions, -- the revision that opened it
-    rollout TEXT NOT NULL,
-    attempt INTEGER NOT NULL,
-    stage   INTEGER NOT NULL,
-    unit    TEXT NOT NULL,
+    id       INTEGER PRIMARY KEY REFERENCES revisions, -- the revision that opened it
+    rollout  TEXT NOT NULL,
+    attempt  INTEGER NOT NULL,
+    stage    INTEGER NOT NULL,
+    unit     TEXT NOT NULL,
+    ended_at INTEGER, -- when it was first seen to be no longer judged
     UNIQUE (rollout, attempt, stage)
 ) STRICT;
 
@@ -63,6 +63,45 @@ CREATE TABLE tokens (
 ) STRICT;
 
 CREATE UNIQUE INDEX tokens_by_name ON tokens (name) WHERE revoked_at IS NULL;
+
+-- One row, which each check that succeeds rewrites. Its times are by the database's clock.
+CREATE TABLE schedule (
+    id           INTEGER PRIMARY KEY CHECK (id = 1),
+    saved_checks INTEGER NOT NULL, -- counts the writes to `checks`
+    ended_at     INTEGER NOT NULL,
+    rest_ms      INTEGER NOT NULL, -- the time until the next check
+    watched_ms   INTEGER NOT NULL  -- the time for which checks have run; stages age by it
+) STRICT;
+
+INSERT INTO schedule (id, saved_checks, ended_at, rest_ms, watched_ms) VALUES (1, 0, 0, 0, 0);
+
+-- Each stage's newest sums. They become final when its units' rows are deleted.
+CREATE TABLE checks (
+    stage_id INTEGER PRIMARY KEY REFERENCES stages,
+    is_final INTEGER NOT NULL,
+    json     TEXT NOT NULL
+) STRICT;
+
+-- Which replica is doing each job that one is enough for.
+CREATE TABLE leases (
+    job      TEXT PRIMARY KEY,
+    holder   TEXT NOT NULL,
+    taken_at INTEGER NOT NULL
+) STRICT;
+
+-- One row, from the first start with a webhook: the revision of the last notice that was dealt with.
+CREATE TABLE webhook_cursor (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    revision INTEGER NOT NULL
+) STRICT;
+
+-- What each agent's last batch said of it.
+CREATE TABLE agents (
+    id       TEXT PRIMARY KEY,
+    version  TEXT,
+    revision INTEGER,
+    seen_at  INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 -- The batches already counted.
 CREATE TABLE batches (

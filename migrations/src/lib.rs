@@ -4,10 +4,12 @@
 //! edited: a change is a new file, with a new line here.
 
 /// The migrations for SQLite, oldest first.
-pub const SQLITE: &[Migration] = &[
-    Migration { version: 1, name: "initial", sql: include_str!("../sqlite/0001_initial.sql") },
-    Migration { version: 2, name: "webhook", sql: include_str!("../sqlite/0002_webhook.sql") },
-];
+pub const SQLITE: &[Migration] =
+    &[Migration { version: 1, name: "initial", sql: include_str!("../sqlite/0001_initial.sql") }];
+
+/// The migrations for PostgreSQL, oldest first. Each version makes the same tables as SQLite's.
+pub const POSTGRES: &[Migration] =
+    &[Migration { version: 1, name: "initial", sql: include_str!("../postgres/0001_initial.sql") }];
 
 /// One step in the schema's history.
 #[derive(Clone, Copy, Debug)]
@@ -42,8 +44,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_list_holds_every_file_of_the_folder_in_order() {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("sqlite");
+    fn each_list_holds_every_file_of_its_folder_in_order() {
+        assert_lists_folder(SQLITE, "sqlite");
+        assert_lists_folder(POSTGRES, "postgres");
+    }
+
+    #[test]
+    fn each_version_names_the_same_tables_and_columns_for_both_engines() {
+        let outline = |step: &Migration| {
+            let lines = step.sql.lines().filter(|line| !line.starts_with("--") && !line.starts_with(')'));
+            let name = |line: &'static str| {
+                if line.starts_with(' ') { line.split_whitespace().next() } else { Some(line) }
+            };
+            let names: Vec<_> = lines.filter_map(name).filter(|name| !name.is_empty()).collect();
+            (step.version, names)
+        };
+        assert_eq!(Vec::from_iter(SQLITE.iter().map(outline)), Vec::from_iter(POSTGRES.iter().map(outline)));
+    }
+
+    fn assert_lists_folder(list: &[Migration], folder: &str) {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
         let mut on_disk = Vec::new();
         for file in fs::read_dir(folder).unwrap().map(Result::unwrap) {
             let name = file.file_name().into_string().unwrap();
@@ -51,7 +71,7 @@ mod tests {
         }
         on_disk.sort();
 
-        let listed: Vec<_> = SQLITE
+        let listed: Vec<_> = list
             .iter()
             .map(|step| (format!("{:04}_{}.sql", step.version, step.name), step.sql.to_owned()))
             .collect();

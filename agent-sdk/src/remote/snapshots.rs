@@ -91,8 +91,12 @@ impl Follower {
     /// Follows the stream, and says why it ended.
     async fn stream(&mut self) -> Error {
         let ended = |why: &str| Error::new(ErrorKind::ControlPlane, format!("the stream {why}"));
-        let response = match timeout(FIRST_EVENT, self.plane.request(Method::GET, "/v1/stream").send()).await
-        {
+        let mut request = self.plane.request(Method::GET, "/v1/stream");
+        if !self.etag.is_empty() {
+            // A replica that is behind this snapshot then catches up before it answers.
+            request = request.header("last-event-id", &self.etag);
+        }
+        let response = match timeout(FIRST_EVENT, request.send()).await {
             Ok(Ok(response)) if response.status().is_success() => response,
             Ok(Ok(response)) => return self.plane.refused(&response),
             Ok(Err(error)) => return self.plane.unreachable(error),

@@ -21,13 +21,13 @@ use crate::refusal::Refusal;
     get, path = "/v1/snapshot", operation_id = "getSnapshot",
     responses((status = 200, description = "The snapshot", body = Object), (status = 304, description = "Unchanged")),
 )]
-pub(super) async fn snapshot(State(app): Shared, headers: HeaderMap) -> Response {
-    let served = app.current.served();
+pub(super) async fn snapshot(State(app): Shared, headers: HeaderMap) -> Result<Response, Refusal> {
+    let served = app.served_for(&headers).await?;
     let validators = [(ETAG, served.etag.as_str()), (CACHE_CONTROL, "private, no-cache")];
     if holds_etag(&headers, &served.etag) {
-        return (StatusCode::NOT_MODIFIED, validators).into_response();
+        return Ok((StatusCode::NOT_MODIFIED, validators).into_response());
     }
-    (validators, [(CONTENT_TYPE, "application/json")], served.json.clone()).into_response()
+    Ok((validators, [(CONTENT_TYPE, "application/json")], served.json.clone()).into_response())
 }
 
 /// Compares weakly, as RFC 9110 asks: a proxy that compresses a reply marks its ETag `W/`.
@@ -44,7 +44,8 @@ fn holds_etag(headers: &HeaderMap, etag: &str) -> bool {
     responses((status = 200, description = "The list", content_type = "application/octet-stream")),
 )]
 pub(super) async fn list(State(app): Shared, Name(hash): Name) -> Result<Response, Refusal> {
-    let list = app.current.served().list(&hash).ok_or(Refusal::NoSuchList)?;
+    let served = app.served_knowing(|served| served.list(&hash).is_some()).await?;
+    let list = served.list(&hash).ok_or(Refusal::NoSuchList)?;
     let headers =
         [(CONTENT_TYPE, "application/octet-stream"), (CACHE_CONTROL, "private, max-age=31536000, immutable")];
     Ok((headers, list).into_response())
@@ -77,7 +78,8 @@ async fn store_batch(app: &App, headers: &HeaderMap, body: Body) -> Result<Recei
     }
     let batch = ReceivedBatch::parse(&bytes)?;
     drop(bytes);
-    app.ingest.accept(batch, app.current.served()).await
+    let served = app.served_knowing(|served| served.state.stages.has_all_of(&batch.events)).await?;
+    app.ingest.accept(batch, served).await
 }
 
 fn is_gzipped(headers: &HeaderMap) -> Result<bool, Refusal> {

@@ -51,6 +51,10 @@ pub(super) async fn authorize(
     next: Next,
 ) -> Result<Response, Refusal> {
     let hash = bearer(request.headers()).map(TokenHash::of).ok_or(Refusal::NoToken)?;
+    if app.admin_token.as_ref() != Some(&hash) {
+        // Another replica may have just made it. If the database cannot say, it stays unknown.
+        let _ = app.served_knowing(|served| served.state.tokens.contains_key(&hash)).await;
+    }
     let caller = Caller::identify(&app, &app.current.served(), &hash)?;
     if !permission.is_granted_to(caller.role) {
         return Err(Refusal::Forbidden { has: caller.role, needs: permission.least_role() });

@@ -38,7 +38,9 @@ pub(super) fn classify(refusal: &Refusal) -> (StatusCode, &'static str) {
         R::UnexpectedRevision { .. } => (StatusCode::CONFLICT, "unexpected_revision"),
         R::Superseded => (StatusCode::CONFLICT, "superseded"),
         R::QueueFull(_) | R::TooManyStreams(_) => (StatusCode::SERVICE_UNAVAILABLE, "overloaded"),
-        R::NotStored | R::Store(_) => (StatusCode::SERVICE_UNAVAILABLE, "database_unavailable"),
+        R::NotStored | R::DiskNearlyFull | R::Behind | R::Store(_) => {
+            (StatusCode::SERVICE_UNAVAILABLE, "database_unavailable")
+        }
         R::ShuttingDown => (StatusCode::SERVICE_UNAVAILABLE, "shutting_down"),
         R::Internal(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
     }

@@ -3,10 +3,12 @@
 mod agents;
 mod audit;
 mod auth;
+mod behind;
 mod definitions;
 mod error;
 mod extract;
 mod flags;
+mod fleet;
 mod monitoring;
 mod openapi;
 mod rollouts;
@@ -21,9 +23,10 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 pub(crate) use self::stream::Streams;
+use crate::checks::Checks;
 use crate::current::Current;
+use crate::follow::Follower;
 use crate::ingest::Ingest;
-use crate::reconcile::Checks;
 use crate::refusal::Refusal;
 use crate::store::Store;
 use crate::telemetry::Telemetry;
@@ -32,6 +35,7 @@ use crate::token::{Permission, TokenHash};
 /// What handlers share.
 pub(crate) struct App {
     pub(crate) current: Arc<Current>,
+    pub(crate) follower: Arc<Follower>,
     pub(crate) store: Store,
     pub(crate) ingest: Ingest,
     pub(crate) telemetry: Arc<Telemetry>,
@@ -68,6 +72,7 @@ fn guarded_routes() -> [(Permission, Routes); 6] {
         .routes(routes!(definitions::export))
         .routes(routes!(flags::list))
         .routes(routes!(flags::explain))
+        .routes(routes!(fleet::describe))
         .routes(routes!(rollouts::list))
         .routes(routes!(rollouts::status))
         .routes(routes!(monitoring::metrics));

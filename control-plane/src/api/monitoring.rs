@@ -41,6 +41,7 @@ pub(super) async fn metrics(State(app): Shared) -> Result<impl IntoResponse, Ref
     let served = app.current.served();
     let levels = Levels {
         revision: served.state.revision,
+        reaches_the_database: app.follower.reaches_the_database(),
         streams: app.streams.open_now(),
         queued_batches: app.ingest.queued(),
         rollouts: rollouts::describe_all(&app, &served),

@@ -10,6 +10,7 @@ use std::time::Duration;
 use axum::Extension;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
+use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::time::sleep;
@@ -50,7 +51,9 @@ impl Streams {
 pub(super) async fn open(
     State(app): Shared,
     Extension(caller): Extension<Caller>,
+    headers: HeaderMap,
 ) -> Result<Response, Refusal> {
+    app.served_for(&headers).await?;
     let place = app.streams.places.clone().try_acquire_owned();
     let mut revisions = app.current.subscribe();
     revisions.mark_changed();

@@ -63,7 +63,7 @@ impl PerArm<u64> {
 }
 
 /// One metric in one arm, over the units whose denominator `x` is above zero. `y` is the numerator.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sums {
     /// How many such units there are.
     pub(crate) n: u64,

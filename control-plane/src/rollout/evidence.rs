@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use transom_events::{Counters, Metric};
 
 use super::{Rollout, Watched};
@@ -14,17 +15,26 @@ use crate::wire::{RolloutState, SessionsToRead, SplitBy};
 const SLOW_SUM: Duration = Duration::from_secs(1);
 const IDLE_REST_PER_SUM: u32 = 100;
 
-/// A stage's evidence at one moment.
-#[derive(Debug)]
+/// A stage's evidence at one moment. Its serde form is stored, so later releases must read it.
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Check {
     pub(crate) at: Timestamp,
     /// The stage's age when the summing began.
     pub(crate) age: Duration,
     pub(crate) took: Duration,
+    /// Whether the rows that it sums have been deleted since.
+    pub(crate) is_final: bool,
     pub(crate) evidence: Evidence,
 }
 
-#[derive(Debug, Default)]
+impl Check {
+    /// The totals that are kept for good.
+    pub(crate) fn last(at: Timestamp, evidence: Evidence) -> Self {
+        Self { at, age: Duration::ZERO, took: Duration::ZERO, is_final: true, evidence }
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Evidence {
     pub(crate) arms: PerArm<ArmTotals>,
     pub(crate) metrics: BTreeMap<Metric, MetricEvidence>,
@@ -33,13 +43,13 @@ pub(crate) struct Evidence {
 }
 
 /// Plain sums, with no cap.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ArmTotals {
     pub(crate) units: u64,
     pub(crate) counters: Counters,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct MetricEvidence {
     pub(crate) sums: PerArm<Sums>,
     /// The treated units that are badly hit, if this is a rate of failures.
@@ -49,7 +59,7 @@ pub(crate) struct MetricEvidence {
 }
 
 /// The unit that adds most to its arm's variance.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Outlier {
     pub(crate) unit: String,
     /// The metric for this unit alone.
@@ -59,14 +69,15 @@ pub(crate) struct Outlier {
 }
 
 /// By label and value.
-pub(crate) type SplitTotals = BTreeMap<(SplitBy, String), PerArm<Counters>>;
+pub(crate) type SplitTotals = BTreeMap<SplitBy, BTreeMap<String, PerArm<Counters>>>;
 
 impl Rollout<'_> {
     /// Whether to sum its stage again. A completed rollout's stage grows without end and decides nothing,
     /// so it must not set the pace for those that are judged.
     pub(crate) fn is_due_after(&self, last: &Check, now: Timestamp) -> bool {
         let rested = now.duration_since(last.at).unsigned_abs();
-        self.progress.state.is_judged() || last.took <= SLOW_SUM || rested >= last.took * IDLE_REST_PER_SUM
+        let is_cheap = last.took <= SLOW_SUM || rested >= last.took * IDLE_REST_PER_SUM;
+        self.progress.state.is_judged() || (is_cheap && !last.is_final)
     }
 
     /// What the evidence calls for. `None` if it is at no stage of its plan.

@@ -5,6 +5,7 @@ mod decision;
 mod dominance;
 mod edits;
 mod evidence;
+mod schedule;
 mod stages;
 mod standing;
 mod state;
@@ -18,6 +19,7 @@ pub(crate) use self::clock::{Clock, Watched};
 pub(crate) use self::dominance::DOMINANT_SHARE;
 pub(crate) use self::edits::objection;
 pub(crate) use self::evidence::{ArmTotals, Check, Evidence, MetricEvidence, Outlier, SplitTotals};
+pub(crate) use self::schedule::Schedule;
 pub(crate) use self::stages::{OpenedStage, StageId, Stages};
 pub(crate) use self::state::{Command, Progress, SteerError};
 

@@ -45,6 +45,13 @@ impl Stages {
         self.find(&assignment.rollout, assignment.attempt, assignment.stage)
     }
 
+    pub(crate) fn has_all_of(&self, events: &[Event]) -> bool {
+        events
+            .iter()
+            .flat_map(|event| &event.assignments)
+            .all(|assignment| self.named_by(assignment).is_some())
+    }
+
     pub(crate) fn current(&self, rollout: &Rollout<'_>) -> Option<StageId> {
         let stage = self.find(rollout.name, rollout.progress.attempt, rollout.progress.stage)?;
         Some(stage.id)

@@ -68,9 +68,9 @@ impl Rollout<'_> {
 impl Evidence {
     /// A row for each value of the label, the busiest first.
     pub(crate) fn split(&self, by: SplitBy) -> Vec<Split> {
-        let own = self.splits.iter().filter(|((label, _), _)| *label == by);
+        let own = self.splits.get(&by).into_iter().flatten();
         let mut rows: Vec<_> = own
-            .map(|((_, value), arms)| Split {
+            .map(|(value, arms)| Split {
                 value: value.clone(),
                 treatment: split_arm(&arms.treatment),
                 control: split_arm(&arms.control),

@@ -32,6 +32,7 @@ struct Story {
 impl Story {
     fn with_stages(stages: &str) -> Self {
         let check = Check {
+            is_final: false,
             at: Timestamp::UNIX_EPOCH,
             age: Duration::MAX,
             took: Duration::ZERO,

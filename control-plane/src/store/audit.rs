@@ -15,6 +15,10 @@ impl Store {
         subject: Option<&str>,
         limit: u32,
     ) -> Result<Vec<AuditEntry>, StoreError> {
+        // PostgreSQL refuses a NUL in text, and no subject holds one.
+        if subject.is_some_and(|subject| subject.contains('\0')) {
+            return Ok(Vec::new());
+        }
         let before = before.and_then(|revision| i64::try_from(revision).ok()).unwrap_or(i64::MAX);
         let query = sqlx::query(
             "SELECT revision, made_at, author, action, subject, detail, why

@@ -41,6 +41,10 @@ pub(super) fn milliseconds(duration: Duration) -> i64 {
     i64::try_from(duration.as_millis()).unwrap_or(i64::MAX)
 }
 
+pub(super) fn duration(row: &AnyRow, column: &str) -> sqlx::Result<Duration> {
+    number(row, column).map(Duration::from_millis)
+}
+
 pub(super) fn time(row: &AnyRow, column: &str) -> sqlx::Result<Timestamp> {
     Timestamp::from_millisecond(row.try_get(column)?).map_err(|error| undecodable(column, error))
 }

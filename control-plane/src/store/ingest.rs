@@ -7,11 +7,9 @@ use sqlx::{AnyConnection, AssertSqlSafe};
 use transom_events::{Arm, Counters};
 
 use super::counters::{ROWS_PER_STATEMENT, SESSIONS, UNITS, placeholders};
-use super::{KnownValues, SplitKey, Store, StoreError, splits};
+use super::splits::KnownValues;
+use super::{Sighting, SplitKey, Store, StoreError, fleet, splits};
 use crate::rollout::StageId;
-
-/// Expiry gives up the write lock after this many rows, so that it never holds up a kill.
-const EXPIRED_PER_TRANSACTION: u32 = 5_000;
 
 /// One row of `unit_counters`. Rows are written in this order, so that two writers cannot deadlock.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +23,7 @@ pub(crate) struct UnitKey {
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
     pub(crate) batch_id: String,
+    pub(crate) sender: Option<Sighting>,
     pub(crate) units: BTreeMap<UnitKey, Counters>,
     pub(crate) splits: BTreeMap<SplitKey, Counters>,
     /// Only treated sessions, and only those that show one of the [`SIGNS`](super::SIGNS).
@@ -37,12 +36,19 @@ pub(crate) enum Arrival {
     Duplicate,
 }
 
+/// What earlier groups have read and written, so that later ones need not. Forget it after a failure.
+#[derive(Default)]
+pub(crate) struct IngestMemory {
+    split_values: KnownValues,
+    agents: fleet::Written,
+}
+
 impl Store {
     /// Stores a group of batches in one transaction, and says of each whether it was new.
     pub(crate) async fn ingest(
         &self,
         group: &[Tally],
-        known: &mut KnownValues,
+        memory: &mut IngestMemory,
         now: Timestamp,
     ) -> Result<Vec<Arrival>, StoreError> {
         let mut transaction = self.engine.write().await?;
@@ -60,27 +66,11 @@ impl Store {
             firsts.push(tally);
         }
 
-        add_counters(&mut transaction, &firsts, known).await?;
+        let senders = memory.agents.news(firsts.iter().filter_map(|tally| tally.sender.as_ref()), now);
+        fleet::save(&mut transaction, &senders, now).await?;
+        add_counters(&mut transaction, &firsts, &mut memory.split_values).await?;
         transaction.commit().await?;
         Ok(arrivals)
-    }
-
-    pub(crate) async fn forget_batches_before(&self, cutoff: Timestamp) -> Result<(), StoreError> {
-        loop {
-            let mut transaction = self.engine.write().await?;
-            let deleted = sqlx::query(
-                "DELETE FROM batches
-                 WHERE id IN (SELECT id FROM batches WHERE received_at < $1 LIMIT $2)",
-            )
-            .bind(cutoff.as_millisecond())
-            .bind(i64::from(EXPIRED_PER_TRANSACTION))
-            .execute(&mut *transaction)
-            .await?;
-            transaction.commit().await?;
-            if deleted.rows_affected() < u64::from(EXPIRED_PER_TRANSACTION) {
-                return Ok(());
-            }
-        }
     }
 }
 
@@ -88,6 +78,7 @@ impl Store {
 async fn claim_ids(db: &mut AnyConnection, group: &[Tally], now: Timestamp) -> sqlx::Result<HashSet<String>> {
     let mut ids: Vec<&str> = group.iter().map(|tally| tally.batch_id.as_str()).collect();
     ids.sort_unstable();
+    ids.dedup();
 
     let mut claimed = HashSet::new();
     for ids in ids.chunks(ROWS_PER_STATEMENT) {

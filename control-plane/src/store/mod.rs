@@ -1,33 +1,50 @@
 //! The database. Each method is one use case in one transaction, and no SQL is written outside here.
 
 mod audit;
+mod checks;
 mod columns;
 mod counters;
 mod engine;
 mod evidence;
 mod flags;
+mod fleet;
 mod ingest;
+mod leases;
 mod ratios;
+mod retention;
 mod revisions;
 mod rollouts;
 mod splits;
 #[cfg(test)]
 mod tests;
 mod tokens;
-mod watch;
 mod webhook;
+
+use std::time::Duration;
+
+use tokio::sync::Notify;
 
 pub(crate) use self::counters::SIGNS;
 use self::engine::Engine;
 pub(crate) use self::engine::OpenError;
-pub(crate) use self::ingest::{Arrival, Tally, UnitKey};
-pub(crate) use self::revisions::Commit;
-pub(crate) use self::splits::{KnownValues, SplitKey};
+pub(crate) use self::fleet::Sighting;
+pub(crate) use self::ingest::{Arrival, IngestMemory, Tally, UnitKey};
+pub(crate) use self::revisions::{Commit, Head, Stored};
+pub(crate) use self::splits::SplitKey;
 
-/// A failed query. Its transaction was rolled back.
+/// For all but the summing of a stage and the deletion of old rows.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+/// A failed use of the store. Nothing was written, unless it was the commit's own answer that got lost.
 #[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub(crate) struct StoreError(#[from] sqlx::Error);
+pub(crate) enum StoreError {
+    #[error(transparent)]
+    Query(#[from] sqlx::Error),
+    #[error("the database did not answer within {0:?}")]
+    Silent(Duration),
+    #[error("a newer release has migrated the database, so this server no longer writes to it: upgrade it")]
+    Outdated,
+}
 
 #[derive(Clone)]
 pub(crate) struct Store {
@@ -41,7 +58,29 @@ impl Store {
         Ok(Self { engine })
     }
 
+    /// Wakes `news` when another replica stores a revision or a check. It can miss some, and never returns.
+    pub(crate) async fn listen(&self, news: &Notify) {
+        self.engine.listen(news).await;
+    }
+
+    /// The room left on the database's disk, where that can be known.
+    pub(crate) fn free_bytes(&self) -> Option<u64> {
+        self.engine.free_bytes()
+    }
+
     pub(crate) async fn close(&self) {
         self.engine.close().await;
     }
+}
+
+/// Gives a short use of the store a deadline. A database that is cut off gives no error of its own.
+pub(crate) async fn promptly<T>(work: impl Future<Output = Result<T, StoreError>>) -> Result<T, StoreError> {
+    within(PATIENCE, work).await
+}
+
+pub(crate) async fn within<T, E: From<StoreError>>(
+    patience: Duration,
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, E> {
+    tokio::time::timeout(patience, work).await.map_err(|_| StoreError::Silent(patience))?
 }

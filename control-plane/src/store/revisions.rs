@@ -6,41 +6,73 @@ use jiff::Timestamp;
 use serde_json::json;
 use sqlx::AnyConnection;
 
-use super::columns::number;
-use super::{Store, StoreError, flags, rollouts, tokens};
+use super::columns::{number, time};
+use super::{Store, StoreError, checks, flags, rollouts, tokens};
 use crate::change::{Author, Entry};
-use crate::rollout::StageId;
+use crate::rollout::{Schedule, StageId};
 use crate::state::State;
+
+/// Names one revision. Its number alone would not do: a restored database uses numbers again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Mark {
+    number: u64,
+    made_at_ms: i64,
+}
+
+/// Which revision a [`State`] is, and which one last changed its definitions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stored {
+    pub(crate) revision: Mark,
+    definitions: Mark,
+}
+
+/// Enough to tell whether there is anything new to read.
+pub(crate) struct Head {
+    pub(crate) revision: Mark,
+    pub(crate) schedule: Schedule,
+    /// By the database's clock.
+    pub(crate) now: Timestamp,
+}
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Commit {
-    Stored,
-    /// Another writer took this revision's number, and nothing was written.
+    Stored(Stored),
+    /// The revision that this one follows is no longer the newest, and nothing was written.
     Superseded,
 }
 
 impl Store {
-    /// The newest revision's number; 0 in an empty database.
-    pub(crate) async fn revision(&self) -> Result<u64, StoreError> {
-        let mut transaction = self.engine.read().await?;
-        Ok(newest(&mut transaction).await?)
-    }
-
-    pub(crate) async fn load(&self) -> Result<State, StoreError> {
+    pub(crate) async fn head(&self) -> Result<Head, StoreError> {
         let mut transaction = self.engine.read().await?;
         let db = &mut *transaction;
-        Ok(State {
+        Ok(Head {
             revision: newest(db).await?,
+            schedule: checks::load_schedule(db).await?,
+            now: self.engine.now(db).await?,
+        })
+    }
+
+    /// The newest revision. Definitions can be large, so those of `known` are shared if they still hold.
+    pub(crate) async fn load(&self, known: Option<(&State, Stored)>) -> Result<(State, Stored), StoreError> {
+        let mut transaction = self.engine.read().await?;
+        let db = &mut *transaction;
+        let stored = Stored { revision: newest(db).await?, definitions: newest_definitions(db).await? };
+        let state = State {
+            revision: stored.revision.number,
             salt: sqlx::query_scalar("SELECT salt FROM deployment").fetch_one(&mut *db).await?,
-            definitions: Arc::new(flags::load_definitions(db).await?),
+            definitions: match known {
+                Some((state, known)) if known.definitions == stored.definitions => state.definitions.clone(),
+                _ => Arc::new(flags::load_definitions(db).await?),
+            },
             kills: flags::load_kills(db).await?,
             progress: rollouts::load_progress(db).await?,
             stages: rollouts::load_stages(db).await?,
             tokens: tokens::load(db).await?,
-        })
+        };
+        Ok((state, stored))
     }
 
-    /// Writes the first revision, unless another process has just done so.
+    /// Writes the first revision, unless there is one.
     pub(crate) async fn seed(&self, state: &State, now: Timestamp) -> Result<(), StoreError> {
         let author = Author::server("a new database starts with the shipped flags");
         let entry = Entry::new("definitions.seed", "definitions", json!({}));
@@ -57,25 +89,43 @@ impl Store {
     /// Writes the audit entry and all that differs between two consecutive revisions.
     pub(crate) async fn commit(
         &self,
-        before: &State,
+        (before, mut stored): (&State, Stored),
         after: &State,
         author: &Author,
         entry: &Entry,
         now: Timestamp,
     ) -> Result<Commit, StoreError> {
         let mut transaction = self.engine.write().await?;
-        if !claim(&mut transaction, after.revision, author, entry, now).await? {
+        let db = &mut *transaction;
+        if newest(db).await? != stored.revision || !claim(db, after.revision, author, entry, now).await? {
             return Ok(Commit::Superseded);
         }
-        save_differences(&mut transaction, before, after).await?;
-        transaction.commit().await?;
-        Ok(Commit::Stored)
+        stored.revision = Mark { number: after.revision, made_at_ms: now.as_millisecond() };
+        if !Arc::ptr_eq(&before.definitions, &after.definitions) {
+            flags::save_definitions(db, after).await?;
+            stored.definitions = stored.revision;
+        }
+        save_differences(db, before, after).await?;
+        self.engine.commit_aloud(transaction).await?;
+        Ok(Commit::Stored(stored))
     }
 }
 
-async fn newest(db: &mut AnyConnection) -> sqlx::Result<u64> {
-    let query = sqlx::query("SELECT COALESCE(MAX(revision), 0) AS newest FROM revisions");
-    number(&query.fetch_one(db).await?, "newest")
+async fn newest(db: &mut AnyConnection) -> sqlx::Result<Mark> {
+    mark(db, "SELECT revision, made_at FROM revisions ORDER BY revision DESC LIMIT 1").await
+}
+
+async fn newest_definitions(db: &mut AnyConnection) -> sqlx::Result<Mark> {
+    mark(
+        db,
+        "SELECT revision, made_at FROM revisions WHERE revision = (SELECT MAX(revision) FROM definitions)",
+    )
+    .await
+}
+
+async fn mark(db: &mut AnyConnection, sql: &'static str) -> sqlx::Result<Mark> {
+    let row = sqlx::query(sql).fetch_one(db).await?;
+    Ok(Mark { number: number(&row, "revision")?, made_at_ms: time(&row, "made_at")?.as_millisecond() })
 }
 
 /// Takes a revision's number, if it is free.
@@ -104,9 +154,6 @@ async fn claim(
 }
 
 async fn save_differences(db: &mut AnyConnection, before: &State, after: &State) -> sqlx::Result<()> {
-    if !Arc::ptr_eq(&before.definitions, &after.definitions) {
-        flags::save_definitions(db, after).await?;
-    }
     flags::save_kills(db, &before.kills, &after.kills).await?;
     for (name, progress) in &after.progress {
         if before.progress.get(name) != Some(progress) {

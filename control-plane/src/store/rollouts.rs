@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sqlx::{AnyConnection, Row};
 
-use super::columns::{milliseconds, number, optional_variant, variant};
+use super::columns::{duration, milliseconds, number, optional_variant, variant};
 use crate::rollout::{Clock, OpenedStage, Progress, StageId, Stages, Watched};
 
 pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeMap<String, Progress>> {
@@ -22,7 +22,7 @@ pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeM
             attempt: number(row, "attempt")?,
             stage: number(row, "stage")?,
             clock: Clock {
-                banked: Duration::from_millis(number(row, "baked_ms")?),
+                banked: duration(row, "baked_ms")?,
                 running_since: baking_since.map(|since| Watched(Duration::from_millis(since.unsigned_abs()))),
             },
             note: row.try_get("note")?,

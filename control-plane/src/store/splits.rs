@@ -1,6 +1,5 @@
 //! Each stage's totals by model and by agent version.
 
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
@@ -25,15 +24,16 @@ pub(crate) struct SplitKey {
 
 /// The values that have rows of their own, remembered so that a group of batches need not read them.
 #[derive(Default)]
-pub(crate) struct KnownValues(HashMap<(StageId, SplitBy), HashSet<String>>);
+pub(super) struct KnownValues(HashMap<(StageId, SplitBy), HashSet<String>>);
 
 impl KnownValues {
     /// The key's value if it is among the first 50 of its stage and label, or else `other`.
     async fn admit<'a>(&mut self, db: &mut AnyConnection, key: &'a SplitKey) -> sqlx::Result<&'a str> {
-        let known = match self.0.entry((key.stage, key.label)) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unread) => unread.insert(stored_values(db, key).await?),
-        };
+        let known = self.0.entry((key.stage, key.label)).or_default();
+        if !known.contains(&key.value) && known.len() < MAX_VALUES {
+            // Another replica may have used up the room.
+            known.extend(stored_values(db, key).await?);
+        }
         if !known.contains(&key.value) {
             if known.len() >= MAX_VALUES {
                 return Ok(OTHER);
@@ -74,7 +74,8 @@ pub(super) async fn load(db: &mut AnyConnection, stage: StageId) -> sqlx::Result
     );
     let mut totals = SplitTotals::new();
     for row in &sqlx::query(AssertSqlSafe(sql)).bind(stage.0).fetch_all(db).await? {
-        let arms = totals.entry((variant(row, "label")?, row.try_get("value")?)).or_default();
+        let arms =
+            totals.entry(variant(row, "label")?).or_default().entry(row.try_get("value")?).or_default();
         let Some(counters) = arm_of(row, arms)? else {
             continue;
         };

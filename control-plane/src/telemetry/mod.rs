@@ -30,6 +30,7 @@ pub(crate) struct Telemetry {
 /// How things stand at the moment of a scrape.
 pub(crate) struct Levels {
     pub(crate) revision: u64,
+    pub(crate) reaches_the_database: bool,
     pub(crate) streams: usize,
     pub(crate) queued_batches: usize,
     pub(crate) rollouts: Vec<RolloutStatus>,
@@ -115,6 +116,8 @@ impl Levels {
         let registry = Registry::new();
         let gauge = |name, help| register(&registry, IntGauge::new(name, help));
         gauge("transom_revision", "The revision being served.")?.set(self.revision as i64);
+        gauge("transom_database_up", "Whether the last read of the database succeeded.")?
+            .set(self.reaches_the_database.into());
         gauge("transom_streams", "Open snapshot streams.")?.set(self.streams as i64);
         gauge("transom_ingest_queued_batches", "Batches waiting to be written.")?
             .set(self.queued_batches as i64);

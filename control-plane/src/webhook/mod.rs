@@ -1,7 +1,7 @@
 //! Tells people what they should hear of, by following the audit log.
 //!
 //! Nothing that makes a change waits for this. Notices go out in order and at least once: the cursor is
-//! stored after each, so a crash in between repeats one.
+//! stored after each, so a crash in between repeats one. One replica sends at a time.
 
 mod notice;
 mod plain_text;
@@ -15,53 +15,61 @@ use tokio::sync::watch;
 
 use self::notice::Notice;
 pub(crate) use self::receiver::{Receiver, ReceiverError};
-use crate::store::{Store, StoreError};
+use crate::lease::Lease;
+use crate::refusal::Refusal;
+use crate::store::{Store, StoreError, promptly};
 use crate::wire::AuditEntry;
 
 const PAGE: u32 = 100;
-const AFTER_A_FAILED_READ: Duration = Duration::from_secs(5);
+/// After a failed read, and while another replica is sending, in case that one dies.
+const TRY_AGAIN_AFTER: Duration = Duration::from_secs(2);
 /// Bounds the backlog after a long outage, or a long time without a webhook.
 const STALE_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
 pub(crate) struct Webhook {
     receiver: Receiver,
     store: Store,
-    /// The last revision that was dealt with.
-    cursor: u64,
+    lease: Lease,
 }
 
 impl Webhook {
     /// Goes on from where it stopped. The first time, it leaves all history untold.
-    pub(crate) async fn open(receiver: Receiver, store: Store) -> Result<Self, StoreError> {
-        let cursor = store.open_webhook_cursor().await?;
-        Ok(Self { receiver, store, cursor })
+    pub(crate) async fn open(receiver: Receiver, store: Store) -> Result<Self, Refusal> {
+        promptly(store.open_webhook_cursor()).await?;
+        Ok(Self { receiver, lease: Lease::new(store.clone(), "webhook")?, store })
     }
 
     /// `revisions` only wakes it: what to tell is read from the store.
-    pub(crate) async fn run<T>(mut self, mut revisions: watch::Receiver<T>) {
+    pub(crate) async fn run<T>(self, mut revisions: watch::Receiver<T>) {
         loop {
-            if let Err(error) = self.catch_up().await {
-                tracing::warn!(error = &error as &dyn Error, "the webhook cannot read the audit log");
-                tokio::time::sleep(AFTER_A_FAILED_READ).await;
-            } else if revisions.changed().await.is_err() {
-                return;
+            match self.lease.hold(self.catch_up()).await {
+                Ok(Some(())) => match revisions.changed().await {
+                    Ok(()) => continue,
+                    Err(_) => return,
+                },
+                Ok(None) => {}
+                Err(error) => {
+                    tracing::warn!(error = &error as &dyn Error, "the webhook cannot keep its place")
+                }
             }
+            tokio::time::sleep(TRY_AGAIN_AFTER).await;
         }
     }
 
-    async fn catch_up(&mut self) -> Result<(), StoreError> {
+    async fn catch_up(&self) -> Result<(), StoreError> {
         loop {
-            let entries = self.store.entries_after(self.cursor, PAGE).await?;
-            if entries.is_empty() {
+            let cursor = promptly(self.store.open_webhook_cursor()).await?;
+            let entries = promptly(self.store.entries_after(cursor, PAGE)).await?;
+            let Some(last) = entries.last() else {
                 return Ok(());
-            }
+            };
             for entry in &entries {
-                self.cursor = entry.revision;
                 if let Some(notice) = Notice::of(entry) {
                     self.tell(&notice, entry).await;
-                    self.save_cursor().await;
+                    promptly(self.store.advance_webhook_cursor(entry.revision)).await?;
                 }
             }
+            promptly(self.store.advance_webhook_cursor(last.revision)).await?;
         }
     }
 
@@ -71,13 +79,6 @@ impl Webhook {
             tracing::warn!(revision, "the webhook skips a notice that is over a day old");
         } else if let Err(failure) = self.receiver.deliver(notice, revision).await {
             tracing::error!(revision, %failure, "the webhook gives up on a notice");
-        }
-    }
-
-    /// A failure must not hold up the next notice. At worst, a restart repeats this one.
-    async fn save_cursor(&self) {
-        if let Err(error) = self.store.advance_webhook_cursor(self.cursor).await {
-            tracing::warn!(error = &error as &dyn Error, "the webhook cannot save its place");
         }
     }
 }

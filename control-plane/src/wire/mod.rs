@@ -7,6 +7,7 @@ mod audit;
 mod definitions;
 mod evidence;
 mod flags;
+mod fleet;
 mod rollouts;
 mod tokens;
 
@@ -21,6 +22,7 @@ pub use evidence::{
     SplitBy,
 };
 pub use flags::{Explain, Explanation, Flag, FlagList, RefusedOverride, Switched};
+pub use fleet::{Fleet, FleetGroup, FleetQuery};
 pub use rollouts::{Promote, RolloutList, RolloutState, RolloutStatus, StatusQuery};
 pub use tokens::{CreateToken, CreatedToken, Role, Token, TokenList, UnknownRole};
 

@@ -1,60 +1,83 @@
-//! The loop that moves rollouts. At every check it catches up with the database, sums each rollout's
-//! current stage, and carries out the verdict. All that it needs is stored, so a restart loses nothing.
-
-mod checks;
-mod watch;
+//! The loop that moves rollouts. It runs on every replica, and one of them claims each check: it sums each
+//! rollout's current stage, saves the sums, and carries out the verdict. All that it needs is stored, so a
+//! restart loses nothing.
 
 use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
-pub(crate) use self::checks::Checks;
 use crate::change::{self, Author};
+use crate::checks::Checks;
 use crate::current::Current;
 use crate::judge::{Action, Verdict, watched_metrics};
+use crate::lease::Lease;
 use crate::refusal::Refusal;
 use crate::rollout::{Check, Rollout, StageId};
-use crate::store::Store;
+use crate::store::{Store, promptly, within};
 use crate::telemetry::Telemetry;
 
-/// A day longer than an agent keeps a batch to resend.
-const BATCH_IDS_KEPT: SignedDuration = SignedDuration::from_hours(8 * 24);
 /// Summing a large stage takes seconds, competes with ingest, and keeps SQLite from trimming its log.
 const REST_PER_READING: u32 = 10;
+/// Only a connection that was cut off takes this long to sum a stage.
+const LONGEST_READING: Duration = Duration::from_mins(5);
+/// How soon to look again whether the replica that has the check is still at it.
+const WHILE_CLAIMED: Duration = Duration::from_secs(1);
 
 pub(crate) struct Reconciler {
     pub(crate) store: Store,
+    pub(crate) lease: Lease,
     pub(crate) current: Arc<Current>,
     pub(crate) checks: Arc<Checks>,
     pub(crate) telemetry: Arc<Telemetry>,
+    pub(crate) every: Duration,
 }
 
 impl Reconciler {
-    pub(crate) async fn run(self, every: Duration) {
+    pub(crate) async fn run(self) {
+        // The first check is made at once, so that a new interval need not wait for the old one to pass.
+        let mut is_first = true;
         loop {
-            let started = Instant::now();
             let mut reading = Duration::ZERO;
-            let checked = self.check(&mut reading).await;
-            if let Err(error) = &checked {
-                tracing::error!(error = error as &dyn Error, "a check failed; the next will try again");
+            let pause = match self.lease.hold(self.check_if_due(is_first, &mut reading)).await {
+                Ok(Some(())) => Duration::ZERO,
+                Ok(None) => self.every.min(WHILE_CLAIMED),
+                Err(error) => {
+                    tracing::error!(error = &error as &dyn Error, "a check failed; the next will try again");
+                    self.telemetry.count_check(false);
+                    self.every.max(reading * REST_PER_READING)
+                }
+            };
+            is_first = false;
+            sleep(pause).await;
+            while !self.checks.until_due().is_zero() {
+                sleep(self.checks.until_due().min(self.every)).await;
             }
-            let rest = every.saturating_sub(started.elapsed()).max(reading * REST_PER_READING);
-            self.telemetry.count_check(checked.is_ok());
-            self.checks.rest(rest, checked.is_ok());
-            sleep(rest).await;
         }
     }
 
     /// Adds the time that it spends summing to `reading`.
-    async fn check(&self, reading: &mut Duration) -> Result<(), Refusal> {
+    async fn check_if_due(&self, is_first: bool, reading: &mut Duration) -> Result<(), Refusal> {
+        let started = Instant::now();
         self.current.refresh().await?;
+        if !is_first && !self.checks.until_due().is_zero() {
+            return Ok(());
+        }
+        self.look_at_all(reading).await?;
+
+        let took = started.elapsed();
+        let rest = self.every.saturating_sub(took).max(*reading * REST_PER_READING);
+        promptly(self.store.end_check(took, rest)).await?;
+        self.current.refresh().await?;
+        self.telemetry.count_check(true);
+        Ok(())
+    }
+
+    async fn look_at_all(&self, reading: &mut Duration) -> Result<(), Refusal> {
         let served = self.current.served();
         let state = &served.state;
-        self.checks.keep_only(&state.current_stages());
-
         // One rollout's failure must not keep another's guardrails from acting.
         let mut outcome = Ok(());
         for rollout in state.rollouts() {
@@ -65,12 +88,7 @@ impl Reconciler {
                 outcome = outcome.and(self.look_at(&rollout, stage, reading).await);
             }
         }
-        outcome?;
-
-        if state.rollouts().any(|rollout| rollout.progress.state.is_judged()) {
-            self.store.save_watched(self.checks.now()).await?;
-        }
-        Ok(self.store.forget_batches_before(Timestamp::now() - BATCH_IDS_KEPT).await?)
+        outcome
     }
 
     async fn look_at(
@@ -81,12 +99,12 @@ impl Reconciler {
     ) -> Result<(), Refusal> {
         // The age is taken first, so that the evidence covers all of the bake that it is credited with.
         let (started, at, watched) = (Instant::now(), Timestamp::now(), self.checks.now());
-        let evidence = self.store.evidence(stage, &watched_metrics(rollout.plan)).await;
+        let evidence =
+            within(LONGEST_READING, self.store.evidence(stage, &watched_metrics(rollout.plan))).await?;
         let took = started.elapsed();
         *reading += took;
-        let age = rollout.progress.clock.age(watched);
-        let check = Arc::new(Check { at, age, took, evidence: evidence? });
-        self.checks.publish(stage, check.clone());
+        let check = Check { at, age: rollout.progress.clock.age(watched), took, is_final: false, evidence };
+        promptly(self.store.save_check(stage, &check)).await?;
 
         match rollout.verdict(&check.evidence, watched) {
             Some(verdict) if rollout.progress.state.is_judged() => self.carry_out(rollout, &verdict).await,

@@ -1,0 +1,55 @@
+//! `transom fleet`
+
+use std::cmp::Ordering;
+use std::time::Duration;
+
+use anyhow::Result;
+use transom_control_plane::wire::{Fleet, FleetGroup, FleetQuery};
+
+use crate::args::Global;
+use crate::output;
+use crate::remote::Remote;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// How far to look back, from 1m to 7d
+    #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = humantime::parse_duration)]
+    within: Duration,
+}
+
+pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
+    let mut query = FleetQuery::default();
+    query.within_s = Some(args.within.as_secs());
+    let fleet: Fleet = Remote::connect(global)?.query(&["fleet"], &query).await?;
+    global.output.result(&fleet, describe)
+}
+
+fn describe(fleet: &Fleet) -> String {
+    let span = humantime::format_duration(Duration::from_secs(fleet.within_s));
+    if fleet.agents == 0 {
+        return format!("No agent has reported in the last {span}. One appears with its first events.");
+    }
+    let row = |group: &FleetGroup| {
+        let version = output::printable(group.version.as_deref().unwrap_or("unknown"));
+        [version, revision(group, fleet.revision), group.agents.to_string(), group.last_seen_at.clone()]
+    };
+    let table = output::table(["VERSION", "REVISION", "AGENTS", "LAST REPORT"], fleet.groups.iter().map(row));
+    let agents = output::counted(fleet.agents as usize, "agent");
+    let mut text =
+        format!("{agents} reported in the last {span}. The revision is {}.\n\n{table}", fleet.revision);
+    let unlisted = fleet.agents.saturating_sub(fleet.groups.iter().map(|group| group.agents).sum());
+    if unlisted > 0 {
+        text += &format!("\nand {unlisted} more, in smaller groups");
+    }
+    text
+}
+
+fn revision(group: &FleetGroup, served: u64) -> String {
+    match group.revision.map(|revision| (revision, revision.cmp(&served))) {
+        None => "unknown".to_owned(),
+        Some((0, _)) => "built-in flags".to_owned(),
+        Some((revision, Ordering::Equal)) => revision.to_string(),
+        Some((revision, Ordering::Less)) => format!("{revision} ({} behind)", served - revision),
+        Some((revision, Ordering::Greater)) => format!("{revision} (ahead)"),
+    }
+}

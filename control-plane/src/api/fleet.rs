@@ -1,0 +1,42 @@
+//! `/v1/fleet`.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use jiff::Timestamp;
+
+use super::Shared;
+use crate::refusal::Refusal;
+use crate::retention::AGENTS_KEPT;
+use crate::store::promptly;
+use crate::wire::{Fleet, FleetQuery};
+
+const SHORTEST_SPAN: Duration = Duration::from_mins(1);
+const DEFAULT_SPAN: Duration = Duration::from_hours(1);
+const MAX_GROUPS: u32 = 200;
+
+/// The agents that have reported lately, by version and revision.
+#[utoipa::path(
+    get, path = "/v1/fleet", operation_id = "getFleet",
+    params(FleetQuery),
+    responses((status = 200, description = "The fleet", body = Fleet)),
+)]
+pub(super) async fn describe(
+    State(app): Shared,
+    query: Result<Query<FleetQuery>, QueryRejection>,
+) -> Result<Json<Fleet>, Refusal> {
+    let Query(query) = query.map_err(|rejection| Refusal::Malformed(rejection.body_text()))?;
+    let span = query.within_s.map_or(DEFAULT_SPAN, Duration::from_secs);
+    if !(SHORTEST_SPAN..=AGENTS_KEPT).contains(&span) {
+        return Err(Refusal::Malformed("look back at least a minute, and at most 7 days".to_owned()));
+    }
+    let (agents, groups) = promptly(app.store.fleet(Timestamp::now() - span, MAX_GROUPS)).await?;
+    Ok(Json(Fleet {
+        revision: app.current.served().state.revision,
+        within_s: span.as_secs(),
+        agents,
+        groups,
+    }))
+}

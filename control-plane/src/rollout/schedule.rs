@@ -1,0 +1,85 @@
+//! When the next check is due, and the watch that stages bake by. Each check winds the watch, and it runs
+//! down when checks stop. All times here are the database's, so replicas agree on them.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::Watched;
+
+/// How late a check may begin before the watch stops.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Schedule {
+    /// Changes whenever there is a check to read.
+    pub(crate) saved_checks: u64,
+    /// When the last check that succeeded ended.
+    pub(crate) ended_at: Timestamp,
+    /// The time from then to the next.
+    pub(crate) rest: Duration,
+    /// What the watch read then.
+    pub(crate) watched: Watched,
+}
+
+impl Schedule {
+    /// Zero also if the clock was set back, or checks would stop until it had caught up.
+    pub(crate) fn until_due(&self, now: Timestamp) -> Duration {
+        self.rested(now).map_or(Duration::ZERO, |rested| self.rest.saturating_sub(rested))
+    }
+
+    pub(crate) fn watched_at(&self, now: Timestamp) -> Watched {
+        self.watched_with(Duration::ZERO, now)
+    }
+
+    pub(crate) fn after_check(&self, took: Duration, rest: Duration, now: Timestamp) -> Self {
+        Self { ended_at: now, rest, watched: self.watched_with(took, now), ..*self }
+    }
+
+    fn watched_with(&self, checking: Duration, now: Timestamp) -> Watched {
+        let longest = self.rest.saturating_add(GRACE).saturating_add(checking);
+        Watched(self.watched.0.saturating_add(self.rested(now).unwrap_or_default().min(longest)))
+    }
+
+    fn rested(&self, now: Timestamp) -> Option<Duration> {
+        now.duration_since(self.ended_at).try_into().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MINUTE: Duration = Duration::from_mins(1);
+    const DAY: Duration = Duration::from_hours(24);
+
+    fn ten_minutes_in() -> (Schedule, Timestamp) {
+        let ended_at = Timestamp::UNIX_EPOCH + DAY * 100;
+        (Schedule { saved_checks: 0, ended_at, rest: MINUTE, watched: Watched(MINUTE * 10) }, ended_at)
+    }
+
+    #[test]
+    fn the_watch_runs_between_checks_and_through_a_long_one() {
+        let (schedule, start) = ten_minutes_in();
+        assert_eq!(schedule.watched_at(start + MINUTE), Watched(MINUTE * 11));
+        assert_eq!(schedule.until_due(start + MINUTE / 4), MINUTE * 3 / 4);
+        assert_eq!(
+            schedule.after_check(MINUTE * 2, MINUTE, start + MINUTE * 3).watched,
+            Watched(MINUTE * 13)
+        );
+    }
+
+    #[test]
+    fn a_day_without_checks_counts_as_one_interval() {
+        let (schedule, start) = ten_minutes_in();
+        let schedule = schedule.after_check(Duration::ZERO, MINUTE, start + DAY);
+        assert_eq!(schedule.watched_at(start + DAY + MINUTE), Watched(MINUTE * 12 + GRACE));
+    }
+
+    #[test]
+    fn a_clock_that_is_set_back_neither_stops_checks_nor_ages_a_stage() {
+        let (schedule, start) = ten_minutes_in();
+        assert_eq!(schedule.until_due(start - DAY), Duration::ZERO);
+        assert_eq!(schedule.watched_at(start - DAY), Watched(MINUTE * 10));
+    }
+}

@@ -1,0 +1,73 @@
+//! What checks have found, and when the next is due. Every replica serves status from here.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sqlx::{AnyConnection, Row};
+
+use super::columns::{duration, milliseconds, number, time};
+use super::{Store, StoreError};
+use crate::rollout::{Check, Schedule, StageId, Watched};
+
+impl Store {
+    /// The newest check of each rollout's newest stage.
+    pub(crate) async fn checks(&self) -> Result<HashMap<StageId, Arc<Check>>, StoreError> {
+        let query = sqlx::query(
+            "SELECT stage_id, json
+             FROM checks
+             WHERE stage_id IN (SELECT MAX(id) FROM stages GROUP BY rollout)",
+        );
+        let mut transaction = self.engine.read().await?;
+        let mut checks = HashMap::new();
+        for row in &query.fetch_all(&mut *transaction).await? {
+            // One that a newer release wrote may be unreadable here, and must not hold back its flags.
+            if let Ok(check) = serde_json::from_str(&row.try_get::<String, _>("json")?) {
+                checks.insert(StageId(row.try_get("stage_id")?), Arc::new(check));
+            }
+        }
+        Ok(checks)
+    }
+
+    /// Replaces the stage's check, unless that one is final.
+    pub(crate) async fn save_check(&self, stage: StageId, check: &Check) -> Result<(), StoreError> {
+        let json = serde_json::to_string(check).map_err(|error| sqlx::Error::Encode(error.into()))?;
+        let save = sqlx::query(
+            "INSERT INTO checks (stage_id, is_final, json) VALUES ($1, $2, $3)
+             ON CONFLICT (stage_id) DO UPDATE SET is_final = excluded.is_final, json = excluded.json
+             WHERE checks.is_final = 0",
+        );
+        let mut transaction = self.engine.write().await?;
+        save.bind(stage.0).bind(i64::from(check.is_final)).bind(json).execute(&mut *transaction).await?;
+        sqlx::query("UPDATE schedule SET saved_checks = saved_checks + 1").execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Records that a check of all rollouts has succeeded in `took`, and that the next is due after `rest`.
+    pub(crate) async fn end_check(&self, took: Duration, rest: Duration) -> Result<(), StoreError> {
+        let mut transaction = self.engine.write().await?;
+        let db = &mut *transaction;
+        let before = load_schedule(db).await?;
+        let after = before.after_check(took, rest, self.engine.now(db).await?);
+        sqlx::query(
+            "UPDATE schedule SET ended_at = $1, rest_ms = $2, watched_ms = $3 WHERE watched_ms <= $3",
+        )
+        .bind(after.ended_at.as_millisecond())
+        .bind(milliseconds(after.rest))
+        .bind(milliseconds(after.watched.0))
+        .execute(db)
+        .await?;
+        Ok(self.engine.commit_aloud(transaction).await?)
+    }
+}
+
+pub(super) async fn load_schedule(db: &mut AnyConnection) -> sqlx::Result<Schedule> {
+    let query = sqlx::query("SELECT saved_checks, ended_at, rest_ms, watched_ms FROM schedule");
+    let row = query.fetch_one(db).await?;
+    Ok(Schedule {
+        saved_checks: number(&row, "saved_checks")?,
+        ended_at: time(&row, "ended_at")?,
+        rest: duration(&row, "rest_ms")?,
+        watched: Watched(duration(&row, "watched_ms")?),
+    })
+}

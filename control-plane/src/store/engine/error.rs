@@ -1,0 +1,39 @@
+use std::io;
+use std::path::PathBuf;
+
+/// Why the database could not be opened. No message repeats a URL, which may hold a password:
+/// `database` is a file's path, or a database's name and host.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum OpenError {
+    #[error("that kind of database is not supported: give a file's path, a sqlite: URL or a postgres:// URL")]
+    Unsupported,
+    #[error("the database must be a file: give its path, or a URL such as sqlite:///var/lib/transom/db")]
+    NotAFile,
+    #[error(
+        "the database's URL cannot be read: write postgres://USER:PASSWORD@HOST:PORT/NAME?sslmode=verify-full, \
+         and percent-encode any punctuation in the password"
+    )]
+    BadUrl,
+    #[error("the database's URL has a parameter that would have no effect: it takes only {0}")]
+    UnknownParameter(String),
+    #[error("cannot create the database {}: choose a path that you can write to", path.display())]
+    Create { path: PathBuf, source: io::Error },
+    #[error("cannot connect to {database}: check the address, the credentials and the TLS settings")]
+    Unreachable { database: String, source: sqlx::Error },
+    #[error("cannot open {database}: check that it is a Transom database that you can write to")]
+    Unusable { database: String, source: sqlx::Error },
+    #[error("{database} has the encoding {encoding}, which cannot hold every id: create one with UTF8")]
+    Encoding { database: String, encoding: String },
+    #[error("{database} holds another program's tables and was left untouched: give Transom an empty one")]
+    Foreign { database: String },
+    #[error(
+        "{database} was written by a newer release of Transom (schema {version}) and was left untouched: \
+         run that release, or restore an older backup"
+    )]
+    Newer { database: String, version: i64 },
+    #[error(
+        "migration {version} in {database} is not the one that this release ships: \
+         run the release that made it, or use a new database"
+    )]
+    Diverged { database: String, version: i64 },
+}

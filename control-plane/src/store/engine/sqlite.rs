@@ -1,0 +1,79 @@
+//! Opens a SQLite file.
+
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{ConnectOptions, Connection};
+
+use super::{Engine, Kind, OpenError, schema};
+use crate::private_file;
+
+/// How long a request waits for a connection before the database counts as down.
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
+const READERS: u32 = 4;
+const LIST_TABLES: &str = "SELECT DISTINCT tbl_name FROM sqlite_schema";
+
+pub(super) async fn open(database: &str) -> Result<Engine, OpenError> {
+    let path = file_of(database)?;
+    let created = private_file::create_if_missing(&path).and_then(|()| path::absolute(&path));
+    let path = created.map_err(|source| OpenError::Create { path, source })?;
+    let name = path.display().to_string();
+    let unusable = |source| OpenError::Unusable { database: name.clone(), source };
+
+    let options = options_for(&path).map_err(unusable)?;
+    let mut db = options.connect().await.map_err(unusable)?;
+    let mut adopted = schema::adopt(&mut db, LIST_TABLES, transom_migrations::SQLITE, name.clone()).await;
+    if adopted.is_ok() {
+        // This is stored in the file, so it waits until the file is known to be ours to change.
+        adopted = sqlx::query("PRAGMA journal_mode = WAL").execute(&mut db).await.map(drop).map_err(unusable);
+    }
+    let closed = db.close().await;
+    adopted?;
+    closed.map_err(unusable)?;
+
+    Ok(Engine {
+        // SQLite has one writer at a time, and a pool of one queues them more fairly than its lock does.
+        writers: pool(1).connect_with(options.clone()).await.map_err(unusable)?,
+        readers: pool(READERS).connect_with(options).await.map_err(unusable)?,
+        kind: Arc::new(Kind::Sqlite { path }),
+    })
+}
+
+fn options_for(path: &Path) -> sqlx::Result<AnyConnectOptions> {
+    let encoded = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let options: AnyConnectOptions = format!("sqlite:{encoded}").parse()?;
+    Ok(options.disable_statement_logging())
+}
+
+fn pool(connections: u32) -> AnyPoolOptions {
+    AnyPoolOptions::new()
+        .max_connections(connections)
+        .acquire_timeout(ACQUIRE_TIMEOUT)
+        .test_before_acquire(false)
+        .after_connect(|connection, _| {
+            Box::pin(async move {
+                // A reply of 200 promises that a batch survives a power cut.
+                sqlx::query("PRAGMA synchronous = FULL").execute(connection).await?;
+                Ok(())
+            })
+        })
+}
+
+fn file_of(database: &str) -> Result<PathBuf, OpenError> {
+    if database.is_empty() || database.ends_with(":memory:") || database.contains("mode=memory") {
+        return Err(OpenError::NotAFile);
+    }
+    // libpq's `host=… dbname=…` form would otherwise become a file, with the password in its name.
+    if database.starts_with("postgres:") || database.contains("dbname=") || database.starts_with("host=") {
+        return Err(OpenError::BadUrl);
+    }
+    if database.starts_with("sqlite:") {
+        let options: SqliteConnectOptions = database.parse().map_err(|_| OpenError::NotAFile)?;
+        return Ok(options.get_filename().to_owned());
+    }
+    Ok(PathBuf::from(database))
+}

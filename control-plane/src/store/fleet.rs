@@ -1,0 +1,103 @@
+//! The `agents` table: who has reported lately, and on which version and revision.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, RandomState};
+
+use jiff::{SignedDuration, Timestamp};
+use sqlx::{AnyConnection, AssertSqlSafe, Row};
+
+use super::columns::{number, time};
+use super::counters::{ROWS_PER_STATEMENT, placeholders};
+use super::{Store, StoreError};
+use crate::wire::FleetGroup;
+
+/// An agent that reports nothing new is written no more often than this.
+const REWRITE_AFTER: SignedDuration = SignedDuration::from_mins(1);
+
+/// What a batch says of its sender.
+#[derive(Debug, Hash)]
+pub(crate) struct Sighting {
+    pub(crate) id: String,
+    pub(crate) version: Option<String>,
+    pub(crate) revision: Option<i64>,
+}
+
+/// What this server has written in the current minute, as hashes.
+#[derive(Default)]
+pub(super) struct Written {
+    since: Timestamp,
+    hasher: RandomState,
+    by_agent: HashMap<u64, u64>,
+}
+
+impl Written {
+    /// The last of each agent's sightings, if it is news, in the order of the table's key.
+    pub(super) fn news<'a>(
+        &mut self,
+        sightings: impl Iterator<Item = &'a Sighting>,
+        now: Timestamp,
+    ) -> Vec<&'a Sighting> {
+        if now.duration_since(self.since).abs() >= REWRITE_AFTER {
+            *self = Self { since: now, ..Self::default() };
+        }
+        let latest: BTreeMap<_, _> = sightings.map(|sighting| (&sighting.id, sighting)).collect();
+        let mut is_news = |sighting: &Sighting| {
+            let said = self.hasher.hash_one(sighting);
+            self.by_agent.insert(self.hasher.hash_one(&sighting.id), said) != Some(said)
+        };
+        latest.into_values().filter(|sighting| is_news(sighting)).collect()
+    }
+}
+
+pub(super) async fn save(
+    db: &mut AnyConnection,
+    sightings: &[&Sighting],
+    now: Timestamp,
+) -> sqlx::Result<()> {
+    for sightings in sightings.chunks(ROWS_PER_STATEMENT) {
+        let sql = format!(
+            "INSERT INTO agents (id, version, revision, seen_at) VALUES {}
+             ON CONFLICT (id) DO UPDATE
+             SET version = excluded.version, revision = excluded.revision, seen_at = excluded.seen_at",
+            placeholders(sightings.len(), 4)
+        );
+        let mut query = sqlx::query(AssertSqlSafe(sql));
+        for Sighting { id, version, revision } in sightings {
+            query = query.bind(id).bind(version.as_deref()).bind(*revision).bind(now.as_millisecond());
+        }
+        query.execute(&mut *db).await?;
+    }
+    Ok(())
+}
+
+impl Store {
+    /// How many agents have reported since then, and the largest of their groups.
+    pub(crate) async fn fleet(
+        &self,
+        since: Timestamp,
+        limit: u32,
+    ) -> Result<(u64, Vec<FleetGroup>), StoreError> {
+        let count = sqlx::query("SELECT COUNT(*) AS agents FROM agents WHERE seen_at >= $1");
+        let group = sqlx::query(
+            "SELECT version, revision, COUNT(*) AS agents, MAX(seen_at) AS seen_at
+             FROM agents
+             WHERE seen_at >= $1
+             GROUP BY version, revision
+             ORDER BY COUNT(*) DESC, revision DESC NULLS LAST, version NULLS LAST
+             LIMIT $2",
+        );
+        let mut transaction = self.engine.read().await?;
+        let (db, since) = (&mut *transaction, since.as_millisecond());
+        let agents = number(&count.bind(since).fetch_one(&mut *db).await?, "agents")?;
+        let mut groups = Vec::new();
+        for row in &group.bind(since).bind(i64::from(limit)).fetch_all(db).await? {
+            groups.push(FleetGroup {
+                version: row.try_get("version")?,
+                revision: row.try_get::<Option<i64>, _>("revision")?.map(i64::unsigned_abs),
+                agents: number(row, "agents")?,
+                last_seen_at: format!("{:.0}", time(row, "seen_at")?),
+            });
+        }
+        Ok((agents, groups))
+    }
+}

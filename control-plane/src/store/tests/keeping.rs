@@ -1,0 +1,87 @@
+use std::time::Duration;
+
+use transom_events::Counter;
+
+use super::{NOW, STAGE, ingest, on_both_engines, steer, stored_turns, turns};
+use crate::retention::Retention;
+use crate::rollout::{Check, Command, Evidence};
+use crate::store::Arrival::{Duplicate, First};
+use crate::store::{IngestMemory, Sighting, Store, Tally, UnitKey};
+
+const DAY: Duration = Duration::from_hours(24);
+const HOUR: Duration = Duration::from_hours(1);
+
+on_both_engines!(
+    batch_ids_are_kept_for_eight_days,
+    units_outlive_their_stage_by_thirty_days_and_its_totals_stay,
+    the_fleet_is_each_agents_last_report,
+);
+
+async fn pass(store: &Store, after: Duration) {
+    Retention { store: store.clone(), units_kept: DAY * 30 }.pass(NOW + after).await.unwrap();
+}
+
+async fn batch_ids_are_kept_for_eight_days(store: Store) {
+    ingest(&store, &[turns("old", 1)], NOW).await;
+    ingest(&store, &[turns("new", 1)], NOW + HOUR * 2).await;
+
+    pass(&store, DAY * 8 + HOUR).await;
+    assert_eq!(ingest(&store, &[turns("old", 1), turns("new", 1)], NOW).await, [First, Duplicate]);
+}
+
+async fn units_outlive_their_stage_by_thirty_days_and_its_totals_stay(store: Store) {
+    steer(&store, Command::Start).await;
+    let mut many = turns("many", 1);
+    let (key, one_turn) = many.units.pop_first().unwrap();
+    many.units
+        .extend((0..5_001).map(|unit| (UnitKey { unit: unit.to_string(), ..key.clone() }, one_turn.clone())));
+    ingest(&store, &[many], NOW).await;
+    steer(&store, Command::Pause).await;
+    pass(&store, Duration::ZERO).await;
+    steer(&store, Command::RollBack).await;
+
+    pass(&store, DAY * 100).await;
+    pass(&store, DAY * 130 - HOUR).await;
+    assert_eq!(stored_turns(&store).await, 5_001);
+    pass(&store, DAY * 130 + HOUR).await;
+    assert_eq!(stored_turns(&store).await, 0);
+
+    // Neither a late event nor a check that was under way disturbs the totals.
+    ingest(&store, &[turns("late", 1)], NOW).await;
+    store
+        .save_check(STAGE, &Check { is_final: false, ..Check::last(NOW, Evidence::default()) })
+        .await
+        .unwrap();
+    pass(&store, DAY * 131).await;
+    assert_eq!(stored_turns(&store).await, 0);
+    let totals = &store.checks().await.unwrap()[&STAGE].evidence.arms.control;
+    assert_eq!((totals.units, totals.counters[Counter::Turns]), (5_001, 5_001));
+}
+
+async fn the_fleet_is_each_agents_last_report(store: Store) {
+    let mut memory = IngestMemory::default();
+    let mut report = async |batch: &str, id: &str, version: Option<&str>, revision, after| {
+        let sender = Sighting { id: id.into(), version: version.map(str::to_owned), revision };
+        let tally = Tally { sender: Some(sender), ..turns(batch, 1) };
+        store.ingest(&[tally], &mut memory, NOW + after).await.unwrap();
+    };
+    report("1", "gone", None, None, Duration::ZERO).await;
+    report("2", "steady", Some("1.0"), Some(4), Duration::ZERO).await;
+    report("3", "steady", Some("1.0"), Some(4), HOUR).await;
+    report("4", "moved", Some("0.9"), Some(3), HOUR).await;
+    report("5", "moved", Some("1.0"), Some(4), HOUR).await;
+    report("4", "moved", Some("0.9"), Some(3), HOUR).await;
+
+    let fleet = async |since| {
+        let (agents, groups) = store.fleet(since, 9).await.unwrap();
+        (
+            agents,
+            Vec::from_iter(groups.into_iter().map(|group| (group.version, group.revision, group.agents))),
+        )
+    };
+    let current = (Some("1.0".to_owned()), Some(4), 2);
+    assert_eq!(fleet(NOW + HOUR).await, (2, vec![current.clone()]));
+    assert_eq!(fleet(NOW).await, (3, vec![current.clone(), (None, None, 1)]));
+    pass(&store, DAY * 7 + HOUR / 2).await;
+    assert_eq!(fleet(NOW).await, (2, vec![current]));
+}
