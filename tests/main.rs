@@ -14,6 +14,10 @@ mod reading_sessions;
 mod real_model;
 mod replaying_a_transcript;
 mod running_a_server;
+#[cfg(unix)]
+mod running_replicas;
 mod steering_a_rollout;
 mod support;
+#[cfg(unix)]
+mod surviving_faults;
 mod watching_the_demo;

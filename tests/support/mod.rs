@@ -1,16 +1,24 @@
 //! The binary in a scratch home, and a control plane for it to talk to.
 
+mod agent;
 mod chat;
 mod home;
 mod model;
+#[cfg(unix)]
+mod postgres;
+mod relay;
 mod server;
 
 use std::thread;
 use std::time::{Duration, Instant};
 
+pub(crate) use agent::{Follower, Http};
 pub(crate) use chat::Chat;
 pub(crate) use home::Home;
 pub(crate) use model::{APIS, Answer, Asked, MockModel};
+#[cfg(unix)]
+pub(crate) use postgres::Postgres;
+pub(crate) use relay::Relay;
 pub(crate) use server::Server;
 
 /// Generous, because only a failing test ever waits this long.

@@ -1,5 +1,6 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
+use std::net::SocketAddr;
 use std::process::{Child, ExitStatus, Stdio};
 
 use serde_json::Value;
@@ -7,12 +8,14 @@ use serde_json::Value;
 use super::{Home, eventually};
 
 const CHECK_EVERY: &str = "100ms";
+const SHARED_ADMIN_TOKEN: &str = "the-admin-token";
 
 /// `transom serve` on a free port of this machine. It is killed when dropped.
 pub(crate) struct Server {
     /// The machine that it runs on, where commands find it and its admin token.
     pub(crate) admin: Home,
     pub(crate) url: String,
+    options: String,
     process: Child,
 }
 
@@ -25,10 +28,47 @@ impl Server {
         Self::checking_every(CHECK_EVERY, admin)
     }
 
-    pub(crate) fn checking_every(period: &str, mut admin: Home) -> Self {
-        let (process, url) = serve(&admin, "127.0.0.1:0", period);
+    pub(crate) fn checking_every(period: &str, admin: Home) -> Self {
+        Self::with_options(format!("--check-every {period}"), admin)
+    }
+
+    /// One of any number on this database.
+    pub(crate) fn on(database: &str) -> Self {
+        Self::on_checking_every(database, CHECK_EVERY)
+    }
+
+    pub(crate) fn on_checking_every(database: &str, period: &str) -> Self {
+        Self::replica(&format!("--database {database} --check-every {period}"))
+    }
+
+    /// On a machine of its own, with the admin token that all replicas share.
+    pub(crate) fn replica(options: &str) -> Self {
+        let mut admin = Home::new();
+        admin.set("TRANSOM_ADMIN_TOKEN", SHARED_ADMIN_TOKEN);
+        admin.set("TRANSOM_TOKEN", SHARED_ADMIN_TOKEN);
+        Self::with_options(options.to_owned(), admin)
+    }
+
+    fn with_options(options: String, mut admin: Home) -> Self {
+        let (process, url) = serve(&admin, "127.0.0.1:0", &options);
         admin.set("TRANSOM_URL", &url);
-        Self { admin, url, process }
+        Self { admin, url, options, process }
+    }
+
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.url.trim_start_matches("http://").parse().unwrap()
+    }
+
+    /// With SIGKILL.
+    pub(crate) fn kill(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+
+    /// Starts a stopped server again, on a port that is sure to be free.
+    pub(crate) fn restart_elsewhere(&mut self) {
+        (self.process, self.url) = serve(&self.admin, "127.0.0.1:0", &self.options);
+        self.admin.set("TRANSOM_URL", &self.url);
     }
 
     /// Asks it to shut down, and waits until it has.
@@ -39,7 +79,7 @@ impl Server {
 
     /// Starts a stopped server again, with the same database and port.
     pub(crate) fn restart(&mut self) {
-        (self.process, _) = serve(&self.admin, self.url.trim_start_matches("http://"), CHECK_EVERY);
+        (self.process, _) = serve(&self.admin, &self.address().to_string(), &self.options);
     }
 
     /// Makes a token and returns its secret.
@@ -69,9 +109,9 @@ impl Drop for Server {
     }
 }
 
-fn serve(home: &Home, address: &str, check_every: &str) -> (Child, String) {
+fn serve(home: &Home, address: &str, options: &str) -> (Child, String) {
     let log = File::options().create(true).append(true).open(home.path("serve.log")).unwrap();
-    let mut command = home.command(&format!("serve --json --listen {address} --check-every {check_every}"));
+    let mut command = home.command(&format!("serve --json --listen {address} {options}"));
     let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
 
     let mut line = String::new();
