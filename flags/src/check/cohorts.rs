@@ -10,6 +10,7 @@ use crate::definitions::{Cohort, Definitions};
 use crate::value::Value;
 
 const MAX_IDS: usize = 250_000;
+const MAX_IDS_IN_ALL: usize = 1_000_000;
 /// The indent, quotes, comma and line end around an exported id.
 const BYTES_AROUND_AN_ID: usize = 6;
 
@@ -20,15 +21,18 @@ pub(super) fn read(
     report: &mut Report,
 ) -> BTreeMap<String, Cohort> {
     let mut cohorts = BTreeMap::new();
-    let mut inline_bytes = 0;
+    let (mut inline_bytes, mut ids) = (0, 0);
     for entry in node::entries(section, report) {
         names.cohorts.define(entry.key, entry.key, entry.span.clone(), report);
         let Some(cohort) = report.if_clean(|report| cohort(&entry, read_file, report)) else {
             continue;
         };
         inline_bytes += cohort.users().map(|id| id.len() + BYTES_AROUND_AN_ID).sum::<usize>();
+        ids += cohort.users.len();
         if inline_bytes > Definitions::MAX_BYTES {
             report.mistake(entry.span, "with these ids inline, the definitions exceed their limit of 16 MiB");
+        } else if ids > MAX_IDS_IN_ALL {
+            report.mistake(entry.span, format!("all cohorts together may list {MAX_IDS_IN_ALL} ids"));
         }
         cohorts.insert(entry.key.to_owned(), cohort);
     }

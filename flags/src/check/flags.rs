@@ -12,6 +12,7 @@ use crate::definitions::{Definitions, Flag, Rule};
 use crate::key::same_key;
 
 const MAX_FLAGS: usize = 1_000;
+const MAX_PREREQUISITES: usize = 32;
 const KEYS: [&str; 6] = ["description", "aliases", "default", "user_override", "requires", "rules"];
 
 /// `None` if there are too many to go on.
@@ -103,7 +104,14 @@ fn flag(declared: Declared<'_>, names: &Names, places: &mut Places, report: &mut
     let user_override = fields.switch("user_override", report);
 
     let mut requires = Vec::new();
-    for node in fields.list("requires", report) {
+    for (position, node) in fields.list("requires", report).iter().enumerate() {
+        if position == MAX_PREREQUISITES {
+            report.mistake(
+                node.span(),
+                format!("a flag may require {MAX_PREREQUISITES} others, and this is one more"),
+            );
+            break;
+        }
         if let Some(required) = prerequisite(node, names, report) {
             places.requires.insert((key.to_owned(), required.clone()), node.span());
             requires.push(required);

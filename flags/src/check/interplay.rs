@@ -33,8 +33,13 @@ pub(super) fn check(definitions: &Definitions, places: &Places, report: &mut Rep
 
 fn refuse_cycles(definitions: &Definitions, places: &Places, report: &mut Report) {
     let mut reported = BTreeSet::new();
+    let in_cycles: BTreeSet<&str> = definitions
+        .flags()
+        .map(|(key, _)| key)
+        .filter(|key| definitions.prerequisites(key).contains(key))
+        .collect();
     for ((key, required), span) in &places.requires {
-        if reported.contains(key.as_str()) {
+        if reported.contains(key.as_str()) || !in_cycles.contains(key.as_str()) {
             continue;
         }
         if let Some(chain) = chain_of_prerequisites(definitions, required, key) {
@@ -67,6 +72,9 @@ fn chain_of_prerequisites<'a>(definitions: &'a Definitions, from: &'a str, to: &
 
 fn warn_of_shadows(definitions: &Definitions, places: &Places, report: &mut Report) {
     for ((key, position), span) in &places.rules {
+        if report.has_enough_warnings() {
+            return;
+        }
         let Some(flag) = definitions.flags.get(key) else {
             continue;
         };

@@ -11,8 +11,10 @@ mod node;
 mod report;
 mod rollouts;
 mod shipped;
+mod size;
 mod users_file;
 
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use self::interplay::Places;
@@ -21,6 +23,9 @@ use self::node::{Fields, Node};
 use self::report::Report;
 pub use self::report::{Checked, Diagnostic, Mistakes, Severity};
 use crate::definitions::Definitions;
+
+/// In a longer file only the first slip of syntax is reported, since the parser would keep every one.
+const MAX_TOKENS_TO_RECOVER: usize = 100_000;
 
 /// Given a `users_file` as written, returns its text or why there is none.
 pub(crate) type ReadFile<'a> = dyn FnMut(&str) -> Result<String, String> + 'a;
@@ -37,11 +42,14 @@ pub(crate) fn check(
 }
 
 fn parse<'a>(text: &'a str, report: &mut Report) -> Option<Node<'a>> {
-    if text.len() > Definitions::MAX_BYTES {
-        report.mistake(0..0, "definitions may hold at most 16 MiB");
-        return None;
-    }
-    let (root, errors) = DeTable::parse_recoverable(text);
+    let (root, errors) = if size::measure(text, report)? <= MAX_TOKENS_TO_RECOVER {
+        DeTable::parse_recoverable(text)
+    } else {
+        match DeTable::parse(text) {
+            Ok(root) => (root, Vec::new()),
+            Err(error) => (Spanned::new(0..0, DeTable::new()), vec![error]),
+        }
+    };
     for error in &errors {
         report.syntax_error(error.span().unwrap_or(0..0), error.message());
     }

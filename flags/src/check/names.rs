@@ -6,6 +6,9 @@ use crate::key::{KeyMap, MAX_KEY_BYTES, is_valid_key};
 use crate::settings::{setting_choices, setting_range};
 use crate::value::Value;
 
+/// The most names that are searched for one near a misspelling.
+const MAX_CANDIDATES: usize = 2_000;
+
 pub(super) struct Names {
     pub(super) cohorts: Namespace,
     pub(super) flags: Namespace,
@@ -82,7 +85,9 @@ impl Namespace {
     pub(super) fn resolve(&self, name: &str, span: Span, report: &mut Report) -> Option<String> {
         let defined = self.defined_as.get(name).cloned();
         if defined.is_none() {
-            let mut candidates: Vec<&str> = self.defined_as.values().map(String::as_str).collect();
+            let wanted = if report.has_enough_mistakes() { 0 } else { MAX_CANDIDATES };
+            let mut candidates: Vec<&str> =
+                self.defined_as.values().take(wanted).map(String::as_str).collect();
             candidates.sort_unstable();
             candidates.dedup();
             let mistake = report.mistake(span, format!("unknown {} `{name}`", self.kind));

@@ -10,6 +10,11 @@ use crate::key::nearest_key;
 
 pub(super) type Span = Range<usize>;
 
+/// Of mistakes, and again of warnings. Any more are left out.
+const MAX_KEPT: usize = 1_000;
+/// A message may quote a name of any length.
+const MAX_MESSAGE_BYTES: usize = 1_000;
+
 /// A file with no mistakes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -66,7 +71,7 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub(super) fn help(&mut self, help: impl Into<String>) {
-        self.help = Some(help.into());
+        self.help = Some(clipped(help.into()));
     }
 
     /// Names the nearest candidate, or else all of them if they are few enough to read.
@@ -93,17 +98,21 @@ impl fmt::Display for Diagnostic {
 pub(super) struct Report {
     diagnostics: Vec<Diagnostic>,
     mistakes: usize,
+    warnings: usize,
+    /// The latest finding past the limit, which its reporter may still add help to.
+    unkept: Option<Diagnostic>,
     has_syntax_errors: bool,
 }
 
 impl Report {
     pub(super) fn mistake(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
         self.mistakes += 1;
-        self.add(Severity::Error, span, message.into())
+        self.add(self.mistakes, Severity::Error, span, message.into())
     }
 
     pub(super) fn warning(&mut self, span: Span, message: impl Into<String>) -> &mut Diagnostic {
-        self.add(Severity::Warning, span, message.into())
+        self.warnings += 1;
+        self.add(self.warnings, Severity::Warning, span, message.into())
     }
 
     pub(super) fn syntax_error(&mut self, span: Span, message: &str) {
@@ -117,12 +126,28 @@ impl Report {
         read(self).filter(|_| self.mistakes == before)
     }
 
-    fn add(&mut self, severity: Severity, span: Span, message: String) -> &mut Diagnostic {
-        self.diagnostics.push_mut(Diagnostic { severity, message, help: None, line: 1, column: 1, span })
+    /// Whether no further warning would be kept.
+    pub(super) fn has_enough_warnings(&self) -> bool {
+        self.warnings > MAX_KEPT
+    }
+
+    /// Whether no further mistake would be kept.
+    pub(super) fn has_enough_mistakes(&self) -> bool {
+        self.mistakes > MAX_KEPT
+    }
+
+    fn add(&mut self, number: usize, severity: Severity, span: Span, message: String) -> &mut Diagnostic {
+        let found = Diagnostic { severity, message: clipped(message), help: None, line: 1, column: 1, span };
+        if number <= MAX_KEPT { self.diagnostics.push_mut(found) } else { self.unkept.insert(found) }
     }
 
     pub(super) fn finish(self, text: &str, definitions: Option<Definitions>) -> Result<Checked, Mistakes> {
         let mut diagnostics = self.diagnostics;
+        if let Some(unkept) = self.unkept {
+            let message =
+                format!("there is more: at most {MAX_KEPT} mistakes and as many warnings are listed");
+            diagnostics.push(Diagnostic { severity: Severity::Warning, message, help: None, ..unkept });
+        }
         locate(&mut diagnostics, text);
         if self.has_syntax_errors {
             // One slip sets off several complaints along its line.
@@ -133,6 +158,13 @@ impl Report {
             _ => Err(Mistakes { diagnostics }),
         }
     }
+}
+
+fn clipped(message: String) -> String {
+    if message.len() <= MAX_MESSAGE_BYTES {
+        return message;
+    }
+    format!("{}…", &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)])
 }
 
 /// Sorts by position and fills in lines and columns, in one pass over the text.

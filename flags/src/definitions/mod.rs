@@ -89,6 +89,19 @@ impl Definitions {
         })
     }
 
+    /// All that the flag defined as `key` requires, directly or not.
+    pub(crate) fn prerequisites(&self, key: &str) -> BTreeSet<&str> {
+        let direct = |key: &str| self.flags.get(key).into_iter().flat_map(Flag::requires);
+        let mut found = BTreeSet::new();
+        let mut pending: Vec<&str> = direct(key).collect();
+        while let Some(required) = pending.pop() {
+            if found.insert(required) {
+                pending.extend(direct(required));
+            }
+        }
+        found
+    }
+
     /// Every cohort, ordered by name.
     pub fn cohorts(&self) -> impl ExactSizeIterator<Item = (&str, &Cohort)> {
         self.cohorts.iter().map(|(name, cohort)| (name.as_str(), cohort))

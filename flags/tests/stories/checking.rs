@@ -142,6 +142,8 @@ fn a_limit_is_named_when_it_is_passed() {
     let room = 1_000 - Definitions::shipped().flags().len();
     assert_eq!(definitions(&flags(room)).flags().len(), 1_000);
     assert_one_mistake(&flags(room + 1), "1000 flags");
+    let requires = vec!["token_budget"; 33];
+    assert_one_mistake(&format!("flags.f = {{ default = 1, requires = {requires:?} }}"), "may require 32");
     assert_one_mistake(&"#".repeat(Definitions::MAX_BYTES + 1), "16 MiB");
 }
 
