@@ -38,6 +38,10 @@ impl Percent {
         bucket < self.0
     }
 
+    pub(crate) fn less(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+
     pub(crate) fn as_f64(self) -> f64 {
         f64::from(self.0) / f64::from(BUCKETS_PER_PERCENT)
     }

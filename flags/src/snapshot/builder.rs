@@ -14,11 +14,11 @@ const MAX_INLINE_IDS: usize = 1_000;
 #[derive(Debug)]
 #[must_use]
 pub struct SnapshotBuilder<'a> {
-    definitions: &'a Definitions,
+    pub(crate) definitions: &'a Definitions,
     revision: u64,
     salt: String,
-    killed: BTreeSet<&'a str>,
-    rollouts: BTreeMap<String, Part<RolloutPart>>,
+    pub(crate) killed: BTreeSet<&'a str>,
+    pub(crate) rollouts: BTreeMap<String, Part<RolloutPart>>,
 }
 
 impl<'a> SnapshotBuilder<'a> {
@@ -63,12 +63,33 @@ impl<'a> SnapshotBuilder<'a> {
 
     /// The snapshot and the lists that it refers to. Cohorts that nothing uses are left out.
     pub fn build(self) -> (Snapshot, Vec<IdList>) {
+        self.build_with(|_, _| None)
+    }
+
+    /// As [`build`](Self::build), but hashes no long list again that is unchanged since `snapshot` and
+    /// `lists` were built from `definitions`.
+    pub fn build_after(
+        self,
+        definitions: &Definitions,
+        snapshot: &Snapshot,
+        lists: &[IdList],
+    ) -> (Snapshot, Vec<IdList>) {
+        let same_salt = self.salt == snapshot.salt;
+        self.build_with(|name, cohort| {
+            let hash = snapshot.cohorts.get(name)?.known()?.list.as_deref()?;
+            let earlier = definitions.cohorts.get(name)?;
+            let unchanged = same_salt && (std::ptr::eq(earlier, cohort) || earlier.users == cohort.users);
+            lists.iter().find(|list| unchanged && list.hash() == hash).cloned()
+        })
+    }
+
+    fn build_with(self, ready_list: impl Fn(&str, &Cohort) -> Option<IdList>) -> (Snapshot, Vec<IdList>) {
         let salt = Salt::new(&self.salt);
         let used = self.used_cohorts();
         let mut cohorts = BTreeMap::new();
         let mut lists = Vec::new();
         for (name, cohort) in self.definitions.cohorts().filter(|(name, _)| used.contains(name)) {
-            let (part, list) = cohort_part(cohort, &salt);
+            let (part, list) = cohort_part(cohort, &salt, ready_list(name, cohort));
             cohorts.insert(name.to_owned(), Part::Known(part));
             lists.extend(list);
         }
@@ -94,7 +115,7 @@ impl<'a> SnapshotBuilder<'a> {
     }
 }
 
-fn cohort_part(cohort: &Cohort, salt: &Salt) -> (CohortPart, Option<IdList>) {
+fn cohort_part(cohort: &Cohort, salt: &Salt, ready: Option<IdList>) -> (CohortPart, Option<IdList>) {
     let ids = cohort.users().map(|user| salt.listed(UserDigest::of(user)));
     let mut part = CohortPart {
         conditions: cohort.conditions.iter().cloned().map(Part::Known).collect(),
@@ -104,7 +125,7 @@ fn cohort_part(cohort: &Cohort, salt: &Salt) -> (CohortPart, Option<IdList>) {
         part.users = ids.map(|id| format!("{id:016x}")).collect();
         return (part, None);
     }
-    let list = IdList::new(ids.collect());
+    let list = ready.unwrap_or_else(|| IdList::new(ids.collect()));
     part.list = Some(list.hash().to_owned());
     (part, Some(list))
 }

@@ -207,3 +207,41 @@ fn evaluation_allocates_nothing() {
     reasons.dedup();
     assert_eq!(reasons, ["default", "killed", "prerequisite", "rollout", "rule", "user_override"]);
 }
+
+#[test]
+fn an_edit_or_an_export_reshuffles_nobody_and_a_wider_rule_evicts_nobody() {
+    let chosen = |file: &str| -> Vec<bool> {
+        let flags = compile(definitions(file).snapshot());
+        users(2_000).map(|user| is_on(&flags, "f", &user)).collect()
+    };
+    let file = "[flags.f]\ndefault = false\nrules = [{ percent = 20, value = true }]";
+    let edited = file.replace("[{", "[{ percent = 0, value = false }, {") + "\n[flags.a]\ndefault = 1";
+    assert_eq!(chosen(&edited), chosen(file));
+    assert_eq!(chosen(&definitions(file).to_toml()), chosen(file));
+
+    let (narrow, wide) = (chosen(file), chosen(&file.replace("20", "30")));
+    assert!(narrow != wide && narrow.iter().zip(wide).all(|(narrow, wide)| wide || !narrow));
+}
+
+#[test]
+fn a_rollout_splits_evenly_those_whom_a_prerequisites_percent_lets_in() {
+    let file = "flags.gate = { default = false, rules = [{ percent = 20, value = true }] }
+                flags.f = { default = false, requires = ['gate'] }
+                rollouts.gate = { set = { f = true }, stages = [{ percent = 50, bake = '1d' }] }";
+    let flags = compile(definitions(file).snapshot().serve("gate", 1, 1));
+    let let_in: Vec<Context> = users(10_000).filter(|user| is_on(&flags, "gate", user)).collect();
+    let treated = let_in.iter().filter(|user| is_on(&flags, "f", user)).count();
+    assert!((treated as f64 / let_in.len() as f64 - 0.5).abs() < 0.04, "{treated} of {}", let_in.len());
+}
+
+#[test]
+fn a_number_is_never_truncated_or_wrapped() {
+    let file = "flags.big = { default = 9000000000, user_override = true }\nflags.real.default = 2.75";
+    let flags = compile(definitions(file).snapshot());
+    let context = Context::new("u").with_override("big", 2.75);
+    assert_eq!(outcome(&flags, "big", &context), (Value::Integer(9_000_000_000), "default"));
+    assert_eq!(outcome(&flags, "real", &context).0.as_integer(), None);
+    for flag in ["default = 1, rules = [{ value = 2.75 }]", "default = 9223372036854775808"] {
+        assert!(transom_flags::Definitions::check(&format!("flags.f = {{ {flag} }}")).is_err(), "{flag}");
+    }
+}

@@ -4,7 +4,10 @@
 mod arms;
 mod checking;
 mod cohort_files;
+mod differences;
 mod evaluating;
+mod generated;
+mod large_files;
 mod properties;
 mod shipped_flags;
 mod snapshots;

@@ -77,3 +77,19 @@ fn what_a_newer_server_adds_affects_only_the_part_that_uses_it() {
 fn some_other_json_is_not_mistaken_for_an_empty_snapshot() {
     assert!(serde_json::from_str::<Snapshot>(r#"{"status": "ok"}"#).is_err());
 }
+
+#[test]
+fn a_revision_takes_over_a_list_only_while_its_ids_and_salt_are_unchanged() {
+    let rule = "[flags.f]\ndefault = false\nrules = [{ cohort = 'big', value = true }]";
+    let earlier = definitions(&(big_cohort(20_000) + rule));
+    let (snapshot, lists) = earlier.snapshot().salt("one").build();
+    for (members, salt, reused) in [(20_000, "one", true), (20_001, "one", false), (20_000, "two", false)] {
+        let later = definitions(&(big_cohort(members) + rule));
+        let builder = || later.snapshot().salt(salt).kill("token_budget");
+        let mut built = None;
+        let cost =
+            allocation_counter::measure(|| built = Some(builder().build_after(&earlier, &snapshot, &lists)));
+        assert_eq!(built.unwrap(), builder().build());
+        assert_eq!(cost.bytes_total < 8 * 20_000, reused);
+    }
+}

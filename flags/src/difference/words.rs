@@ -1,0 +1,56 @@
+//! Values and counts as a difference shows them: short, and with no control character.
+
+use crate::value::Value;
+
+const MAX_TEXT_CHARS: usize = 60;
+const MAX_LINE_CHARS: usize = 400;
+/// How much of what two long texts share is shown before the place where they part.
+const LEAD_CHARS: usize = 20;
+
+pub(super) fn value(value: &Value) -> String {
+    match value {
+        Value::String(text) => quoted(text),
+        Value::Float(float) => format!("{float:?}"),
+        other => other.to_string(),
+    }
+}
+
+pub(super) fn value_change(old: &Value, new: &Value) -> String {
+    match (old, new) {
+        (Value::String(old), Value::String(new)) => text_change(old, new),
+        _ => format!("{} -> {}", value(old), value(new)),
+    }
+}
+
+pub(super) fn text_change(old: &str, new: &str) -> String {
+    let shared = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
+    let shown = |text: &str| {
+        if shared + LEAD_CHARS <= MAX_TEXT_CHARS {
+            return quoted(text);
+        }
+        let rest: String = text.chars().skip(shared - LEAD_CHARS).collect();
+        quoted(&format!("…{rest}"))
+    };
+    format!("{} -> {}", shown(old), shown(new))
+}
+
+pub(super) fn quoted(text: &str) -> String {
+    format!("{:?}", clipped(text, MAX_TEXT_CHARS))
+}
+
+pub(super) fn line(text: &str) -> String {
+    clipped(text, MAX_LINE_CHARS)
+}
+
+fn clipped(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// `1 user`, `2 users`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
