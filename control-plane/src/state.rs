@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use transom_flags::{Definitions, Flag, IdList, Plan, Snapshot, nearest_key};
+use transom_flags::{Definitions, Flag, Plan, SnapshotBuilder, nearest_key};
 
 use crate::refusal::Refusal;
 use crate::rollout::{Progress, Rollout, Stages, Watched};
@@ -36,7 +36,7 @@ impl State {
         }
     }
 
-    pub(crate) fn snapshot(&self) -> (Snapshot, Vec<IdList>) {
+    pub(crate) fn snapshot(&self) -> SnapshotBuilder<'_> {
         let mut snapshot = self.definitions.snapshot().revision(self.revision).salt(&self.salt);
         for key in &self.kills {
             snapshot = snapshot.kill(key);
@@ -44,7 +44,7 @@ impl State {
         for Rollout { name, progress, .. } in self.serving() {
             snapshot = snapshot.serve(name, progress.attempt, progress.stage);
         }
-        snapshot.build()
+        snapshot
     }
 
     /// The flag with this key or alias in any spelling, and its key as defined.

@@ -1,3 +1,5 @@
+mod change_control;
+
 use serde_json::json;
 use transom_flags::SHIPPED;
 
@@ -20,16 +22,17 @@ async fn an_export_applies_as_no_change_even_after_a_restart() {
         default = 1.0
         rules = [{ cohort = "staff", percent = 12.345, value = 0.7 }]
     "#;
-    let notices = ["Deleted the rollout `fresh-windows` (planned), which the file leaves out."];
-    let applied = json!({ "revision": 2, "changed": true, "warnings": [], "notices": notices });
-    assert_eq!(plane.apply(file).await.ok(), applied);
+    let notices = json!(["The rollout `fresh-windows` (planned) is left out, which deletes it."]);
+    assert_eq!(plane.apply(file).await.ok()["notices"], notices);
 
     let plane = plane.restart().await;
     let exported = plane.get("/v1/definitions").await.ok();
     let exported = exported["toml"].as_str().unwrap();
     assert!(exported.contains("u-17") && exported.contains("[flags.token_budget]"));
     for same in [file, exported] {
-        assert_eq!(plane.apply(same).await.ok(), json!({ "revision": 2, "changed": false, "warnings": [] }));
+        let nothing = json!({ "edits": [], "moves": [] });
+        let unchanged = json!({ "revision": 2, "changed": false, "difference": nothing, "warnings": [] });
+        assert_eq!(plane.apply(same).await.ok(), unchanged);
     }
 }
 

@@ -1,33 +1,56 @@
-//! Applying a flags file.
+//! Applying a flags file, or the definitions of an earlier revision.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde_json::json;
-use transom_flags::Definitions;
+use serde::Serialize;
+use serde_json::{Value, json};
+use transom_flags::{Definitions, Difference};
 
 use super::{Change, Entry};
 use crate::refusal::Refusal;
 use crate::rollout::{Rollout, Watched, objection};
 use crate::state::State;
 
-/// The outcome is a sentence for each effect that the file does not show.
+/// The most JSON that an audit entry keeps of a difference's edits, and again of its moves.
+const MAX_LOGGED_BYTES: usize = 16 * 1024;
+
+/// Definitions that someone wants in force.
+pub(crate) struct Proposal {
+    pub(crate) definitions: Arc<Definitions>,
+    /// The revision that must be the newest.
+    pub(crate) expect_revision: Option<u64>,
+    /// The revision that they are taken from, for a revert.
+    pub(crate) reverts_to: Option<u64>,
+}
+
+#[derive(Default)]
+pub(crate) struct Effects {
+    pub(crate) difference: Difference,
+    /// A sentence for each effect that the file does not show.
+    pub(crate) notices: Vec<String>,
+}
+
 pub(crate) fn apply(
     state: &mut State,
-    new: Arc<Definitions>,
+    proposal: &Proposal,
     now: Watched,
-) -> Result<Change<Vec<String>>, Refusal> {
-    if state.definitions == new {
-        return Ok(Change { outcome: Vec::new(), entry: None });
+) -> Result<Change<Effects>, Refusal> {
+    let found = state.revision - 1;
+    if let Some(expected) = proposal.expect_revision.filter(|&expected| expected != found) {
+        return Err(Refusal::UnexpectedRevision { expected, found });
+    }
+    let new = &proposal.definitions;
+    if state.definitions == *new {
+        return Ok(Change { outcome: Effects::default(), entry: None });
     }
     let objections: Vec<_> =
-        state.serving().filter_map(|rollout| objection(&rollout, &state.definitions, &new)).collect();
+        state.serving().filter_map(|rollout| objection(&rollout, &state.definitions, new)).collect();
     if !objections.is_empty() {
         return Err(Refusal::RolloutServing(objections));
     }
 
-    let mut notices = deleted_rollouts(state, &new);
-    let killed_before = killed_flags(state);
+    let before = state.clone();
     let mut retired = Vec::new();
     for (name, progress) in &mut state.progress {
         if progress.state.serves() && new.rollout(name).is_none() {
@@ -35,32 +58,55 @@ pub(crate) fn apply(
             retired.push(name.clone());
         }
     }
-    let detail = json!({
-        "flags": new.flags().len(),
-        "cohorts": new.cohorts().len(),
-        "rollouts": new.rollouts().len(),
-        "retired": retired,
-    });
-    state.definitions = new;
+    state.definitions = new.clone();
     // A new alias can bring a flag under an old kill.
     state.sync_clocks(now);
-    for key in killed_flags(state).difference(&killed_before) {
+
+    let difference = Difference::between(&before.snapshot(), &state.snapshot());
+    let entry = entry(proposal, &difference, &retired);
+    Ok(Change { outcome: Effects { difference, notices: notices(&before, state) }, entry: Some(entry) })
+}
+
+fn entry(proposal: &Proposal, Difference { edits, moves, .. }: &Difference, retired: &[String]) -> Entry {
+    let (logged_edits, logged_moves) = (as_many_as_fit(edits), as_many_as_fit(moves));
+    let mut detail = json!({
+        "retired": retired,
+        "left_out": { "edits": edits.len() - logged_edits.len(), "moves": moves.len() - logged_moves.len() },
+        "difference": { "edits": logged_edits, "moves": logged_moves },
+    });
+    let Some(revision) = proposal.reverts_to else {
+        return Entry::new("definitions.apply", "definitions", detail);
+    };
+    detail["reverts_to"] = revision.into();
+    Entry::new("definitions.revert", "definitions", detail)
+}
+
+fn as_many_as_fit(items: &[impl Serialize]) -> Vec<Value> {
+    let mut room = MAX_LOGGED_BYTES;
+    let fitting = items.iter().filter_map(|item| {
+        let item = serde_json::to_value(item).ok()?;
+        room = room.checked_sub(item.to_string().len())?;
+        Some(item)
+    });
+    fitting.collect()
+}
+
+fn notices(before: &State, after: &State) -> Vec<String> {
+    let mut notices = Vec::new();
+    for Rollout { name, progress, .. } in before.rollouts() {
+        if after.definitions.rollout(name).is_none() {
+            notices.push(format!("The rollout `{name}` ({}) is left out, which deletes it.", progress.state));
+        }
+    }
+    for key in killed_flags(after).difference(&killed_flags(before)) {
         notices.push(format!(
             "`{key}` arrives killed: an earlier kill holds until `transom flag revive {key}`."
         ));
     }
-    Ok(Change { outcome: notices, entry: Some(Entry::new("definitions.apply", "definitions", detail)) })
+    notices
 }
 
-fn deleted_rollouts(state: &State, new: &Definitions) -> Vec<String> {
-    let deleted = state.rollouts().filter(|rollout| new.rollout(rollout.name).is_none());
-    let notice = |Rollout { name, progress, .. }| {
-        format!("Deleted the rollout `{name}` ({}), which the file leaves out.", progress.state)
-    };
-    deleted.map(notice).collect()
-}
-
-fn killed_flags(state: &State) -> BTreeSet<String> {
+fn killed_flags(state: &State) -> BTreeSet<&str> {
     let flags = state.kills.iter().filter_map(|kill| state.definitions.flag(kill));
-    flags.map(|(key, _)| key.to_owned()).collect()
+    flags.map(|(key, _)| key).collect()
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Command::{self, Pause, Promote, Resume, RollBack, Start};
 use super::{Check, Evidence, SteerError, Watched};
-use crate::change::{self, Author, Entry};
+use crate::change::{self, Author, Entry, Proposal};
 use crate::judge::Verdict;
 use crate::refusal::Refusal;
 use crate::state::State;
@@ -46,7 +46,13 @@ impl Story {
 
     fn apply_stages(&mut self, stages: &str) {
         let file = format!("[rollouts.r]\nset = {{ token_budget = true }}\nstages = {stages}");
-        change::apply(&mut self.state, Arc::new(file.parse().unwrap()), self.now).unwrap();
+        self.apply(&file);
+    }
+
+    fn apply(&mut self, file: &str) {
+        let definitions = Arc::new(file.parse().unwrap());
+        let proposal = Proposal { definitions, expect_revision: None, reverts_to: None };
+        change::apply(&mut self.state, &proposal, self.now).unwrap();
     }
 
     fn after(commands: &[Command]) -> Self {
@@ -279,7 +285,7 @@ fn a_killed_prerequisite_holds_the_rollout_and_stops_its_clock() {
          [flags.top]\ndescription = 't'\ndefault = false\nrequires = ['middle']\n\
          [rollouts.r]\nset = {{ top = true }}\nstages = {THREE_STAGES}"
     );
-    change::apply(&mut story.state, Arc::new(file.parse().unwrap()), story.now).unwrap();
+    story.apply(&file);
     story.steer(Start).unwrap();
     story.report(10, 190);
     story.wait_hours(10);

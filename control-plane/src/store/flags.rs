@@ -2,16 +2,44 @@
 
 use std::collections::BTreeSet;
 
-use sqlx::AnyConnection;
+use sqlx::{AnyConnection, Row};
 use transom_flags::Definitions;
 
+use super::columns::number;
+use super::{Store, StoreError};
 use crate::state::State;
 
-/// They are not checked again, so a release with stricter checks can still start.
+impl Store {
+    /// The definitions that were in force at a revision, after the number of the revision that made them.
+    pub(crate) async fn definitions_at(
+        &self,
+        revision: u64,
+    ) -> Result<Option<(u64, Definitions)>, StoreError> {
+        let Ok(revision) = i64::try_from(revision) else { return Ok(None) };
+        let query = sqlx::query(
+            "SELECT revision, json
+             FROM definitions
+             WHERE revision <= $1 AND EXISTS (SELECT 1 FROM revisions WHERE revisions.revision = $1)
+             ORDER BY revision DESC
+             LIMIT 1",
+        );
+        let mut transaction = self.engine.read().await?;
+        let Some(row) = query.bind(revision).fetch_optional(&mut *transaction).await? else {
+            return Ok(None);
+        };
+        Ok(Some((number(&row, "revision")?, decode(&row.try_get::<String, _>("json")?)?)))
+    }
+}
+
 pub(super) async fn load_definitions(db: &mut AnyConnection) -> sqlx::Result<Definitions> {
     let query = sqlx::query_scalar("SELECT json FROM definitions ORDER BY revision DESC LIMIT 1");
     let json: String = query.fetch_one(db).await?;
-    serde_json::from_str(&json).map_err(|error| sqlx::Error::Decode(error.into()))
+    decode(&json)
+}
+
+/// They are not checked again, so a release with stricter checks can still start.
+fn decode(json: &str) -> sqlx::Result<Definitions> {
+    serde_json::from_str(json).map_err(|error| sqlx::Error::Decode(error.into()))
 }
 
 pub(super) async fn save_definitions(db: &mut AnyConnection, state: &State) -> sqlx::Result<()> {
