@@ -16,7 +16,7 @@ use transom_flags::Diagnostic;
 use utoipa::ToSchema;
 
 pub use audit::{AuditEntry, AuditPage, AuditQuery};
-pub use definitions::{Applied, Apply, Exported};
+pub use definitions::{Applied, Apply, Exported, Revert};
 pub use evidence::{
     ArmCounts, Arms, DominantUnit, Forecast, GuardrailStatus, LimitKind, SessionsToRead, Split, SplitArm,
     SplitBy,
