@@ -70,6 +70,7 @@ fn guarded_routes() -> [(Permission, Routes); 6] {
     let read = Routes::new()
         .routes(routes!(audit::page))
         .routes(routes!(definitions::export))
+        .merge(definitions::read_routes())
         .routes(routes!(flags::list))
         .routes(routes!(flags::explain))
         .routes(routes!(fleet::describe))
