@@ -74,7 +74,7 @@ impl Current {
             let Some(entry) = entry else {
                 return Ok(Committed { outcome, changed: false, served: before });
             };
-            let after = Arc::new(Served::new(state)?);
+            let after = Arc::new(before.next(state)?);
 
             // In a task of its own, so that a caller who hangs up cannot leave a revision stored but unserved.
             let storing = self.clone().store_and_publish(turn, after.clone(), author.clone(), entry, now);
@@ -122,7 +122,7 @@ impl Current {
                 let (from, to) = (before.state.revision, state.revision);
                 tracing::warn!(from, to, "the database was restored; serving its revision");
             }
-            self.served.send_replace(Arc::new(Served::new(state)?));
+            self.served.send_replace(Arc::new(before.next(state)?));
             *turn = stored;
         }
         Ok(turn)
