@@ -37,6 +37,18 @@ async fn a_change_arrives_by_the_stream() {
 }
 
 #[tokio::test]
+async fn a_heartbeat_shows_that_a_change_was_lost_on_the_way() {
+    let plane = Plane::start().await;
+    let client = plane.client().await;
+    plane.set(|world| world.loses_snapshots = true);
+
+    plane.publish(rolled_out);
+    plane.reaches(&client).await;
+
+    assert!(has_fresh_windows(&client));
+}
+
+#[tokio::test]
 async fn the_first_session_waits_for_fresh_flags_whether_streamed_or_polled() {
     for refusal in [None, Some(StatusCode::SERVICE_UNAVAILABLE)] {
         let plane = Plane::start().await;

@@ -29,6 +29,8 @@ pub struct World {
     pub stopped: bool,
     /// Streams open, and say nothing.
     pub silent: bool,
+    /// Streams lose each snapshot, and deliver only the heartbeat after it.
+    pub loses_snapshots: bool,
     /// Lists are asked for, but not yet sent.
     pub holds_lists: bool,
     /// Answers `/v1/stream` and `/v1/events`, in place of 200.
@@ -188,7 +190,11 @@ async fn stream(State(world): State<Shared>) -> Response {
     let snapshots = futures_util::stream::unfold((world.subscribe(), 0), |(mut changes, sent)| async move {
         let has_news = |world: &World| world.stopped || (!world.silent && world.revision != sent);
         let world = changes.wait_for(has_news).await.ok().filter(|world| !world.stopped)?;
-        let event = Event::default().event("snapshot").id(world.etag()).data(&world.snapshot);
+        let event = if world.loses_snapshots {
+            Event::default().event("heartbeat").data(world.etag())
+        } else {
+            Event::default().event("snapshot").id(world.etag()).data(&world.snapshot)
+        };
         let revision = world.revision;
         drop(world);
         Some((Ok::<_, Infallible>(event), (changes, revision)))
