@@ -3,10 +3,14 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use comfy_table::{Table, presets};
+use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::json;
+use tracing::Level;
 
 #[derive(Clone, Copy, clap::Args)]
 pub(crate) struct Output {
@@ -37,21 +41,43 @@ pub(crate) fn print(text: &str) -> Result<()> {
     }
 }
 
+static STDERR_IS_JSON: AtomicBool = AtomicBool::new(false);
+
+/// From now on, notes, warnings and errors have the shape of a JSON log's lines. No filter hides them.
+pub(crate) fn write_json_to_stderr() {
+    STDERR_IS_JSON.store(true, Ordering::Relaxed);
+}
+
 /// Writes a line to stderr. Colours are dropped unless it is a terminal that wants them.
 pub(crate) fn note(message: impl Display) {
-    // There is nowhere left to report a failure.
-    let _ = writeln!(anstream::stderr(), "{message}");
+    tell(Level::INFO, "", message);
 }
 
 pub(crate) fn warn(message: impl Display) {
-    note(format_args!("warning: {message}"));
+    tell(Level::WARN, "warning: ", message);
+}
+
+pub(crate) fn error(message: impl Display) {
+    tell(Level::ERROR, "error: ", message);
+}
+
+fn tell(level: Level, prefix: &str, message: impl Display) {
+    let line = if STDERR_IS_JSON.load(Ordering::Relaxed) {
+        let (now, message) = (Timestamp::now(), message.to_string());
+        json!({ "timestamp": now, "level": level.as_str(), "message": message, "target": "transom" })
+            .to_string()
+    } else {
+        format!("{prefix}{message}")
+    };
+    // There is nowhere left to report a failure.
+    let _ = writeln!(anstream::stderr(), "{line}");
 }
 
 /// 0 or 1. Wrong usage never gets this far: clap exits with 2.
 pub(crate) fn exit_code(outcome: Result<()>) -> ExitCode {
     match outcome {
         Err(error) if !error.is::<ReaderLeft>() => {
-            note(format_args!("error: {error:#}"));
+            self::error(format_args!("{error:#}"));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

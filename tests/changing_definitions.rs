@@ -1,5 +1,7 @@
 //! An editor applies and exports definitions, and an operator uses a kill switch.
 
+mod reviewing;
+
 use std::fs;
 
 use serde_json::{Value, json};
@@ -38,10 +40,8 @@ fn an_applied_file_reaches_an_agent_and_its_export_applies_as_no_change() {
 
     server.admin.write("elsewhere/exported.toml", server.admin.ok("export").stdout);
     let again = server.admin.json("apply elsewhere/exported.toml");
-    assert_eq!(
-        again,
-        json!({"changed": false, "revision": applied["revision"], "warnings": [], "notices": []})
-    );
+    assert_eq!((&again["changed"], &again["revision"]), (&json!(false), &applied["revision"]));
+    assert_eq!((&again["warnings"], &again["notices"]), (&json!([]), &json!([])));
 }
 
 #[test]
@@ -89,9 +89,10 @@ fn apply_says_what_it_deleted_and_what_came_back_killed() {
         server.admin.write("flags.toml", text);
         server.admin.ok("apply flags.toml").stdout
     };
-    assert_contains(&apply("flags.beta.default = true"), "Deleted the rollout `fresh-windows` (planned)");
+    assert_contains(&apply("flags.beta.default = true"), "`fresh-windows` (planned) is left out");
     server.admin.ok("flag kill beta");
-    assert_eq!(apply("flags.beta.default = false").lines().count(), 1);
+    let edited = apply("flags.beta.default = false");
+    assert!(edited.contains("Whom it moves: nobody.") && !edited.contains("killed"), "{edited}");
     apply("[flags]");
     assert_contains(&apply("flags.beta.default = true"), "`beta` arrives killed");
 }

@@ -1,5 +1,7 @@
 //! An operator starts, stops and restarts the control plane.
 
+mod options;
+
 use crate::support::{Home, Server, assert_contains};
 
 #[test]

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use serde_json::json;
 use transom_control_plane::wire::{Applied, Apply};
 
 use crate::args::{Change, Global};
+use crate::difference::{self, Safeguards};
 use crate::flags_file::FlagsFile;
 use crate::remote::Remote;
 
@@ -14,6 +14,8 @@ use crate::remote::Remote;
 pub(crate) struct Args {
     /// The definitions file
     file: PathBuf,
+    #[command(flatten)]
+    safeguards: Safeguards,
     #[command(flatten)]
     change: Change,
 }
@@ -28,17 +30,16 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     file.show_diagnostics();
     let definitions = file.definitions().context("nothing was applied")?;
 
-    let request = Apply::new(definitions.to_toml(), args.change.why);
-    let Applied { revision, changed, notices, .. } =
-        Remote::connect(global)?.put(&["definitions"], &request).await?;
-
+    let Safeguards { dry_run, expect_revision } = args.safeguards;
+    let mut request = Apply::new(definitions.to_toml(), args.change.why);
+    request.expect_revision = expect_revision;
+    let remote = Remote::connect(global)?;
+    let mut applied: Applied = if dry_run {
+        remote.post(&["definitions", "preview"], &request).await?
+    } else {
+        remote.put(&["definitions"], &request).await?
+    };
     // The server's warnings are these again, but placed in the text that it was sent.
-    let result = json!({ "revision": revision, "changed": changed, "warnings": file.diagnostics(), "notices": notices });
-    global.output.result(&result, |_| {
-        if changed {
-            format!("Applied as revision {revision}.\n{}", notices.join("\n"))
-        } else {
-            format!("No change: revision {revision} already has these definitions.")
-        }
-    })
+    applied.warnings = file.diagnostics().to_vec();
+    difference::report(&applied, dry_run, global.output)
 }

@@ -8,5 +8,8 @@ use crate::remote::Remote;
 
 pub(crate) async fn run(global: &Global) -> Result<()> {
     let exported: Exported = Remote::connect(global)?.get(&["definitions"]).await?;
-    global.output.result(&exported, |exported| exported.toml.clone())
+    // A comment, so that the number stays with the file that is edited.
+    global.output.result(&exported, |Exported { revision, toml, .. }| {
+        format!("# Exported at revision {revision}: apply edits with --expect-revision {revision}.\n\n{toml}")
+    })
 }

@@ -11,6 +11,7 @@ mod fleet;
 mod log;
 mod opt;
 mod replay;
+mod revert;
 mod rollout;
 mod serve;
 mod session;
@@ -30,6 +31,8 @@ pub(crate) enum Command {
     Check(check::Args),
     /// Make a definitions file the next revision
     Apply(apply::Args),
+    /// Bring back the definitions of an earlier revision, as a new one
+    Revert(revert::Args),
     /// Print the definitions in force, as a file that applies as no change
     Export,
     /// List flags, and use their kill switches
@@ -66,6 +69,7 @@ impl Command {
             Self::Demo(args) => demo::run(args, global).await,
             Self::Check(args) => check::run(&args, global),
             Self::Apply(args) => apply::run(args, global).await,
+            Self::Revert(args) => revert::run(args, global).await,
             Self::Export => export::run(global).await,
             Self::Flag(command) => flag::run(command, global).await,
             Self::Explain(args) => explain::run(args, global).await,

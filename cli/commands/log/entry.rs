@@ -4,12 +4,15 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use transom_control_plane::wire::{AuditEntry, RolloutState};
+use transom_flags::Difference;
 
 use super::evidence::Evidence;
+use crate::difference::{self, LeftOut};
 use crate::output::{indented, printable};
 
-/// The fields of a `detail` that [`Move`] and [`Evidence`] put in words of their own.
-const TOLD_APART: [&str; 6] = ["attempt", "stage", "state", "from", "to", "evidence"];
+/// The fields of a `detail` that are put in words of their own.
+const TOLD_APART: [&str; 8] =
+    ["attempt", "stage", "state", "from", "to", "evidence", "difference", "left_out"];
 
 /// What an entry about a rollout says of its progress.
 #[derive(Deserialize)]
@@ -33,11 +36,17 @@ pub(crate) fn describe(entry: &AuditEntry) -> String {
         Move::deserialize(detail).ok().map(|moved| moved.in_words()),
         other_facts(detail),
         why.as_ref().map(|why| format!("why: {why}")),
+        difference(detail),
         Evidence::deserialize(&detail["evidence"]).ok().map(|evidence| evidence.in_words()),
     ];
     let mut lines = vec![format!("#{revision}  {at}  {action} {subject}, by {author}")];
     lines.extend(body.iter().flatten().map(|part| indented(part, 4)));
     printable(&lines.join("\n"))
+}
+
+fn difference(detail: &Value) -> Option<String> {
+    let left_out = LeftOut::deserialize(&detail["left_out"]).unwrap_or_default();
+    Some(difference::in_words(&Difference::deserialize(&detail["difference"]).ok()?, &left_out))
 }
 
 impl Move {

@@ -1,57 +1,54 @@
 //! `transom serve`
 
+mod layers;
+mod options;
+
 use std::env;
-use std::net::SocketAddr;
-use std::time::Duration;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde_json::json;
 use transom_control_plane::{Server, Settings};
 use transom_sdk::Config;
 
+use self::layers::Layers;
+use self::options::Options;
 use crate::args::Global;
+use crate::logging::{self, Reader};
 use crate::remote::SavedToken;
 use crate::{output, signals};
 
-const DATABASE_FILE: &str = "control-plane.db";
+const OPTIONS_FILE: &str = "serve.toml";
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "An option such as --check-every can also be set as TRANSOM_CHECK_EVERY, or as check_every \
+                        in the file. A flag beats a variable, which beats the file."
+)]
 pub(crate) struct Args {
-    /// The address to listen on; port 0 picks a free one
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7070")]
-    listen: SocketAddr,
-    /// A SQLite file, as a path or a sqlite: URL; else control-plane.db in the data folder
-    #[arg(long, value_name = "URL")]
-    database: Option<String>,
-    /// How often to look at each rollout's reports
-    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = humantime::parse_duration)]
-    check_every: Duration,
-    /// Where to post on a rollback, an approval needed, a stall, a completion and a kill
-    #[arg(long, value_name = "URL", env = "TRANSOM_WEBHOOK", hide_env_values = true)]
-    webhook: Option<String>,
+    /// A TOML file of options; else TRANSOM_SERVE_CONFIG, or serve.toml in the config folder
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
-    let config = Config::load()?;
-    let database = match args.database {
-        Some(database) => database,
-        None => {
-            let path = config.data_dir().join(DATABASE_FILE);
-            path.to_str().context("the data folder's name is not UTF-8; pass --database")?.to_owned()
-        }
-    };
-    let mut settings = Settings::new(database).listen(args.listen).check_every(args.check_every);
-    if let Some(url) = args.webhook.filter(|url| !url.trim().is_empty()) {
-        settings = settings.webhook(url);
-    }
+    let config = Config::load();
+    let file = args.config.or_else(|| options_file(config.as_ref().ok()));
+    let layers = Layers::read(file.as_deref(), &args.options);
+    logging::start(logging::DEFAULT_FILTER, Reader::Later(layers.log_format()));
+    let config = config?;
+    let token_place = layers.place_of("admin_token");
+    let settings = layers.merge()?.settings(config.data_dir())?;
+    #[cfg(unix)]
+    raise_open_file_limit();
 
     // Before the address is printed: whoever reads it may send a signal at once.
     let stop = signals::stop().context("cannot watch for signals")?;
-    let (server, token_source) = match env::var("TRANSOM_ADMIN_TOKEN") {
-        Ok(token) if !token.trim().is_empty() => {
-            (Server::bind(settings.admin_token(token.trim())).await?, "TRANSOM_ADMIN_TOKEN".to_owned())
-        }
-        _ => {
+    let (server, token_source) = match token_place {
+        Some(place) => (Server::bind(settings).await?, place),
+        None => {
             let saved = SavedToken::in_folder(config.data_dir());
             (bind_with_saved_token(settings, &saved).await?, saved.path().display().to_string())
         }
@@ -62,6 +59,29 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     }
     output::note(format_args!("The admin token is in {token_source}."));
     Ok(server.run(stop).await?)
+}
+
+fn options_file(config: Option<&Config>) -> Option<PathBuf> {
+    let named = env::var_os("TRANSOM_SERVE_CONFIG").filter(|path| !path.is_empty());
+    let usual = config.map(|config| config.file().with_file_name(OPTIONS_FILE));
+    named.map(PathBuf::from).or(usual.filter(|path| path.exists()))
+}
+
+/// Each agent's stream is an open file, and the usual soft limit is 1,024.
+#[cfg(unix)]
+fn raise_open_file_limit() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    /// Stands in for no limit, which macOS reports and yet refuses to set.
+    const PLENTY: u64 = 24_576;
+
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.unwrap_or(PLENTY);
+    if let Some(current) = current.filter(|&current| current < wanted)
+        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum })
+    {
+        output::warn(format_args!("the limit of open files stays at {current}: {error}"));
+    }
 }
 
 async fn bind_with_saved_token(settings: Settings, saved: &SavedToken) -> Result<Server> {

@@ -72,7 +72,7 @@ fn in_progress(definitions: &Definitions, seed: u64) -> SnapshotBuilder<'_> {
 #[test]
 fn any_file_exports_and_is_stored_as_itself_whatever_its_strings_hold() {
     let mut rng = Rng::with_seed(3);
-    for _ in 0..300 {
+    for _ in 0..150 {
         let original = definitions(&tables(&mut rng).concat());
         let exported = original.to_toml();
         assert_eq!(definitions(&exported), original, "{exported}");

@@ -1,0 +1,44 @@
+//! The log, on stderr. `TRANSOM_LOG` replaces a command's own filter.
+
+use std::io::{self, IsTerminal};
+
+use serde::{Deserialize, Serialize};
+use tracing_subscriber::EnvFilter;
+
+use crate::output;
+
+pub(crate) const DEFAULT_FILTER: &str = "warn,transom=info,transom_sdk=warn";
+
+#[derive(Clone, Copy, Default, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Who reads the log.
+pub(crate) enum Reader {
+    /// Someone who watches the command run.
+    Present,
+    /// Someone who needs times and sources.
+    Later(LogFormat),
+}
+
+pub(crate) fn start(filter: &str, reader: Reader) {
+    let log = tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::try_from_env("TRANSOM_LOG").unwrap_or_else(|_| filter.into()))
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        // Otherwise a closed stderr is reported on stderr, which panics.
+        .log_internal_errors(false);
+    match reader {
+        Reader::Present => log.without_time().with_target(false).init(),
+        Reader::Later(LogFormat::Text) => log.init(),
+        Reader::Later(LogFormat::Json) => {
+            output::write_json_to_stderr();
+            std::panic::set_hook(Box::new(|panic| output::error(panic)));
+            log.with_ansi(false).json().flatten_event(true).init();
+        }
+    }
+}
