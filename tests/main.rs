@@ -16,6 +16,8 @@ mod replaying_a_transcript;
 mod running_a_server;
 #[cfg(unix)]
 mod running_replicas;
+#[cfg(unix)]
+mod sending_too_much;
 mod steering_a_rollout;
 mod support;
 #[cfg(unix)]

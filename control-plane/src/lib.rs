@@ -19,6 +19,7 @@ mod admin_token;
 mod api;
 mod change;
 mod checks;
+mod connections;
 mod current;
 mod error;
 mod follow;

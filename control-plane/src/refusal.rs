@@ -1,6 +1,7 @@
 //! Every way that a request can fail. Each message is written for the caller, and names the cure.
 
 use std::error::Error;
+use std::time::Duration;
 
 use tokio::task::JoinError;
 use transom_events::BatchError;
@@ -32,6 +33,14 @@ pub(crate) enum Refusal {
     Malformed(String),
     #[error("the body broke off; send it again")]
     CutShort,
+    #[error("the request's {part} did not arrive within the limit of {limit:?}; send it again")]
+    TooSlow { part: &'static str, limit: Duration },
+    #[error("the server is busy, so it waits at most {0:?} for a body; send it again")]
+    CrowdedOut(Duration),
+    #[error("a request's line and headers hold at most {limit_kib} KiB; send less")]
+    HeadersTooLarge { limit_kib: usize },
+    #[error("JSON may nest at most {0} levels deep; flatten the body")]
+    TooDeep(usize),
     #[error("this route takes a body of at most {limit_mib} MiB; send less")]
     BodyTooLarge { limit_mib: usize },
     #[error("the Content-Encoding is not supported; send the body plain or as gzip")]
@@ -54,6 +63,8 @@ pub(crate) enum Refusal {
 
     #[error("the ingest queue is at its limit of {0} batches; send this one again shortly")]
     QueueFull(usize),
+    #[error("this server is at its limit of {limit_mib} MiB of such requests at once; try again shortly")]
+    NoRoomForBody { limit_mib: usize },
     #[error("this server is at its limit of {0} streams; poll /v1/snapshot instead")]
     TooManyStreams(usize),
     #[error("the database could not store the batch; send it again shortly")]

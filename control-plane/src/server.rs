@@ -3,7 +3,6 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -20,7 +19,7 @@ use crate::settings::Settings;
 use crate::store::Store;
 use crate::telemetry::Telemetry;
 use crate::webhook::{Receiver, Webhook};
-use crate::{admin_token, ingest};
+use crate::{admin_token, connections, ingest};
 
 /// How long requests in flight get to finish at shutdown. A client that has stopped reading never does.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
@@ -29,6 +28,7 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
+    client_timeout: Duration,
     store: Store,
     reconciler: Reconciler,
     retention: Retention,
@@ -62,14 +62,8 @@ impl Server {
             background.spawn(webhook.run(self.app.current.subscribe()));
         }
 
-        let listener = self.listener.tap_io(|connection| {
-            // Without this, a small event can wait for the acknowledgement of the one before.
-            let _ = connection.set_nodelay(true);
-        });
-        let mut stopping = self.stop.subscribe();
-        let serving = axum::serve(listener, api::router(self.app)).with_graceful_shutdown(async move {
-            let _ = stopping.changed().await;
-        });
+        let router = api::router(self.app, self.client_timeout);
+        let serving = connections::serve(self.listener, router, self.client_timeout, self.stop.subscribe());
         let out_of_grace = async {
             shutdown.await;
             self.stop.send_replace(true);
@@ -124,12 +118,13 @@ impl Server {
             ingest,
             telemetry,
             checks,
-            streams: Streams::new(settings.heartbeat_every, stopping),
+            streams: Streams::new(settings.max_streams, settings.heartbeat_every, stopping),
             admin_token: settings.admin_token.map(|secret| secret.hash()),
         };
         Ok(Self {
             listener,
             address,
+            client_timeout: settings.client_timeout,
             store,
             reconciler,
             retention,

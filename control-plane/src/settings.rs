@@ -7,6 +7,8 @@ use crate::token::Secret;
 
 /// Agents take a stream that is silent for a few of these to be dead.
 const LONGEST_HEARTBEAT: Duration = Duration::from_secs(15);
+const LONGEST_CLIENT_TIMEOUT: Duration = Duration::from_secs(3_600);
+const MAX_STREAMS: usize = 20_000;
 
 /// How to run a [`Server`](crate::Server).
 ///
@@ -20,6 +22,8 @@ pub struct Settings {
     pub(crate) check_every: Duration,
     pub(crate) heartbeat_every: Duration,
     pub(crate) retain: Duration,
+    pub(crate) client_timeout: Duration,
+    pub(crate) max_streams: usize,
     pub(crate) admin_token: Option<Secret>,
     pub(crate) admin_token_file: Option<PathBuf>,
     pub(crate) webhook: Option<Secret>,
@@ -35,6 +39,8 @@ impl Settings {
             check_every: Duration::from_secs(60),
             heartbeat_every: LONGEST_HEARTBEAT,
             retain: Duration::from_hours(30 * 24),
+            client_timeout: Duration::from_secs(30),
+            max_streams: MAX_STREAMS,
             admin_token: None,
             admin_token_file: None,
             webhook: None,
@@ -67,6 +73,13 @@ impl Settings {
         self
     }
 
+    /// How long a client may take over a request's headers, over its body, or without reading any of a
+    /// reply; 30 seconds by default. An idle connection, and the body of an `apply`, get four times as long.
+    pub fn client_timeout(mut self, timeout: Duration) -> Self {
+        self.client_timeout = timeout;
+        self
+    }
+
     /// An admin token that works for as long as the server runs with it. It is never stored.
     pub fn admin_token(mut self, token: impl Into<String>) -> Self {
         self.admin_token = Some(Secret::from(token.into()));
@@ -94,6 +107,9 @@ impl Settings {
         if self.heartbeat_every.is_zero() || self.heartbeat_every > LONGEST_HEARTBEAT {
             return Err("the time between heartbeats must be above zero and at most 15s");
         }
+        if self.client_timeout.is_zero() || self.client_timeout > LONGEST_CLIENT_TIMEOUT {
+            return Err("the client timeout must be above zero and at most 1h");
+        }
         if self.admin_token.as_ref().is_some_and(|token| !token.fits_a_header()) {
             return Err("the admin token must be printable ASCII without spaces, and not empty");
         }
@@ -110,6 +126,7 @@ impl fmt::Debug for Settings {
             .field("check_every", &self.check_every)
             .field("heartbeat_every", &self.heartbeat_every)
             .field("retain", &self.retain)
+            .field("client_timeout", &self.client_timeout)
             .field("admin_token_file", &self.admin_token_file)
             .finish_non_exhaustive()
     }

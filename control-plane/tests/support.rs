@@ -1,5 +1,6 @@
 //! A control plane in a scratch folder, and a plain client for it.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use transom_control_plane::{Error, Server, Settings};
 
 pub(crate) const ADMIN: &str = "the-admin-token";
 pub(crate) const ROLLOUT: &str = "/v1/rollouts/fresh-windows";
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 pub(crate) fn database_in(folder: &Path) -> PathBuf {
     folder.join("data/plane.db")
@@ -78,6 +79,10 @@ impl Plane {
 
     pub(crate) async fn restart(self) -> Self {
         Self::start_in(self.stop().await).await
+    }
+
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.url.trim_start_matches("http://").parse().unwrap()
     }
 
     pub(crate) fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {

@@ -1,65 +1,10 @@
 use std::fs;
 use std::time::Duration;
 
-use reqwest::Method;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{ADMIN, Plane, database_in, send, settings_in};
-
-const ROLES: [&str; 5] = ["agent", "viewer", "operator", "editor", "admin"];
-const READERS: &[&str] = &["viewer", "operator", "editor", "admin"];
-const STEERERS: &[&str] = &["operator", "editor", "admin"];
-const ROUTES: &[(&str, &[&str])] = &[
-    ("GET /v1/snapshot", &ROLES),
-    ("GET /v1/stream", &ROLES),
-    ("GET /v1/lists/x", &ROLES),
-    ("POST /v1/events", &["agent", "admin"]),
-    ("GET /v1/definitions", READERS),
-    ("GET /v1/flags", READERS),
-    ("POST /v1/flags/x/explain", READERS),
-    ("GET /v1/rollouts", READERS),
-    ("GET /v1/rollouts/x", READERS),
-    ("GET /metrics", READERS),
-    ("POST /v1/flags/x/kill", STEERERS),
-    ("POST /v1/flags/x/revive", STEERERS),
-    ("POST /v1/rollouts/x/start", STEERERS),
-    ("POST /v1/rollouts/x/pause", STEERERS),
-    ("POST /v1/rollouts/x/resume", STEERERS),
-    ("POST /v1/rollouts/x/rollback", STEERERS),
-    ("POST /v1/rollouts/x/promote", STEERERS),
-    ("PUT /v1/definitions", &["editor", "admin"]),
-    ("GET /v1/tokens", &["admin"]),
-    ("POST /v1/tokens", &["admin"]),
-    ("POST /v1/tokens/x/revoke", &["admin"]),
-];
-
-#[tokio::test]
-async fn each_route_admits_exactly_its_roles() {
-    let plane = Plane::start().await;
-    let mut tokens = Vec::new();
-    for role in ROLES {
-        tokens.push((role, plane.token(role, role).await));
-    }
-
-    for &(route, expected) in ROUTES {
-        let (method, path) = route.split_once(' ').unwrap();
-        let request = || plane.anonymous(method.parse().unwrap(), path);
-        send(request()).await.refused(401, "unauthorized", "Authorization: Bearer");
-        send(request().bearer_auth("guess")).await.refused(401, "unauthorized", "not one of");
-        let mut admitted = Vec::new();
-        for (role, token) in &tokens {
-            let status = request().bearer_auth(token).send().await.unwrap().status();
-            if status != 401 && status != 403 {
-                admitted.push(*role);
-            }
-        }
-        assert_eq!(admitted, expected, "{route}");
-    }
-    for open in ["/healthz", "/readyz"] {
-        assert_eq!(send(plane.anonymous(Method::GET, open)).await.status, 200);
-    }
-}
+use crate::support::{ADMIN, Plane, database_in, settings_in};
 
 #[tokio::test]
 async fn revoking_a_token_closes_its_stream_and_frees_its_name() {

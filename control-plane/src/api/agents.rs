@@ -1,25 +1,34 @@
 //! What agents fetch and report.
 
-use std::io::Read;
+use std::sync::Arc;
 
-use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF_NONE_MATCH};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use flate2::read::MultiGzDecoder;
+use axum::{Extension, Json};
 use transom_events::{BatchError, MAX_BATCH_BYTES, Receipt, ReceivedBatch};
 
+use super::body::{check_nesting, gunzip_at_most, read_at_most};
+use super::budget::Allowance;
 use super::error::classify;
-use super::extract::{Name, read_at_most};
+use super::extract::Name;
 use super::{App, Shared};
 use crate::refusal::Refusal;
+use crate::wire::{ErrorReply, schemas};
+
+/// About what a rejected event holds in memory, however short its text was.
+const REJECTION_BYTES: usize = 384;
 
 /// The flags, as agents evaluate them.
 #[utoipa::path(
     get, path = "/v1/snapshot", operation_id = "getSnapshot",
-    responses((status = 200, description = "The snapshot", body = Object), (status = 304, description = "Unchanged")),
+    params(("If-None-Match" = Option<String>, Header, nullable = false, description = "An earlier ETag")),
+    responses(
+        (status = 200, description = "The snapshot", body = schemas::Snapshot, headers(("ETag" = String))),
+        (status = 304, description = "Unchanged"),
+    ),
 )]
 pub(super) async fn snapshot(State(app): Shared, headers: HeaderMap) -> Result<Response, Refusal> {
     let served = app.served_for(&headers).await?;
@@ -31,7 +40,7 @@ pub(super) async fn snapshot(State(app): Shared, headers: HeaderMap) -> Result<R
 }
 
 /// Compares weakly, as RFC 9110 asks: a proxy that compresses a reply marks its ETag `W/`.
-fn holds_etag(headers: &HeaderMap, etag: &str) -> bool {
+pub(super) fn holds_etag(headers: &HeaderMap, etag: &str) -> bool {
     let lists = headers.get_all(IF_NONE_MATCH).iter().filter_map(|value| value.to_str().ok());
     let mut tags = lists.flat_map(|list| list.split(',')).map(str::trim);
     tags.any(|tag| tag == "*" || tag.trim_start_matches("W/") == etag)
@@ -54,15 +63,19 @@ pub(super) async fn list(State(app): Shared, Name(hash): Name) -> Result<Respons
 /// Stores a batch of events.
 #[utoipa::path(
     post, path = "/v1/events", operation_id = "reportEvents",
-    request_body = Object,
-    responses((status = 200, description = "The batch is on disk", body = Object)),
+    request_body(content = schemas::Batch, description = "Plain, or with `Content-Encoding: gzip`"),
+    responses(
+        (status = 200, description = "The batch is on disk", body = schemas::Receipt),
+        (status = 415, description = "The Content-Encoding is not supported", body = ErrorReply),
+    ),
 )]
 pub(super) async fn events(
     State(app): Shared,
+    Extension(allowance): Extension<Allowance>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Receipt>, Refusal> {
-    let stored = store_batch(&app, &headers, body).await;
+    let stored = store_batch(app.clone(), &headers, body, allowance).await;
     if let Err(refusal) = &stored {
         let (_, code) = classify(refusal);
         app.telemetry.count_refused_batch(code);
@@ -70,16 +83,28 @@ pub(super) async fn events(
     stored.map(Json)
 }
 
-async fn store_batch(app: &App, headers: &HeaderMap, body: Body) -> Result<Receipt, Refusal> {
+async fn store_batch(
+    app: Arc<App>,
+    headers: &HeaderMap,
+    body: Body,
+    allowance: Allowance,
+) -> Result<Receipt, Refusal> {
     let gzipped = is_gzipped(headers)?;
-    let mut bytes = read_at_most(body, MAX_BATCH_BYTES).await?.ok_or(BatchError::TooLarge)?;
+    let mut bytes = read_at_most(body, MAX_BATCH_BYTES, &allowance).await?.ok_or(BatchError::TooLarge)?;
     if gzipped {
-        bytes = gunzip(&bytes)?;
+        bytes = gunzip_at_most(&bytes, MAX_BATCH_BYTES, &allowance)?.ok_or(BatchError::TooLarge)?;
     }
+    check_nesting(&bytes)?;
     let batch = ReceivedBatch::parse(&bytes)?;
     drop(bytes);
+    allowance.take(batch.rejected.len() * REJECTION_BYTES)?;
     let served = app.served_knowing(|served| served.state.stages.has_all_of(&batch.events)).await?;
-    app.ingest.accept(batch, served).await
+    // In a task of its own: a batch stays queued if its agent hangs up, and must stay paid for.
+    let storing = tokio::spawn(async move {
+        let _allowance = allowance;
+        app.ingest.accept(batch, served).await
+    });
+    storing.await?
 }
 
 fn is_gzipped(headers: &HeaderMap) -> Result<bool, Refusal> {
@@ -89,14 +114,4 @@ fn is_gzipped(headers: &HeaderMap) -> Result<bool, Refusal> {
         Some(name) if name.eq_ignore_ascii_case(b"gzip") => Ok(true),
         Some(_) => Err(Refusal::UnknownEncoding),
     }
-}
-
-/// Stops one byte past the limit, which is enough for the parser to refuse the batch.
-fn gunzip(compressed: &[u8]) -> Result<Vec<u8>, Refusal> {
-    let mut plain = Vec::new();
-    MultiGzDecoder::new(compressed)
-        .take(MAX_BATCH_BYTES as u64 + 1)
-        .read_to_end(&mut plain)
-        .map_err(|error| Refusal::Malformed(format!("the body is marked as gzip, and is not: {error}")))?;
-    Ok(plain)
 }

@@ -9,7 +9,8 @@ use axum::middleware::Next;
 use axum::response::Response;
 use jiff::Timestamp;
 
-use super::App;
+use super::budget::{Allowance, Pool};
+use super::{App, request_log};
 use crate::change::Author;
 use crate::refusal::Refusal;
 use crate::served::Served;
@@ -46,24 +47,34 @@ impl Caller {
 }
 
 pub(super) async fn authorize(
-    State((app, permission)): State<(Arc<App>, Permission)>,
+    State((app, permission, pool)): State<(Arc<App>, Permission, Arc<Pool>)>,
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    let hash = bearer(request.headers()).map(TokenHash::of).ok_or(Refusal::NoToken)?;
+    let token = bearer(request.headers()).or_else(|| api_key(request.headers()));
+    let hash = token.map(TokenHash::of).ok_or(Refusal::NoToken)?;
     if app.admin_token.as_ref() != Some(&hash) {
         // Another replica may have just made it. If the database cannot say, it stays unknown.
         let _ = app.served_knowing(|served| served.state.tokens.contains_key(&hash)).await;
     }
     let caller = Caller::identify(&app, &app.current.served(), &hash)?;
+    request_log::note_token(&request, &caller.name);
     if !permission.is_granted_to(caller.role) {
         return Err(Refusal::Forbidden { has: caller.role, needs: permission.least_role() });
     }
     request.extensions_mut().insert(caller);
+    // The handler holds what it made of the body, so the allowance lasts until it returns.
+    let allowance = Allowance::new(pool);
+    request.extensions_mut().insert(allowance.clone());
     Ok(next.run(request).await)
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// OFREP's other way to send a token.
+fn api_key(headers: &HeaderMap) -> Option<&str> {
+    headers.get("x-api-key")?.to_str().ok()
 }

@@ -24,9 +24,11 @@ pub(super) fn classify(refusal: &Refusal) -> (StatusCode, &'static str) {
         R::BodyTooLarge { .. } | R::Batch(BatchError::TooLarge | BatchError::TooManyEvents(_)) => {
             (StatusCode::PAYLOAD_TOO_LARGE, "too_large")
         }
-        R::Malformed(_) | R::Batch(_) => (StatusCode::BAD_REQUEST, "malformed"),
+        R::HeadersTooLarge { .. } => (StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, "too_large"),
+        R::Malformed(_) | R::TooDeep(_) | R::Batch(_) => (StatusCode::BAD_REQUEST, "malformed"),
         // Not 400, on which an agent drops its batch.
         R::CutShort => (StatusCode::REQUEST_TIMEOUT, "cut_short"),
+        R::TooSlow { .. } | R::CrowdedOut(_) => (StatusCode::REQUEST_TIMEOUT, "too_slow"),
         R::UnknownEncoding => (StatusCode::UNSUPPORTED_MEDIA_TYPE, "unknown_encoding"),
         R::InvalidDefinitions(_) => (StatusCode::UNPROCESSABLE_ENTITY, "invalid_definitions"),
         R::RolloutServing(_) => (StatusCode::CONFLICT, "rollout_serving"),
@@ -37,13 +39,23 @@ pub(super) fn classify(refusal: &Refusal) -> (StatusCode, &'static str) {
         R::TokenNameTaken(_) => (StatusCode::CONFLICT, "name_taken"),
         R::UnexpectedRevision { .. } => (StatusCode::CONFLICT, "unexpected_revision"),
         R::Superseded => (StatusCode::CONFLICT, "superseded"),
-        R::QueueFull(_) | R::TooManyStreams(_) => (StatusCode::SERVICE_UNAVAILABLE, "overloaded"),
+        R::QueueFull(_) | R::NoRoomForBody { .. } | R::TooManyStreams(_) => {
+            (StatusCode::SERVICE_UNAVAILABLE, "overloaded")
+        }
         R::NotStored | R::DiskNearlyFull | R::Behind | R::Store(_) => {
             (StatusCode::SERVICE_UNAVAILABLE, "database_unavailable")
         }
         R::ShuttingDown => (StatusCode::SERVICE_UNAVAILABLE, "shutting_down"),
         R::Internal(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
     }
+}
+
+/// A whole HTTP reply, for a request that was refused before its headers were complete.
+pub(crate) fn as_last_reply(refusal: Refusal) -> String {
+    let (status, code) = classify(&refusal);
+    let body = serde_json::json!({ "code": code, "message": refusal.to_string() }).to_string();
+    let headers = format!("content-type: application/json\r\ncontent-length: {}", body.len());
+    format!("HTTP/1.1 {status}\r\nconnection: close\r\n{headers}\r\n\r\n{body}")
 }
 
 impl IntoResponse for Refusal {

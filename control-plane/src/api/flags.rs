@@ -12,7 +12,7 @@ use crate::refusal::Refusal;
 use crate::wire::{Explain, Explanation, Flag, FlagList, RefusedOverride, Switched, Why};
 
 /// Of attributes, and of overrides. Building a context takes time in the square of their number.
-const MAX_CONTEXT_ENTRIES: usize = 1_000;
+pub(super) const MAX_CONTEXT_ENTRIES: usize = 1_000;
 
 /// Every flag, with its kill switch and serving rollout.
 #[utoipa::path(

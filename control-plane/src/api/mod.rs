@@ -4,24 +4,33 @@ mod agents;
 mod audit;
 mod auth;
 mod behind;
+mod body;
+mod budget;
 mod definitions;
 mod error;
 mod extract;
 mod flags;
 mod fleet;
 mod monitoring;
+mod ofrep;
 mod openapi;
+mod request_log;
 mod rollouts;
 mod stream;
+#[cfg(test)]
+mod stream_limit;
 mod tokens;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{from_fn, from_fn_with_state};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use self::budget::Pool;
+pub(crate) use self::error::as_last_reply;
 pub(crate) use self::stream::Streams;
 use crate::checks::Checks;
 use crate::current::Current;
@@ -49,15 +58,17 @@ type Shared = axum::extract::State<Arc<App>>;
 
 type Routes = OpenApiRouter<Arc<App>>;
 
-pub(crate) fn router(app: Arc<App>) -> Router {
+pub(crate) fn router(app: Arc<App>, client_timeout: Duration) -> Router {
     let mut all = Routes::new().routes(routes!(monitoring::health)).routes(routes!(monitoring::readiness));
     for (permission, mut routes) in guarded_routes() {
         openapi::note_permission(routes.get_openapi_mut(), permission);
-        all = all.merge(routes.route_layer(from_fn_with_state((app.clone(), permission), auth::authorize)));
+        let guard = (app.clone(), permission, Pool::new(permission, client_timeout));
+        all = all.merge(routes.route_layer(from_fn_with_state(guard, auth::authorize)));
     }
     openapi::with_document(all)
         .fallback(async || Refusal::NoSuchRoute)
         .method_not_allowed_fallback(async || Refusal::WrongMethod)
+        .layer(from_fn(request_log::record))
         .with_state(app)
 }
 
@@ -65,7 +76,9 @@ fn guarded_routes() -> [(Permission, Routes); 6] {
     let fetch_flags = Routes::new()
         .routes(routes!(agents::snapshot))
         .routes(routes!(stream::open))
-        .routes(routes!(agents::list));
+        .routes(routes!(agents::list))
+        .routes(routes!(ofrep::single))
+        .routes(routes!(ofrep::bulk));
     let report = Routes::new().routes(routes!(agents::events));
     let read = Routes::new()
         .routes(routes!(audit::page))

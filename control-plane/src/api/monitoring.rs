@@ -7,6 +7,7 @@ use axum::response::IntoResponse;
 use super::{Shared, rollouts};
 use crate::refusal::Refusal;
 use crate::telemetry::Levels;
+use crate::wire::ErrorReply;
 
 /// Whether the process answers.
 #[utoipa::path(
@@ -23,7 +24,10 @@ pub(super) async fn health() -> &'static str {
 /// of its load balancer.
 #[utoipa::path(
     get, path = "/readyz", operation_id = "getReadiness",
-    responses((status = 200, description = "It serves flags", body = String)),
+    responses(
+        (status = 200, description = "It serves flags", body = String),
+        (status = 503, description = "It is shutting down", body = ErrorReply),
+    ),
 )]
 pub(super) async fn readiness(State(app): Shared) -> Result<&'static str, Refusal> {
     if app.streams.are_closing() {

@@ -21,21 +21,20 @@ use crate::refusal::Refusal;
 use crate::served::Served;
 use crate::token::TokenHash;
 
-const MAX_STREAMS: usize = 20_000;
-
 pub(crate) struct Streams {
+    limit: usize,
     places: Arc<Semaphore>,
     heartbeat_every: Duration,
     stopping: watch::Receiver<bool>,
 }
 
 impl Streams {
-    pub(crate) fn new(heartbeat_every: Duration, stopping: watch::Receiver<bool>) -> Self {
-        Self { places: Arc::new(Semaphore::new(MAX_STREAMS)), heartbeat_every, stopping }
+    pub(crate) fn new(limit: usize, heartbeat_every: Duration, stopping: watch::Receiver<bool>) -> Self {
+        Self { limit, places: Arc::new(Semaphore::new(limit)), heartbeat_every, stopping }
     }
 
     pub(super) fn open_now(&self) -> usize {
-        MAX_STREAMS - self.places.available_permits()
+        self.limit - self.places.available_permits()
     }
 
     pub(super) fn are_closing(&self) -> bool {
@@ -58,7 +57,7 @@ pub(super) async fn open(
     let mut revisions = app.current.subscribe();
     revisions.mark_changed();
     let subscriber = Subscriber {
-        _place: place.map_err(|_| Refusal::TooManyStreams(MAX_STREAMS))?,
+        _place: place.map_err(|_| Refusal::TooManyStreams(app.streams.limit))?,
         stopping: app.streams.stopping.clone(),
         token: caller.token,
         revisions,

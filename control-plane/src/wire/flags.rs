@@ -5,6 +5,8 @@ use serde_json::Value;
 use transom_events::Assignment;
 use utoipa::ToSchema;
 
+use super::schemas;
+
 /// The reply to `GET /v1/flags` (viewer).
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
@@ -24,6 +26,7 @@ pub struct Flag {
     /// What the flag is for; may be empty.
     pub description: String,
     /// The value when nothing else decides.
+    #[schema(value_type = schemas::FlagValue)]
     pub default: Value,
     /// Whether a user's config may set it.
     pub user_override: bool,
@@ -65,9 +68,11 @@ pub struct Explain {
     pub session: Option<String>,
     /// What conditions test: strings, numbers or booleans.
     #[serde(default)]
+    #[schema(value_type = BTreeMap<String, schemas::FlagValue>)]
     pub attributes: BTreeMap<String, Value>,
     /// The values that the user's config asks for, by flag key.
     #[serde(default)]
+    #[schema(value_type = BTreeMap<String, schemas::FlagValue>)]
     pub overrides: BTreeMap<String, Value>,
 }
 
@@ -85,13 +90,14 @@ pub struct Explanation {
     /// The key as it was defined.
     pub key: String,
     /// The value that this user gets.
+    #[schema(value_type = schemas::FlagValue)]
     pub value: Value,
     /// `killed`, `prerequisite`, `user_override`, `rule`, `rollout` or `default`.
     pub reason: String,
     /// The reason in words.
     pub why: String,
     /// The user's place in each live rollout.
-    #[schema(value_type = Vec<Object>)]
+    #[schema(value_type = Vec<schemas::Assignment>)]
     pub assignments: Vec<Assignment>,
     /// The overrides that had no effect.
     pub refused_overrides: Vec<RefusedOverride>,

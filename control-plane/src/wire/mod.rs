@@ -9,6 +9,7 @@ mod evidence;
 mod flags;
 mod fleet;
 mod rollouts;
+pub(crate) mod schemas;
 mod tokens;
 
 use serde::{Deserialize, Serialize};
@@ -46,7 +47,7 @@ impl Why {
     }
 }
 
-/// The body of every reply with a 4xx or 5xx status.
+/// The body of every reply with a 4xx or 5xx status, but for OFREP's own 400 and 404.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
 pub struct ErrorReply {
@@ -56,6 +57,6 @@ pub struct ErrorReply {
     pub message: String,
     /// With the code `invalid_definitions`, every mistake and warning in the file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schema(value_type = Vec<Object>)]
+    #[schema(value_type = Vec<schemas::Diagnostic>)]
     pub diagnostics: Vec<Diagnostic>,
 }

@@ -32,6 +32,7 @@ impl Promote {
 #[non_exhaustive]
 pub struct StatusQuery {
     /// Adds the metrics of each model, or of each agent version.
+    #[param(inline, nullable = false)]
     pub by: Option<SplitBy>,
 }
 
@@ -86,7 +87,7 @@ pub struct RolloutStatus {
     pub arms: Arms,
     /// Treated sessions of the current stage that are worth reading.
     pub sessions: SessionsToRead,
-    /// Only when [`StatusQuery::by`] asks for it; the busiest first.
+    /// Only when the query's [`by`](StatusQuery::by) asks for it; the busiest first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub split: Option<Vec<Split>>,
     /// When `arms` and `guardrails` were summed, in RFC 3339; absent until the stage's first check.

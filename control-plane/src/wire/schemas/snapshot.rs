@@ -1,0 +1,86 @@
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::FlagValue;
+
+/// All that an agent needs to evaluate flags, but for the big lists. Ignore fields that you do not know.
+#[derive(ToSchema)]
+pub(crate) struct Snapshot {
+    /// A restored database may count backwards, so compare ETags instead.
+    revision: u64,
+    /// What ids are hashed with; fixed for the deployment.
+    salt: String,
+    cohorts: BTreeMap<String, SnapshotCohort>,
+    flags: BTreeMap<String, SnapshotFlag>,
+    /// Those that serve, each at its current stage.
+    rollouts: BTreeMap<String, SnapshotRollout>,
+}
+
+/// A member is listed, or meets every condition.
+#[derive(Serialize, ToSchema)]
+struct SnapshotCohort {
+    /// Hashed ids, in hexadecimal.
+    users: Option<Vec<String>>,
+    /// For over 1,000 ids, the hash to ask `/v1/lists/{hash}` for.
+    list: Option<String>,
+    #[serde(rename = "match")]
+    conditions: Option<Vec<Condition>>,
+}
+
+/// A flag. What is left out is false or empty.
+#[derive(ToSchema)]
+struct SnapshotFlag {
+    default: FlagValue,
+    killed: Option<bool>,
+    user_override: Option<bool>,
+    aliases: Option<Vec<String>>,
+    /// The flags that must be on.
+    requires: Option<Vec<String>>,
+    /// The first that applies wins.
+    rules: Option<Vec<Rule>>,
+}
+
+/// Gives `value` to those who meet all of its other parts.
+#[derive(ToSchema)]
+struct Rule {
+    cohort: Option<String>,
+    r#match: Option<Vec<Condition>>,
+    #[schema(minimum = 0, maximum = 100)]
+    percent: Option<f64>,
+    value: FlagValue,
+}
+
+/// An attribute and one operator. A missing attribute, or an unknown operator, never matches.
+#[derive(Serialize, ToSchema)]
+struct Condition {
+    attribute: String,
+    r#in: Option<Vec<FlagValue>>,
+    not_in: Option<Vec<FlagValue>>,
+    starts_with: Option<String>,
+    ends_with: Option<String>,
+    at_least: Option<f64>,
+    below: Option<f64>,
+    version_at_least: Option<String>,
+    version_below: Option<String>,
+}
+
+/// A serving rollout.
+#[derive(ToSchema)]
+struct SnapshotRollout {
+    attempt: u32,
+    stage: u32,
+    /// The values of treated units.
+    set: BTreeMap<String, FlagValue>,
+    /// What is bucketed: `user` or `session`.
+    unit: String,
+    /// The cohort that it is narrowed to.
+    audience: Option<String>,
+    #[schema(minimum = 0, maximum = 100)]
+    percent: f64,
+    /// The current stage's cohort.
+    cohort: Option<String>,
+    /// The cohorts of earlier stages, which keep the values.
+    earlier_cohorts: Option<Vec<String>>,
+}
