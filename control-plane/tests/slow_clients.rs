@@ -103,8 +103,15 @@ async fn stalled_batches_keep_out_no_kill_and_give_way_to_a_prompt_batch() {
     for _ in 0..32 {
         stalled.push(begin(&plane, &almost_whole).await);
     }
-    let refusal =
-        eventually(async || Some(plane.report("b-1", &[]).await).filter(|reply| reply.status != 200));
+    let refusal = eventually(async || {
+        let reply = plane.report("b-1", &[]).await;
+        if reply.status != 200 {
+            return Some(reply);
+        }
+        // This batch may have taken the last bytes from one that was still arriving.
+        stalled.push(begin(&plane, &almost_whole).await);
+        None
+    });
     refusal.await.refused(503, "overloaded", "128 MiB");
     plane.post("/v1/flags/token_budget/kill", json!({})).await.ok();
 

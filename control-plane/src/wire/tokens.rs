@@ -48,10 +48,12 @@ pub struct UnknownRole(String);
 #[non_exhaustive]
 pub struct CreateToken {
     /// The name that the audit log shows for its changes.
+    #[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9_.@-]*$", max_length = 128)]
     pub name: String,
     /// What it may do.
     pub role: Role,
     /// Its lifetime in seconds; left out, it never expires.
+    #[schema(minimum = 1)]
     pub expires_in_s: Option<u64>,
     /// The reason, for the audit log.
     pub why: Option<String>,
