@@ -118,6 +118,8 @@ fn definitions_past_a_limit() {
     let ids = repeated(250_001, |index| format!("'u{index}',"));
     for (toml, limit) in [
         ("#".repeat(16 * MIB + 1), "16 MiB"),
+        (format!("a = {}", "[".repeat(15 * MIB)), "at most"),
+        (format!("[cohorts.c]\nusers = [{}]", "1,".repeat(7 * MIB)), "at most"),
         (flags, "1000 flags"),
         (format!("[rollouts.r]\nset = {{ token_budget = true }}\nstages = [{stages}]"), "20 stages"),
         (format!("[cohorts.c]\nusers = [{ids}]"), "250000 ids"),

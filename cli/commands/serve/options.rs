@@ -20,7 +20,7 @@ pub(super) struct Options {
     /// The address to listen on, else 127.0.0.1:7070; port 0 picks a free one
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
-    /// A SQLite file's path, or a database's URL; else control-plane.db in the data folder
+    /// A SQLite file's path, or a postgres:// URL; else control-plane.db in the data folder
     #[arg(long, value_name = "URL")]
     database: Option<String>,
     /// How often to look at each rollout's reports, else every minute
@@ -29,6 +29,12 @@ pub(super) struct Options {
     /// Where to post on a rollback, an approval needed, a stall, a completion and a kill
     #[arg(long, value_name = "URL")]
     webhook: Option<String>,
+    /// How long each user's or session's counters outlive their stage, else 30d
+    #[arg(long, value_name = "DURATION")]
+    retain: Option<Period>,
+    /// How long a client may take over a request, else 30s
+    #[arg(long, value_name = "DURATION")]
+    client_timeout: Option<Period>,
     /// How to write the log, else as text
     #[arg(long, value_name = "FORMAT")]
     log_format: Option<LogFormat>,
@@ -48,6 +54,12 @@ impl Options {
         }
         if let Some(Period(interval)) = self.check_every {
             settings = settings.check_every(interval);
+        }
+        if let Some(Period(duration)) = self.retain {
+            settings = settings.retain(duration);
+        }
+        if let Some(Period(timeout)) = self.client_timeout {
+            settings = settings.client_timeout(timeout);
         }
         if let Some(url) = self.webhook {
             settings = settings.webhook(url);

@@ -32,7 +32,8 @@ impl Pool {
     pub(super) fn new(permission: Permission, client_timeout: Duration) -> Arc<Self> {
         let limit_mib = match permission {
             Permission::Report => 128,
-            Permission::Edit => 48,
+            // Viewers preview definitions.
+            Permission::Edit | Permission::Read => 48,
             _ => 16,
         };
         Arc::new(Self { limit_mib, held: AtomicUsize::new(0), crowded: Notify::new(), client_timeout })

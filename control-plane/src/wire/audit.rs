@@ -11,7 +11,7 @@ pub struct AuditQuery {
     pub subject: Option<String>,
     /// Only the entries older than this revision.
     pub before: Option<u64>,
-    /// The most entries to return: 50 by default, and at most [`MAX_LIMIT`](Self::MAX_LIMIT).
+    /// The most entries to return: 50 by default, and at most 500.
     pub limit: Option<u32>,
 }
 

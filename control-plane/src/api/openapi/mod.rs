@@ -61,9 +61,6 @@ pub(super) fn with_document(routes: Routes) -> Router<Arc<App>> {
     }
 
     if let Ok(mut json) = serde_json::to_value(&document) {
-        if let Some(warning) = json.pointer_mut("/components/schemas/Applied/properties/warnings/items") {
-            *warning = serde_json::json!({ "$ref": "#/components/schemas/Diagnostic" });
-        }
         prose::unlink(&mut json);
         text.get_or_init(|| json.to_string());
     }
