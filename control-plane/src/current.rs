@@ -101,8 +101,8 @@ impl Current {
         tracing::info!(
             revision = after.state.revision,
             by = author.name,
-            entry.action,
-            entry.subject,
+            action = entry.action,
+            subject = entry.subject,
             "changed"
         );
         *turn = stored;

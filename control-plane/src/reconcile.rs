@@ -35,19 +35,38 @@ pub(crate) struct Reconciler {
     pub(crate) every: Duration,
 }
 
+/// The time that this server's last two checks spent summing.
+#[derive(Default)]
+struct Readings {
+    last: Duration,
+    before: Duration,
+}
+
+impl Readings {
+    fn begin_another(&mut self) {
+        self.before = std::mem::take(&mut self.last);
+    }
+
+    /// A large stage is slow each time. One slow reading is a stall, and must not rest the guardrails.
+    fn least_rest(&self) -> Duration {
+        self.last.min(self.before) * REST_PER_READING
+    }
+}
+
 impl Reconciler {
     pub(crate) async fn run(self) {
         // The first check is made at once, so that a new interval need not wait for the old one to pass.
         let mut is_first = true;
+        let mut readings = Readings::default();
         loop {
-            let mut reading = Duration::ZERO;
-            let pause = match self.lease.hold(self.check_if_due(is_first, &mut reading)).await {
+            let pause = match self.lease.hold(self.check_if_due(is_first, &mut readings)).await {
                 Ok(Some(())) => Duration::ZERO,
                 Ok(None) => self.every.min(WHILE_CLAIMED),
                 Err(error) => {
-                    tracing::error!(error = &error as &dyn Error, "a check failed; the next will try again");
+                    let error = error.source().unwrap_or(&error);
+                    tracing::error!(error, "a check failed; the next will try again");
                     self.telemetry.count_check(false);
-                    self.every.max(reading * REST_PER_READING)
+                    self.every.max(readings.least_rest())
                 }
             };
             is_first = false;
@@ -58,23 +77,24 @@ impl Reconciler {
         }
     }
 
-    /// Adds the time that it spends summing to `reading`.
-    async fn check_if_due(&self, is_first: bool, reading: &mut Duration) -> Result<(), Refusal> {
+    async fn check_if_due(&self, is_first: bool, readings: &mut Readings) -> Result<(), Refusal> {
         let started = Instant::now();
         self.current.refresh().await?;
         if !is_first && !self.checks.until_due().is_zero() {
             return Ok(());
         }
-        self.look_at_all(reading).await?;
+        readings.begin_another();
+        self.look_at_all(&mut readings.last).await?;
 
         let took = started.elapsed();
-        let rest = self.every.saturating_sub(took).max(*reading * REST_PER_READING);
+        let rest = self.every.saturating_sub(took).max(readings.least_rest());
         promptly(self.store.end_check(took, rest)).await?;
         self.current.refresh().await?;
         self.telemetry.count_check(true);
         Ok(())
     }
 
+    /// Adds the time that it spends summing to `reading`.
     async fn look_at_all(&self, reading: &mut Duration) -> Result<(), Refusal> {
         let served = self.current.served();
         let state = &served.state;
@@ -122,5 +142,21 @@ impl Reconciler {
             self.telemetry.count_decision(rollout.name, verdict);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_readings_that_stay_slow_space_the_checks_wider() {
+        let mut readings = Readings::default();
+        let rests = [1, 1, 200, 1, 5, 6].map(|seconds| {
+            readings.begin_another();
+            readings.last = Duration::from_secs(seconds);
+            readings.least_rest().as_secs()
+        });
+        assert_eq!(rests, [0, 10, 10, 10, 10, 50]);
     }
 }

@@ -71,9 +71,7 @@ pub(crate) enum Refusal {
     NotStored,
     #[error("the database's disk has under 256 MB free, which is kept for kills; send the batch again later")]
     DiskNearlyFull,
-    #[error(
-        "this server may be behind the others, and cannot read the database; keep the flags that you have"
-    )]
+    #[error("this server may be behind the others, and cannot read the database; try again shortly")]
     Behind,
     #[error("the database is failing; see the server's log, and try again")]
     Store(#[from] StoreError),

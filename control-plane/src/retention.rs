@@ -25,10 +25,13 @@ pub(crate) struct Retention {
 
 impl Retention {
     pub(crate) async fn run(self, every: Duration) {
+        let mut was_failing = false;
         loop {
-            if let Err(error) = within(LONGEST_PASS, self.pass(Timestamp::now())).await {
-                tracing::warn!(error = &error as &dyn Error, "cannot delete old rows; will try again");
+            let passed = within(LONGEST_PASS, self.pass(Timestamp::now())).await;
+            if let (Err(error), false) = (&passed, was_failing) {
+                tracing::warn!(error = error as &dyn Error, "cannot delete old rows; will keep trying");
             }
+            was_failing = passed.is_err();
             sleep(every.max(SHORTEST_INTERVAL)).await;
         }
     }

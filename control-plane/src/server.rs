@@ -66,6 +66,7 @@ impl Server {
         let serving = connections::serve(self.listener, router, self.client_timeout, self.stop.subscribe());
         let out_of_grace = async {
             shutdown.await;
+            tracing::info!("shutting down");
             self.stop.send_replace(true);
             tokio::time::sleep(SHUTDOWN_GRACE).await;
         };

@@ -17,7 +17,7 @@ fn entitled(method: &str, path: &str) -> &'static [&'static str] {
         &ROLES
     } else if method == "POST" && path == "/v1/events" {
         &["agent", "admin"]
-    } else if method == "GET" || path.ends_with("/explain") {
+    } else if method == "GET" || path.ends_with("/explain") || path.ends_with("/preview") {
         &["viewer", "operator", "editor", "admin"]
     } else if is_under(&["/v1/flags/", "/v1/rollouts/"]) {
         &["operator", "editor", "admin"]

@@ -135,3 +135,22 @@ fn a_replica_whose_connections_fall_silent_serves_on_and_finds_its_way_back() {
     });
     agent.wait_until_killed("carry_over", true);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: run it under .ci/postgres"]
+fn a_replica_that_alone_has_lost_the_database_lets_its_agents_go_and_calls_no_token_bad() {
+    let postgres = Postgres::start();
+    let healthy = Server::on(&postgres.url());
+    postgres.sql("CREATE ROLE other SUPERUSER LOGIN");
+    let cut_off = Server::on(&format!("{}?user=other", postgres.url()));
+    let http = Http::with(&healthy.token("fleet", "agent"));
+    let wait_for_its_end = http.stream(&cut_off.url);
+
+    postgres.sql("ALTER ROLE other NOLOGIN");
+    postgres.sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = 'other'");
+
+    let newcomer = Http::with(&healthy.token("newcomer", "agent"));
+    assert_eq!(newcomer.snapshot(&cut_off.url, None).unwrap().status, 503);
+    wait_for_its_end();
+    assert_contains(&cut_off.log(), "role \"other\" is not permitted to log in\n");
+}

@@ -54,8 +54,8 @@ pub(super) async fn authorize(
     let token = bearer(request.headers()).or_else(|| api_key(request.headers()));
     let hash = token.map(TokenHash::of).ok_or(Refusal::NoToken)?;
     if app.admin_token.as_ref() != Some(&hash) {
-        // Another replica may have just made it. If the database cannot say, it stays unknown.
-        let _ = app.served_knowing(|served| served.state.tokens.contains_key(&hash)).await;
+        // Another replica may have just made it.
+        app.served_knowing(|served| served.state.tokens.contains_key(&hash)).await?;
     }
     let caller = Caller::identify(&app, &app.current.served(), &hash)?;
     request_log::note_token(&request, &caller.name);

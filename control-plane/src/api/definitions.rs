@@ -14,7 +14,7 @@ use super::extract::JsonBody;
 use super::{App, Routes, Shared};
 use crate::change::{self, Author, Effects, Proposal};
 use crate::refusal::Refusal;
-use crate::wire::{Applied, Apply, Exported, Revert};
+use crate::wire::{Applied, Apply, ErrorReply, Exported, Revert};
 
 /// The largest file, with room for JSON to escape its quotes and line breaks.
 const BODY_LIMIT_MIB: usize = 2 * (Definitions::MAX_BYTES >> 20);
@@ -61,7 +61,11 @@ async fn apply(
 #[utoipa::path(
     post, path = "/v1/definitions/preview", operation_id = "previewApply",
     request_body = Apply,
-    responses((status = 200, description = "What would be done", body = Applied)),
+    responses(
+        (status = 200, description = "What would be done", body = Applied),
+        (status = 409, description = "The present state would not allow it", body = ErrorReply),
+        (status = 422, description = "The definitions have mistakes", body = ErrorReply),
+    ),
 )]
 async fn preview_apply(
     State(app): Shared,
@@ -91,7 +95,11 @@ async fn revert(
 #[utoipa::path(
     post, path = "/v1/definitions/revert/preview", operation_id = "previewRevert",
     request_body = Revert,
-    responses((status = 200, description = "What would be done", body = Applied)),
+    responses(
+        (status = 200, description = "What would be done", body = Applied),
+        (status = 404, description = "There is no such revision", body = ErrorReply),
+        (status = 409, description = "The present state would not allow it", body = ErrorReply),
+    ),
 )]
 async fn preview_revert(
     State(app): Shared,

@@ -99,7 +99,8 @@ impl Subscriber {
         if changed || served.has_changed() {
             Some(served.snapshot_frame.clone())
         } else {
-            Some(served.heartbeat_frame.clone())
+            // A heartbeat would vouch for flags that may be stale, and another replica may know better.
+            self.app.follower.reaches_the_database().then(|| served.heartbeat_frame.clone())
         }
     }
 }

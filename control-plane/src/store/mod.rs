@@ -1,6 +1,7 @@
 //! The database. Each method is one use case in one transaction, and no SQL is written outside here.
 
 mod audit;
+mod cause;
 mod checks;
 mod columns;
 mod counters;
@@ -24,6 +25,7 @@ use std::time::Duration;
 
 use tokio::sync::Notify;
 
+use self::cause::Cause;
 pub(crate) use self::counters::SIGNS;
 use self::engine::Engine;
 pub(crate) use self::engine::OpenError;
@@ -39,11 +41,17 @@ const PATIENCE: Duration = Duration::from_secs(15);
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum StoreError {
     #[error(transparent)]
-    Query(#[from] sqlx::Error),
+    Query(Cause),
     #[error("the database did not answer within {0:?}")]
     Silent(Duration),
     #[error("a newer release has migrated the database, so this server no longer writes to it: upgrade it")]
     Outdated,
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Query(error.into())
+    }
 }
 
 #[derive(Clone)]

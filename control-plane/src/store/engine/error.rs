@@ -1,6 +1,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::store::cause::Cause;
+
 /// Why the database could not be opened. No message repeats a URL, which may hold a password:
 /// `database` is a file's path, or a database's name and host.
 #[derive(Debug, thiserror::Error)]
@@ -19,9 +21,9 @@ pub(crate) enum OpenError {
     #[error("cannot create the database {}: choose a path that you can write to", path.display())]
     Create { path: PathBuf, source: io::Error },
     #[error("cannot connect to {database}: check the address, the credentials and the TLS settings")]
-    Unreachable { database: String, source: sqlx::Error },
+    Unreachable { database: String, source: Cause },
     #[error("cannot open {database}: check that it is a Transom database that you can write to")]
-    Unusable { database: String, source: sqlx::Error },
+    Unusable { database: String, source: Cause },
     #[error("{database} has the encoding {encoding}, which cannot hold every id: create one with UTF8")]
     Encoding { database: String, encoding: String },
     #[error("{database} holds another program's tables and was left untouched: give Transom an empty one")]
@@ -36,4 +38,10 @@ pub(crate) enum OpenError {
          run the release that made it, or use a new database"
     )]
     Diverged { database: String, version: i64 },
+}
+
+impl OpenError {
+    pub(super) fn unusable(database: &str, error: sqlx::Error) -> Self {
+        Self::Unusable { database: database.to_owned(), source: error.into() }
+    }
 }

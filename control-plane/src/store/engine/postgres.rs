@@ -52,11 +52,12 @@ pub(super) async fn open(url: &str) -> Result<Engine, OpenError> {
     let name = describe(&options)?;
     let connecting = timeout(FIRST_CONNECT_TIMEOUT, options.connect()).await;
     let connected = connecting.unwrap_or_else(|_| Err(timed_out()));
-    let mut db = connected.map_err(|source| OpenError::Unreachable { database: name.clone(), source })?;
+    let mut db = connected
+        .map_err(|source| OpenError::Unreachable { database: name.clone(), source: source.into() })?;
 
     check_encoding(&mut db, &name).await?;
     schema::adopt(&mut db, LIST_TABLES, transom_migrations::POSTGRES, name.clone()).await?;
-    db.close().await.map_err(|source| OpenError::Unusable { database: name, source })?;
+    db.close().await.map_err(|source| OpenError::unusable(&name, source))?;
     Ok(Engine {
         kind: Arc::new(Kind::Postgres { url: url.to_owned() }),
         writers: pool().connect_lazy_with(options.clone()),
@@ -86,7 +87,7 @@ async fn check_encoding(db: &mut AnyConnection, name: &str) -> Result<(), OpenEr
     match sqlx::query_scalar::<_, String>("SELECT current_setting('server_encoding')").fetch_one(db).await {
         Ok(encoding) if matches!(encoding.as_str(), "UTF8" | "SQL_ASCII") => Ok(()),
         Ok(encoding) => Err(OpenError::Encoding { database, encoding }),
-        Err(source) => Err(OpenError::Unusable { database, source }),
+        Err(source) => Err(OpenError::unusable(&database, source)),
     }
 }
 

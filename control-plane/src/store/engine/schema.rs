@@ -21,15 +21,15 @@ pub(super) async fn adopt(
     match sqlx::query_scalar(list_tables).fetch_all(&mut *db).await {
         Ok(tables) if is_empty_or_ours(&tables) => {}
         Ok(_) => return Err(OpenError::Foreign { database }),
-        Err(source) => return Err(OpenError::Unusable { database, source }),
+        Err(source) => return Err(OpenError::unusable(&database, source)),
     }
     migrator(migrations).run_direct(None, db, false).await.map_err(|error| match error {
         MigrateError::VersionMissing(version) => OpenError::Newer { database, version },
         MigrateError::VersionMismatch(version) => OpenError::Diverged { database, version },
         MigrateError::Execute(source) | MigrateError::ExecuteMigration(source, _) => {
-            OpenError::Unusable { database, source }
+            OpenError::unusable(&database, source)
         }
-        other => OpenError::Unusable { database, source: other.into() },
+        other => OpenError::unusable(&database, other.into()),
     })
 }
 

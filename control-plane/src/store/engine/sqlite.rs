@@ -22,7 +22,7 @@ pub(super) async fn open(database: &str) -> Result<Engine, OpenError> {
     let created = private_file::create_if_missing(&path).and_then(|()| path::absolute(&path));
     let path = created.map_err(|source| OpenError::Create { path, source })?;
     let name = path.display().to_string();
-    let unusable = |source| OpenError::Unusable { database: name.clone(), source };
+    let unusable = |source| OpenError::unusable(&name, source);
 
     let options = options_for(&path).map_err(unusable)?;
     let mut db = options.connect().await.map_err(unusable)?;
