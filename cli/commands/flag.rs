@@ -56,7 +56,7 @@ fn row(flag: &Flag) -> [String; 7] {
         flag.key.clone(),
         default,
         if flag.killed { "killed" } else { "live" }.to_owned(),
-        flag.rules.to_string(),
+        flag.rules.len().to_string(),
         flag.rollout.as_deref().unwrap_or("-").to_owned(),
         if flag.user_override { "yes" } else { "no" }.to_owned(),
         flag.description.lines().next().unwrap_or_default().to_owned(),

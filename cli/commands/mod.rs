@@ -3,6 +3,7 @@
 mod apply;
 mod chat;
 mod check;
+mod console;
 mod demo;
 mod explain;
 mod export;
@@ -25,6 +26,8 @@ use crate::args::Global;
 pub(crate) enum Command {
     /// Run the control plane
     Serve(serve::Args),
+    /// Print a link that opens the console, signed in with your token
+    Console,
     /// Watch one rollout succeed and another be rolled back, on simulated traffic
     Demo(demo::Args),
     /// Find every mistake in a definitions file
@@ -66,6 +69,7 @@ impl Command {
     pub(crate) async fn run(self, global: &Global) -> Result<()> {
         match self {
             Self::Serve(args) => serve::run(args, global).await,
+            Self::Console => console::run(global).await,
             Self::Demo(args) => demo::run(args, global).await,
             Self::Check(args) => check::run(&args, global),
             Self::Apply(args) => apply::run(args, global).await,

@@ -5,6 +5,7 @@ use std::env;
 use anyhow::{Context, Result, bail};
 use toml_edit::DocumentMut;
 use transom_sdk::Config;
+use url::form_urlencoded::Serializer;
 use url::{Host, Url};
 
 use super::SavedToken;
@@ -38,6 +39,17 @@ impl Endpoint {
     /// A control plane of this process's own, which no variable or config file has a say in.
     pub(crate) fn own(url: &str, secret: &str) -> Result<Self> {
         Ok(Self { url: parse_url(url)?, token: Token::new(secret, "this process") })
+    }
+
+    /// The token is in the fragment, which a browser sends to no server and no proxy.
+    pub(crate) fn console_link(&self) -> String {
+        let page = format!("{}/", self.url.as_str().trim_end_matches('/'));
+        match &self.token {
+            Some(token) => Serializer::for_suffix(format!("{page}#"), page.len() + 1)
+                .append_pair("token", &token.secret)
+                .finish(),
+            None => page,
+        }
     }
 
     fn resolve_with(url: Option<&str>, config: &Config, variables: Variables<'_>) -> Result<Self> {

@@ -15,6 +15,7 @@
 //! the next, stored in one transaction and then published to every stream. Replicas share nothing but
 //! the database.
 
+mod activity;
 mod admin_token;
 mod api;
 mod change;

@@ -18,6 +18,7 @@ use crate::refusal::Refusal;
 use crate::rollout::{Check, Rollout, StageId};
 use crate::store::{Store, promptly, within};
 use crate::telemetry::Telemetry;
+use crate::wire::Look;
 
 /// Summing a large stage takes seconds, competes with ingest, and keeps SQLite from trimming its log.
 const REST_PER_READING: u32 = 10;
@@ -127,7 +128,10 @@ impl Reconciler {
         promptly(self.store.save_check(stage, &check)).await?;
 
         match rollout.verdict(&check.evidence, watched) {
-            Some(verdict) if rollout.progress.state.is_judged() => self.carry_out(rollout, &verdict).await,
+            Some(verdict) if rollout.progress.state.is_judged() => {
+                self.carry_out(rollout, &verdict).await?;
+                Ok(promptly(self.store.save_look(stage, at, &Look::of(&verdict, at))).await?)
+            }
             _ => Ok(()),
         }
     }

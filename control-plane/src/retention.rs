@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use tokio::time::sleep;
 use transom_events::Metric;
 
+use crate::activity::RESOLUTIONS;
 use crate::rollout::Check;
 use crate::store::{Store, StoreError, within};
 
@@ -40,6 +41,9 @@ impl Retention {
         let ago = |age| now.checked_sub(age).unwrap_or(Timestamp::MIN);
         self.store.forget_batches_before(ago(BATCH_IDS_KEPT)).await?;
         self.store.forget_agents_before(ago(AGENTS_KEPT)).await?;
+        for resolution in &RESOLUTIONS {
+            self.store.forget_activity_before(resolution, ago(resolution.kept)).await?;
+        }
         for expired in self.store.expire_stages(now, ago(self.units_kept)).await? {
             if !expired.is_summed {
                 let evidence = self.store.evidence(expired.stage, Metric::ALL).await?;

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod audit;
+mod console;
 mod definitions;
 mod events;
 mod flags;

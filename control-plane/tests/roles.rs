@@ -6,7 +6,7 @@ use crate::openapi::{Operation, document, operations};
 use crate::support::{Plane, send};
 
 const ROLES: [&str; 5] = ["agent", "viewer", "operator", "editor", "admin"];
-const OPEN: [&str; 4] = ["/", "/healthz", "/readyz", "/openapi.json"];
+const OPEN: [&str; 5] = ["/", "/console/{file}", "/healthz", "/readyz", "/openapi.json"];
 
 /// Who may call a route that is not open. A change that no rule here knows is for editors.
 fn entitled(method: &str, path: &str) -> &'static [&'static str] {
@@ -38,7 +38,8 @@ async fn each_route_admits_exactly_its_roles() {
 
     for Operation { method, path, json } in operations {
         let route = format!("{method} {path}");
-        let request = || plane.anonymous(method.parse().unwrap(), &path.replace(['{', '}'], ""));
+        let url = path.replace("{file}", "main.js").replace(['{', '}'], "");
+        let request = || plane.anonymous(method.parse().unwrap(), &url);
         let anonymous = request().send().await.unwrap().status();
         if method == "GET" && OPEN.contains(&path.as_str()) {
             assert_eq!(anonymous, 200, "{route}");

@@ -167,3 +167,43 @@ CREATE TABLE session_signs (
     first_retrievals BIGINT NOT NULL,
     PRIMARY KEY (stage_id, session)
 ) WITH (fillfactor = 80);
+
+CREATE TABLE looks (
+    stage_id BIGINT NOT NULL REFERENCES stages,
+    slot     BIGINT NOT NULL,
+    json     TEXT NOT NULL,
+    PRIMARY KEY (stage_id, slot)
+);
+
+CREATE TABLE activity (
+    resolution           TEXT COLLATE "C" NOT NULL,
+    starts_at            BIGINT NOT NULL,
+    strategy             TEXT COLLATE "C" NOT NULL,
+    model                TEXT COLLATE "C" NOT NULL,
+    version              TEXT COLLATE "C" NOT NULL,
+    turns                BIGINT NOT NULL,
+    failed_turns         BIGINT NOT NULL,
+    duration_ms          BIGINT NOT NULL,
+    model_calls          BIGINT NOT NULL,
+    tool_calls           BIGINT NOT NULL,
+    repeated_calls       BIGINT NOT NULL,
+    overflows            BIGINT NOT NULL,
+    input_tokens         BIGINT NOT NULL,
+    cached_tokens        BIGINT NOT NULL,
+    cache_write_tokens   BIGINT NOT NULL,
+    output_tokens        BIGINT NOT NULL,
+    compactions          BIGINT NOT NULL,
+    failed_compactions   BIGINT NOT NULL,
+    measured_compactions BIGINT NOT NULL,
+    identifiers_lost     BIGINT NOT NULL,
+    window_switches      BIGINT NOT NULL,
+    retrievals           BIGINT NOT NULL,
+    retrieval_misses     BIGINT NOT NULL,
+    first_retrievals     BIGINT NOT NULL,
+    outcomes             BIGINT NOT NULL,
+    successes            BIGINT NOT NULL,
+    tokens_before        BIGINT NOT NULL,
+    tokens_after         BIGINT NOT NULL,
+    summary_tokens       BIGINT NOT NULL,
+    PRIMARY KEY (resolution, starts_at, strategy, model, version)
+) WITH (fillfactor = 80);

@@ -180,3 +180,45 @@ CREATE TABLE session_signs (
     first_retrievals INTEGER NOT NULL,
     PRIMARY KEY (stage_id, session)
 ) STRICT, WITHOUT ROWID;
+
+-- Each guardrail's interval at the checks of a stage. Slots grow wider with the stage's age.
+CREATE TABLE looks (
+    stage_id INTEGER NOT NULL REFERENCES stages,
+    slot     INTEGER NOT NULL,
+    json     TEXT NOT NULL,
+    PRIMARY KEY (stage_id, slot)
+) STRICT;
+
+-- What the whole fleet reported in each bucket of time, at each of three resolutions.
+CREATE TABLE activity (
+    resolution           TEXT NOT NULL,
+    starts_at            INTEGER NOT NULL,
+    strategy             TEXT NOT NULL,
+    model                TEXT NOT NULL,
+    version              TEXT NOT NULL,
+    turns                INTEGER NOT NULL,
+    failed_turns         INTEGER NOT NULL,
+    duration_ms          INTEGER NOT NULL,
+    model_calls          INTEGER NOT NULL,
+    tool_calls           INTEGER NOT NULL,
+    repeated_calls       INTEGER NOT NULL,
+    overflows            INTEGER NOT NULL,
+    input_tokens         INTEGER NOT NULL,
+    cached_tokens        INTEGER NOT NULL,
+    cache_write_tokens   INTEGER NOT NULL,
+    output_tokens        INTEGER NOT NULL,
+    compactions          INTEGER NOT NULL,
+    failed_compactions   INTEGER NOT NULL,
+    measured_compactions INTEGER NOT NULL,
+    identifiers_lost     INTEGER NOT NULL,
+    window_switches      INTEGER NOT NULL,
+    retrievals           INTEGER NOT NULL,
+    retrieval_misses     INTEGER NOT NULL,
+    first_retrievals     INTEGER NOT NULL,
+    outcomes             INTEGER NOT NULL,
+    successes            INTEGER NOT NULL,
+    tokens_before        INTEGER NOT NULL,
+    tokens_after         INTEGER NOT NULL,
+    summary_tokens       INTEGER NOT NULL,
+    PRIMARY KEY (resolution, starts_at, strategy, model, version)
+) STRICT, WITHOUT ROWID;

@@ -1,12 +1,13 @@
 //! `/v1/audit`.
 
 use axum::Json;
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use transom_flags::Definitions;
 
 use super::Shared;
+use super::extract::Parameters;
 use crate::refusal::Refusal;
+use crate::store::promptly;
 use crate::wire::{AuditPage, AuditQuery};
 
 const DEFAULT_LIMIT: u32 = 50;
@@ -19,9 +20,8 @@ const DEFAULT_LIMIT: u32 = 50;
 )]
 pub(super) async fn page(
     State(app): Shared,
-    query: Result<Query<AuditQuery>, QueryRejection>,
+    Parameters(query): Parameters<AuditQuery>,
 ) -> Result<Json<AuditPage>, Refusal> {
-    let Query(query) = query.map_err(|rejection| Refusal::Malformed(rejection.body_text()))?;
     let limit = query.limit.unwrap_or(DEFAULT_LIMIT);
     if !(1..=AuditQuery::MAX_LIMIT).contains(&limit) {
         return Err(Refusal::Malformed(format!("`limit` must be from 1 to {}", AuditQuery::MAX_LIMIT)));
@@ -30,7 +30,7 @@ pub(super) async fn page(
     let subject = query.subject.as_deref().map(|subject| as_defined(&served.state.definitions, subject));
 
     // One entry more than was asked for shows whether another page follows.
-    let mut entries = app.store.entries_before(query.before, subject, limit + 1).await?;
+    let mut entries = promptly(app.store.entries_before(query.before, subject, limit + 1)).await?;
     let has_more = entries.len() > limit as usize;
     entries.truncate(limit as usize);
     let next_before = entries.last().filter(|_| has_more).map(|oldest| oldest.revision);

@@ -15,7 +15,7 @@ use crate::change::Author;
 use crate::refusal::Refusal;
 use crate::served::Served;
 use crate::token::{Permission, TokenHash};
-use crate::wire::Role;
+use crate::wire::{Identity, Role};
 
 /// The audit log's name for the admin token of the settings. No stored token's name can have a colon.
 const SETTINGS_TOKEN_NAME: &str = "env:TRANSOM_ADMIN_TOKEN";
@@ -39,6 +39,10 @@ impl Caller {
             Some(token) if token.has_expired(Timestamp::now()) => Err(Refusal::BadToken("has expired")),
             Some(token) => Ok(caller(&token.name, token.role)),
         }
+    }
+
+    pub(super) fn describe(self) -> Identity {
+        Identity { name: self.name, role: self.role, may_steer: Permission::Steer.is_granted_to(self.role) }
     }
 
     pub(super) fn because(self, why: Option<String>) -> Result<Author, Refusal> {

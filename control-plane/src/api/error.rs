@@ -33,7 +33,9 @@ pub(super) fn classify(refusal: &Refusal) -> (StatusCode, &'static str) {
         R::InvalidDefinitions(_) => (StatusCode::UNPROCESSABLE_ENTITY, "invalid_definitions"),
         R::RolloutServing(_) => (StatusCode::CONFLICT, "rollout_serving"),
         R::Steer(SteerError::Holds { .. }) => (StatusCode::CONFLICT, "rollout_holds"),
-        R::Steer(SteerError::WrongState { .. }) => (StatusCode::CONFLICT, "wrong_state"),
+        R::Steer(SteerError::WrongState { .. } | SteerError::MovedOn { .. }) => {
+            (StatusCode::CONFLICT, "wrong_state")
+        }
         R::Steer(SteerError::FlagInUse { .. }) => (StatusCode::CONFLICT, "flag_in_use"),
         R::Steer(SteerError::TooManyServing) => (StatusCode::CONFLICT, "too_many_rollouts"),
         R::TokenNameTaken(_) => (StatusCode::CONFLICT, "name_taken"),

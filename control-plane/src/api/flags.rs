@@ -9,7 +9,7 @@ use super::extract::{JsonBody, Name};
 use super::{App, Shared};
 use crate::change::{self, Author, Impact};
 use crate::refusal::Refusal;
-use crate::wire::{Explain, Explanation, Flag, FlagList, RefusedOverride, Switched, Why};
+use crate::wire::{Explain, Explanation, Flag, FlagList, FlagRule, RefusedOverride, Switched, Why};
 
 /// Of attributes, and of overrides. Building a context takes time in the square of their number.
 pub(super) const MAX_CONTEXT_ENTRIES: usize = 1_000;
@@ -25,14 +25,21 @@ pub(super) async fn list(State(app): Shared) -> Json<FlagList> {
     let serving: Vec<_> = state.serving().collect();
     let flags = state.definitions.flags().map(|(key, flag)| {
         let rollout = serving.iter().find(|rollout| rollout.plan.set().contains_key(key));
+        let rule = |who, value: Option<&Value>| FlagRule { who, value: serde_json::json!(value) };
+        let Impact { affects, warning, .. } = change::impact(state, key, flag);
         Flag {
             key: key.to_owned(),
             description: flag.description().to_owned(),
             default: serde_json::json!(flag.default_value()),
             user_override: flag.user_override(),
-            rules: flag.rules().len(),
+            off: serde_json::json!(flag.off_value()),
+            requires: flag.requires().map(str::to_owned).collect(),
+            rules: flag.rules().iter().map(|own| rule(own.target(), Some(own.value()))).collect(),
             killed: served.flags.is_killed(key),
             rollout: rollout.map(|rollout| rollout.name.to_owned()),
+            rollout_rule: rollout.map(|rollout| rule(rollout.reach(), rollout.plan.set().get(key))),
+            affects,
+            warning,
         }
     });
     Json(FlagList { revision: state.revision, flags: flags.collect() })

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use jiff::Timestamp;
 
 use super::Shared;
+use super::extract::Parameters;
 use crate::refusal::Refusal;
 use crate::retention::AGENTS_KEPT;
 use crate::store::promptly;
@@ -25,9 +25,8 @@ const MAX_GROUPS: u32 = 200;
 )]
 pub(super) async fn describe(
     State(app): Shared,
-    query: Result<Query<FleetQuery>, QueryRejection>,
+    Parameters(query): Parameters<FleetQuery>,
 ) -> Result<Json<Fleet>, Refusal> {
-    let Query(query) = query.map_err(|rejection| Refusal::Malformed(rejection.body_text()))?;
     let span = query.within_s.map_or(DEFAULT_SPAN, Duration::from_secs);
     if !(SHORTEST_SPAN..=AGENTS_KEPT).contains(&span) {
         return Err(Refusal::Malformed("look back at least a minute, and at most 7 days".to_owned()));

@@ -6,6 +6,7 @@ mod auth;
 mod behind;
 mod body;
 mod budget;
+mod console;
 mod definitions;
 mod error;
 mod extract;
@@ -16,6 +17,7 @@ mod ofrep;
 mod openapi;
 mod request_log;
 mod rollouts;
+mod series;
 mod stream;
 #[cfg(test)]
 mod stream_limit;
@@ -59,7 +61,11 @@ type Shared = axum::extract::State<Arc<App>>;
 type Routes = OpenApiRouter<Arc<App>>;
 
 pub(crate) fn router(app: Arc<App>, client_timeout: Duration) -> Router {
-    let mut all = Routes::new().routes(routes!(monitoring::health)).routes(routes!(monitoring::readiness));
+    let mut all = Routes::new()
+        .routes(routes!(monitoring::health))
+        .routes(routes!(monitoring::readiness))
+        .routes(routes!(console::shell))
+        .routes(routes!(console::file));
     for (permission, mut routes) in guarded_routes() {
         openapi::note_permission(routes.get_openapi_mut(), permission);
         let guard = (app.clone(), permission, Pool::new(permission, client_timeout));
@@ -89,6 +95,9 @@ fn guarded_routes() -> [(Permission, Routes); 6] {
         .routes(routes!(fleet::describe))
         .routes(routes!(rollouts::list))
         .routes(routes!(rollouts::status))
+        .routes(routes!(series::activity))
+        .routes(routes!(series::looks))
+        .routes(routes!(tokens::whoami))
         .routes(routes!(monitoring::metrics));
     let steer = Routes::new()
         .routes(routes!(flags::kill))

@@ -1,11 +1,10 @@
 //! `/v1/rollouts`.
 
-use axum::extract::rejection::QueryRejection;
-use axum::extract::{Query, State};
+use axum::extract::State;
 use axum::{Extension, Json};
 
 use super::auth::Caller;
-use super::extract::{JsonBody, Name};
+use super::extract::{JsonBody, Name, Parameters};
 use super::{App, Shared};
 use crate::change::{self, Author};
 use crate::refusal::Refusal;
@@ -34,9 +33,8 @@ pub(super) async fn list(State(app): Shared) -> Json<RolloutList> {
 pub(super) async fn status(
     State(app): Shared,
     Name(name): Name,
-    query: Result<Query<StatusQuery>, QueryRejection>,
+    Parameters(query): Parameters<StatusQuery>,
 ) -> Reply {
-    let Query(query) = query.map_err(|rejection| Refusal::Malformed(rejection.body_text()))?;
     let served = app.current.served();
     let rollout = served.state.rollout(&name)?;
     let check = app.checks.of(&served.state, &rollout);
@@ -94,9 +92,9 @@ pub(super) async fn promote(
     State(app): Shared,
     Extension(caller): Extension<Caller>,
     Name(name): Name,
-    JsonBody(Promote { force, why }): JsonBody<Promote>,
+    JsonBody(Promote { force, expect_stage, why }): JsonBody<Promote>,
 ) -> Reply {
-    steer(&app, &name, Command::Promote { force }, caller.because(why)?).await
+    steer(&app, &name, Command::Promote { force, from: expect_stage }, caller.because(why)?).await
 }
 
 async fn steer(app: &App, name: &str, command: Command, author: Author) -> Reply {

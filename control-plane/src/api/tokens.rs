@@ -9,7 +9,16 @@ use super::extract::{JsonBody, Name};
 use crate::change;
 use crate::refusal::Refusal;
 use crate::token::Secret;
-use crate::wire::{CreateToken, CreatedToken, Token, TokenList, Why};
+use crate::wire::{CreateToken, CreatedToken, Identity, Token, TokenList, Why};
+
+/// The caller's own token.
+#[utoipa::path(
+    get, path = "/v1/whoami", operation_id = "getIdentity",
+    responses((status = 200, description = "Its name and role", body = Identity)),
+)]
+pub(super) async fn whoami(Extension(caller): Extension<Caller>) -> Json<Identity> {
+    Json(caller.describe())
+}
 
 /// Every stored token that has not been revoked.
 #[utoipa::path(

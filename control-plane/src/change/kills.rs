@@ -41,7 +41,7 @@ pub(crate) fn set_killed(
     Ok(Change { entry: Some(Entry::new(action, key, json!({ "affects": impact.affects }))), outcome: impact })
 }
 
-fn impact(state: &State, key: &str, flag: &Flag) -> Impact {
+pub(crate) fn impact(state: &State, key: &str, flag: &Flag) -> Impact {
     let mut impact = Impact { key: key.to_owned(), affects: Vec::new(), warning: None };
     if let Some(required) = state.killed_prerequisite(flag) {
         impact.warning =

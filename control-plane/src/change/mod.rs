@@ -9,7 +9,7 @@ mod tokens;
 use std::fmt;
 
 pub(crate) use self::definitions::{Effects, Proposal, apply};
-pub(crate) use self::kills::{Impact, set_killed};
+pub(crate) use self::kills::{Impact, impact, set_killed};
 pub(crate) use self::rollouts::{decide, steer};
 pub(crate) use self::tokens::{create_token, revoke_token};
 use crate::refusal::Refusal;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use transom_events::{Arm, Counters, ReceivedBatch};
+use transom_events::{Arm, Counters, EventKind, ReceivedBatch};
 
+use crate::activity::{Group, Sums};
 use crate::rollout::{StageId, Stages};
 use crate::store::{SIGNS, Sighting, SplitKey, Tally, UnitKey};
 use crate::wire::SplitBy;
@@ -23,7 +24,12 @@ struct Source<'a> {
 
 pub(super) fn tally(batch: &ReceivedBatch, stages: &Stages) -> Tally {
     let version = batch.agent.as_ref().and_then(|agent| agent.version.as_deref());
-    let mut tally = Tally { batch_id: batch.batch_id.clone(), sender: sender(batch), ..Tally::default() };
+    let mut tally = Tally {
+        batch_id: batch.batch_id.clone(),
+        sender: sender(batch),
+        activity: activity(batch, version),
+        ..Tally::default()
+    };
     for (Source { stage, arm, unit, session, model }, counters) in by_source(batch, stages) {
         *tally.units.entry(UnitKey { stage, arm, unit: unit.to_owned() }).or_default() += &counters;
         // An exposure makes a unit's row, and has nothing to add to any other.
@@ -39,6 +45,16 @@ pub(super) fn tally(batch: &ReceivedBatch, stages: &Stages) -> Tally {
         }
     }
     tally
+}
+
+fn activity(batch: &ReceivedBatch, version: Option<&str>) -> BTreeMap<Group, Sums> {
+    let mut sums = BTreeMap::<_, Sums>::new();
+    for event in batch.events.iter().filter(|event| event.kind != EventKind::Exposure) {
+        sums.entry((event.strategy, event.model.as_deref())).or_default().record(&event.kind);
+    }
+    let named = |name: Option<&str>| name.unwrap_or(UNKNOWN).to_owned();
+    let group = |(strategy, model)| Group { strategy, model: named(model), version: named(version) };
+    sums.into_iter().map(|(source, sums)| (group(source), sums)).collect()
 }
 
 fn sender(batch: &ReceivedBatch) -> Option<Sighting> {

@@ -50,7 +50,11 @@ pub(crate) enum Command {
     Pause,
     Resume,
     RollBack,
-    Promote { force: bool },
+    /// `from` is the stage that its author saw.
+    Promote {
+        force: bool,
+        from: Option<u32>,
+    },
 }
 
 impl Command {
@@ -72,6 +76,8 @@ pub(crate) enum SteerError {
     WrongState { name: String, state: RolloutState },
     #[error("rollout `{name}` holds. {why} To move on all the same, promote it with --force.")]
     Holds { name: String, why: String },
+    #[error("rollout `{name}` has moved to stage {stage} meanwhile; look at it again")]
+    MovedOn { name: String, stage: u32 },
     #[error("rollout `{other}` already sets `{flag}`; roll it back, or clean it up if it has completed")]
     FlagInUse { flag: String, other: String },
     #[error("at most 32 rollouts serve at once; roll one back, or clean up a completed one")]
@@ -108,11 +114,14 @@ impl Rollout<'_> {
             (Command::Pause, Running) => self.becoming(Paused),
             (Command::Resume, Paused) => self.becoming(Running),
             (Command::RollBack, Running | Paused | Completed) => self.becoming(RolledBack),
-            (Command::Promote { force }, Running | Paused) => {
+            (Command::Promote { from: Some(seen), .. }, _) if seen != stage => {
+                return Err(SteerError::MovedOn { name: self.name.to_owned(), stage });
+            }
+            (Command::Promote { force, .. }, Running | Paused) => {
                 overrode = self.pass_hold(standing, force)?;
                 self.moving_on()
             }
-            (Command::Promote { force }, Completed) if self.has_next_stage() => {
+            (Command::Promote { force, .. }, Completed) if self.has_next_stage() => {
                 overrode = self.pass_hold(standing, force)?;
                 self.entering(attempt, stage + 1)
             }

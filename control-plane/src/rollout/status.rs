@@ -1,15 +1,16 @@
 //! A rollout and its newest evidence, as the API shows them.
 
 use jiff::Timestamp;
-use transom_events::{CostWeights, Counter, Counters, Metric};
-use transom_flags::{Guardrail, Limit, Stage};
+use transom_events::{Counter, Counters};
+use transom_flags::{Guardrail, Limit, Plan, Stage};
 
 use super::dominance::dominant_unit;
 use super::{ArmTotals, Check, Evidence, Rollout, Watched};
+use crate::activity::plain_metrics;
 use crate::judge::{Assessment, Status, Verdict};
 use crate::wire::{
-    ArmCounts, Arms, Forecast, GuardrailStatus, LimitKind, RolloutState, RolloutStatus, Split, SplitArm,
-    SplitBy,
+    ArmCounts, Arms, Forecast, GuardrailStatus, Interval, LimitKind, Look, PlanOutline, RolloutState,
+    RolloutStatus, Split, SplitArm, SplitBy, StageOutline,
 };
 
 impl Rollout<'_> {
@@ -37,6 +38,9 @@ impl Rollout<'_> {
             unit: self.plan.unit().as_str().to_owned(),
             age_s: self.progress.clock.age(now).as_secs(),
             bake_s: stage.map_or(0, |stage| stage.bake().as_secs()),
+            reach: stage.map(|_| self.reach()),
+            plan: outline(self.plan),
+            may_promote: standing.yields_to_promote,
             reason: standing.reason.to_owned(),
             forecast: forecast.map(|needs| Forecast { more_units: needs.more_units, more_s: needs.more_s }),
             guardrails: self.guardrails(verdict, evidence),
@@ -81,13 +85,36 @@ impl Evidence {
     }
 }
 
-fn split_arm(counters: &Counters) -> SplitArm {
-    // A unit can use several models, so units are not counted here, and what is per unit is left out.
-    let value = |&metric: &Metric| {
-        let value = metric.value(counters, 0, &CostWeights::default())?;
-        Some((metric.to_string(), value))
+impl Look {
+    pub(crate) fn of(verdict: &Verdict, at: Timestamp) -> Self {
+        let interval = |&Assessment { metric, estimate, lower, upper, limit, .. }: &Assessment| Interval {
+            metric: metric.to_string(),
+            estimate,
+            lower,
+            upper,
+            threshold: limit,
+        };
+        let guardrails = verdict.guardrails.iter().map(interval).collect();
+        Self { at: format!("{at:.3}"), stage: verdict.stage, guardrails }
+    }
+}
+
+fn outline(plan: &Plan) -> PlanOutline {
+    let stage = |stage: &Stage| StageOutline {
+        percent: stage.percent(),
+        cohort: stage.cohort().map(str::to_owned),
+        bake_s: stage.bake().as_secs(),
+        approve: stage.approve(),
     };
-    SplitArm { turns: counters[Counter::Turns], metrics: Metric::ALL.iter().filter_map(value).collect() }
+    PlanOutline {
+        set: plan.set().iter().map(|(key, value)| (key.clone(), serde_json::json!(value))).collect(),
+        audience: plan.audience().map(str::to_owned),
+        stages: plan.stages().iter().map(stage).collect(),
+    }
+}
+
+fn split_arm(counters: &Counters) -> SplitArm {
+    SplitArm { turns: counters[Counter::Turns], metrics: plain_metrics(counters) }
 }
 
 fn counts(ArmTotals { units, counters }: &ArmTotals) -> ArmCounts {

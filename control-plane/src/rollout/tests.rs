@@ -14,8 +14,8 @@ use crate::state::State;
 use crate::wire::RolloutState::{Completed, Paused, Planned, RolledBack, Running};
 use crate::wire::{RolloutState, RolloutStatus};
 
-const PROMOTE: Command = Promote { force: false };
-const FORCE: Command = Promote { force: true };
+const PROMOTE: Command = Promote { force: false, from: None };
+const FORCE: Command = Promote { force: true, from: None };
 const THREE_STAGES: &str = r#"[
     { percent = 5, bake = "10h" },
     { percent = 50, bake = "1h", approve = true },

@@ -1,11 +1,11 @@
-//! The three tables of running counters, and the one statement that adds to any of them.
+//! The tables of running counters, and the one statement that adds to any of them.
 
 use std::sync::LazyLock;
 
 use sqlx::AnyConnection;
 use transom_events::{Counter, Counters};
 
-use crate::rollout::StageId;
+use crate::activity::SIZES;
 
 /// Each count of rows is a statement of its own to prepare and cache, so statements stay small.
 pub(super) const ROWS_PER_STATEMENT: usize = 16;
@@ -17,24 +17,38 @@ pub(crate) const SIGNS: &[Counter] =
     &[Counter::FailedTurns, Counter::RepeatedCalls, Counter::WindowSwitches, Counter::FirstRetrievals];
 
 pub(super) static UNITS: LazyLock<Table<2>> =
-    LazyLock::new(|| Table::new("unit_counters", ["arm", "unit"], Counter::ALL));
+    LazyLock::new(|| Table::new("unit_counters", "stage_id", ["arm", "unit"], Counter::ALL, &[]));
 pub(super) static SPLITS: LazyLock<Table<3>> =
-    LazyLock::new(|| Table::new("split_counters", ["label", "value", "arm"], Counter::ALL));
+    LazyLock::new(|| Table::new("split_counters", "stage_id", ["label", "value", "arm"], Counter::ALL, &[]));
 pub(super) static SESSIONS: LazyLock<Table<1>> =
-    LazyLock::new(|| Table::new("session_signs", ["session"], SIGNS));
+    LazyLock::new(|| Table::new("session_signs", "stage_id", ["session"], SIGNS, &[]));
+pub(super) static ACTIVITY: LazyLock<Table<4>> = LazyLock::new(|| {
+    Table::new("activity", "starts_at", ["resolution", "strategy", "model", "version"], Counter::ALL, &SIZES)
+});
 
-/// A table whose key is a stage and `KEYS` columns of text.
+/// A table whose key is a number and `KEYS` columns of text.
 pub(super) struct Table<const KEYS: usize> {
     counters: &'static [Counter],
     /// The statement for one row, for two rows, and so on.
     upserts: Vec<String>,
 }
 
-pub(super) type Addition<'a, const KEYS: usize> = (StageId, [&'a str; KEYS], &'a Counters);
+/// A row's key, what to add to its counters, and what to add to any more columns that its table has.
+pub(super) type Addition<'a, const KEYS: usize> = (i64, [&'a str; KEYS], &'a Counters, &'a [u64]);
+pub(super) const NO_MORE: &[u64] = &[];
 
 impl<const KEYS: usize> Table<KEYS> {
-    fn new(name: &str, keys: [&str; KEYS], counters: &'static [Counter]) -> Self {
-        let upserts = (1..=ROWS_PER_STATEMENT).map(|rows| upsert(name, &keys, counters, rows)).collect();
+    fn new(
+        name: &str,
+        number: &str,
+        keys: [&str; KEYS],
+        counters: &'static [Counter],
+        more: &[&str],
+    ) -> Self {
+        let keys = [&[number], &keys[..]].concat();
+        let columns: Vec<_> =
+            counters.iter().map(|counter| counter.as_str()).chain(more.iter().copied()).collect();
+        let upserts = (1..=ROWS_PER_STATEMENT).map(|rows| upsert(name, &keys, &columns, rows)).collect();
         Self { counters, upserts }
     }
 
@@ -46,14 +60,15 @@ impl<const KEYS: usize> Table<KEYS> {
     ) -> sqlx::Result<()> {
         for rows in rows.chunks(ROWS_PER_STATEMENT) {
             let mut query = sqlx::query(self.upserts[rows.len() - 1].as_str());
-            for &(stage, keys, counters) in rows {
-                query = query.bind(stage.0);
+            for &(number, keys, counters, more) in rows {
+                query = query.bind(number);
                 for key in keys {
                     query = query.bind(key);
                 }
-                for &counter in self.counters {
-                    let amount = i64::try_from(counters[counter]).unwrap_or(i64::MAX);
-                    query = query.bind(amount.min(COUNTER_CEILING));
+                for amount in
+                    self.counters.iter().map(|&counter| counters[counter]).chain(more.iter().copied())
+                {
+                    query = query.bind(i64::try_from(amount).unwrap_or(i64::MAX).min(COUNTER_CEILING));
                 }
             }
             query.execute(&mut *db).await?;
@@ -62,13 +77,12 @@ impl<const KEYS: usize> Table<KEYS> {
     }
 }
 
-fn upsert(table: &str, keys: &[&str], counters: &[Counter], rows: usize) -> String {
-    let columns: Vec<_> = counters.iter().map(|counter| counter.as_str()).collect();
+fn upsert(table: &str, keys: &[&str], columns: &[&str], rows: usize) -> String {
     let additions: Vec<_> = columns.iter().map(|column| saturating_addition(table, column)).collect();
     format!(
-        "INSERT INTO {table} (stage_id, {keys}, {columns}) VALUES {values}
-         ON CONFLICT (stage_id, {keys}) DO UPDATE SET {additions}",
-        values = placeholders(rows, 1 + keys.len() + columns.len()),
+        "INSERT INTO {table} ({keys}, {columns}) VALUES {values}
+         ON CONFLICT ({keys}) DO UPDATE SET {additions}",
+        values = placeholders(rows, keys.len() + columns.len()),
         keys = keys.join(", "),
         columns = columns.join(", "),
         additions = additions.join(", "),

@@ -1,14 +1,16 @@
 //! Writes batches: their ids, and the counters of those not seen before.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::AddAssign;
 
 use jiff::Timestamp;
 use sqlx::{AnyConnection, AssertSqlSafe};
 use transom_events::{Arm, Counters};
 
-use super::counters::{ROWS_PER_STATEMENT, SESSIONS, UNITS, placeholders};
+use super::counters::{NO_MORE, ROWS_PER_STATEMENT, SESSIONS, UNITS, placeholders};
 use super::splits::KnownValues;
-use super::{Sighting, SplitKey, Store, StoreError, fleet, splits};
+use super::{Sighting, SplitKey, Store, StoreError, activity, fleet, splits};
+use crate::activity::{Group, Sums};
 use crate::rollout::StageId;
 
 /// One row of `unit_counters`. Rows are written in this order, so that two writers cannot deadlock.
@@ -28,6 +30,8 @@ pub(crate) struct Tally {
     pub(crate) splits: BTreeMap<SplitKey, Counters>,
     /// Only treated sessions, and only those that show one of the [`SIGNS`](super::SIGNS).
     pub(crate) sessions: BTreeMap<(StageId, String), Counters>,
+    /// Of every event, in a rollout or not.
+    pub(crate) activity: BTreeMap<Group, Sums>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +45,7 @@ pub(crate) enum Arrival {
 pub(crate) struct IngestMemory {
     split_values: KnownValues,
     agents: fleet::Written,
+    admitted: activity::Admitted,
 }
 
 impl Store {
@@ -69,6 +74,8 @@ impl Store {
         let senders = memory.agents.news(firsts.iter().filter_map(|tally| tally.sender.as_ref()), now);
         fleet::save(&mut transaction, &senders, now).await?;
         add_counters(&mut transaction, &firsts, &mut memory.split_values).await?;
+        let groups = merged(&firsts, |tally| &tally.activity);
+        activity::add(&mut transaction, &mut memory.admitted, groups, now).await?;
         transaction.commit().await?;
         Ok(arrivals)
     }
@@ -103,23 +110,24 @@ async fn add_counters(
     known: &mut KnownValues,
 ) -> sqlx::Result<()> {
     let units = merged(tallies, |tally| &tally.units);
-    let rows = units.iter().map(|(key, sums)| (key.stage, [key.arm.as_str(), key.unit.as_str()], sums));
+    let rows =
+        units.iter().map(|(key, sums)| (key.stage.0, [key.arm.as_str(), key.unit.as_str()], sums, NO_MORE));
     UNITS.add(db, Vec::from_iter(rows)).await?;
 
     let sessions = merged(tallies, |tally| &tally.sessions);
-    let rows = sessions.iter().map(|((stage, session), sums)| (*stage, [session.as_str()], sums));
+    let rows = sessions.iter().map(|((stage, session), sums)| (stage.0, [session.as_str()], sums, NO_MORE));
     SESSIONS.add(db, Vec::from_iter(rows)).await?;
 
     splits::add(db, known, merged(tallies, |tally| &tally.splits)).await
 }
 
-fn merged<'a, K: Ord>(
+fn merged<'a, K: Ord, V: Default + AddAssign<&'a V> + 'a>(
     tallies: &[&'a Tally],
-    rows_of: fn(&Tally) -> &BTreeMap<K, Counters>,
-) -> BTreeMap<&'a K, Counters> {
-    let mut sums = BTreeMap::<&K, Counters>::new();
-    for (key, counters) in tallies.iter().flat_map(|&tally| rows_of(tally)) {
-        *sums.entry(key).or_default() += counters;
+    rows_of: fn(&Tally) -> &BTreeMap<K, V>,
+) -> BTreeMap<&'a K, V> {
+    let mut sums = BTreeMap::<&K, V>::new();
+    for (key, row) in tallies.iter().flat_map(|&tally| rows_of(tally)) {
+        *sums.entry(key).or_default() += row;
     }
     sums
 }

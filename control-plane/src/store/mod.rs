@@ -1,5 +1,6 @@
 //! The database. Each method is one use case in one transaction, and no SQL is written outside here.
 
+mod activity;
 mod audit;
 mod cause;
 mod checks;
@@ -11,6 +12,7 @@ mod flags;
 mod fleet;
 mod ingest;
 mod leases;
+mod looks;
 mod ratios;
 mod retention;
 mod revisions;

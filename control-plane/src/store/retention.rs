@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, Row};
 
 use super::{Store, StoreError};
+use crate::activity::Resolution;
 use crate::rollout::StageId;
 
 /// A deletion gives up the write lock after this many rows, so that it never holds up a kill.
@@ -23,6 +24,16 @@ impl Store {
 
     pub(crate) async fn forget_agents_before(&self, cutoff: Timestamp) -> Result<(), StoreError> {
         self.delete("agents", "id", "seen_at < $1", cutoff.as_millisecond()).await
+    }
+
+    pub(crate) async fn forget_activity_before(
+        &self,
+        resolution: &Resolution,
+        cutoff: Timestamp,
+    ) -> Result<(), StoreError> {
+        let condition = format!("resolution = '{}' AND starts_at < $1", resolution.name);
+        let key = "resolution, starts_at, strategy, model, version";
+        self.delete("activity", key, &condition, cutoff.as_millisecond()).await
     }
 
     pub(crate) async fn forget_units(&self, stage: StageId) -> Result<(), StoreError> {

@@ -6,12 +6,12 @@ use sqlx::{AnyConnection, AssertSqlSafe, Row};
 use transom_events::{Arm, Counter, Counters};
 
 use super::columns::{arm_of, number, variant};
-use super::counters::SPLITS;
+use super::counters::{NO_MORE, SPLITS};
 use crate::rollout::{SplitTotals, StageId};
 use crate::wire::SplitBy;
 
-const MAX_VALUES: usize = 50;
-const OTHER: &str = "other";
+pub(super) const MAX_VALUES: usize = 50;
+pub(super) const OTHER: &str = "other";
 
 /// One row of `split_counters`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +60,7 @@ pub(super) async fn add(
         let value = known.admit(db, key).await?;
         *admitted.entry((key.stage, [key.label.as_str(), value, key.arm.as_str()])).or_default() += &counters;
     }
-    let rows = admitted.iter().map(|(&(stage, keys), counters)| (stage, keys, counters)).collect();
+    let rows = admitted.iter().map(|(&(stage, keys), counters)| (stage.0, keys, counters, NO_MORE)).collect();
     SPLITS.add(db, rows).await
 }
 

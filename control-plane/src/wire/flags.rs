@@ -30,12 +30,32 @@ pub struct Flag {
     pub default: Value,
     /// Whether a user's config may set it.
     pub user_override: bool,
-    /// How many rules it has.
-    pub rules: usize,
+    /// The value while it is killed or a prerequisite is unmet.
+    pub off: Value,
+    /// The keys of its direct prerequisites.
+    pub requires: Vec<String>,
+    /// Its rules, of which the first that applies wins.
+    pub rules: Vec<FlagRule>,
     /// Whether its kill switch is thrown.
     pub killed: bool,
     /// The running, paused or completed rollout that sets it.
     pub rollout: Option<String>,
+    /// What that rollout gives, and to whom.
+    pub rollout_rule: Option<FlagRule>,
+    /// Whom a kill or a revival would affect, as in [`Switched`].
+    pub affects: Vec<String>,
+    /// Set when that is nobody, or only users who set the flag in their own config.
+    pub warning: Option<String>,
+}
+
+/// A value, and who gets it.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct FlagRule {
+    /// In words, such as `5% of users whose seats is at least 3`.
+    pub who: String,
+    /// The value.
+    pub value: Value,
 }
 
 /// The reply to `POST /v1/flags/{key}/kill` and `/revive` (operator).

@@ -10,6 +10,7 @@ mod flags;
 mod fleet;
 mod rollouts;
 pub(crate) mod schemas;
+mod series;
 mod tokens;
 
 use serde::{Deserialize, Serialize};
@@ -22,9 +23,13 @@ pub use evidence::{
     ArmCounts, Arms, DominantUnit, Forecast, GuardrailStatus, LimitKind, SessionsToRead, Split, SplitArm,
     SplitBy,
 };
-pub use flags::{Explain, Explanation, Flag, FlagList, RefusedOverride, Switched};
+pub use flags::{Explain, Explanation, Flag, FlagList, FlagRule, RefusedOverride, Switched};
 pub use fleet::{Fleet, FleetGroup, FleetQuery};
-pub use rollouts::{Promote, RolloutList, RolloutState, RolloutStatus, StatusQuery};
+pub use rollouts::{
+    PlanOutline, Promote, RolloutList, RolloutState, RolloutStatus, StageOutline, StatusQuery,
+};
+pub(crate) use series::{Activity, ActivityQuery, Interval, Look, LookList, Series, Sums};
+pub(crate) use tokens::Identity;
 pub use tokens::{CreateToken, CreatedToken, Role, Token, TokenList, UnknownRole};
 
 /// The body of a change that takes nothing but its reason. It may be left out.

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,8 @@ pub struct Promote {
     /// Move on even though the rollout holds. The audit log records the hold that was overridden.
     #[serde(default)]
     pub force: bool,
+    /// Refuse unless it is at this stage, so that two people who approve at once move it one stage.
+    pub expect_stage: Option<u32>,
     /// The reason, for the audit log.
     pub why: Option<String>,
 }
@@ -21,7 +24,7 @@ pub struct Promote {
 impl Promote {
     /// A promotion, forced or not, for this reason.
     pub fn new(force: bool, why: Option<String>) -> Self {
-        Self { force, why }
+        Self { force, expect_stage: None, why }
     }
 }
 
@@ -75,6 +78,12 @@ pub struct RolloutStatus {
     pub age_s: u64,
     /// How long the stage bakes, in seconds.
     pub bake_s: u64,
+    /// Who gets its values now, in words; absent while it serves nothing.
+    pub reach: Option<String>,
+    /// What it sets, and its stages.
+    pub plan: PlanOutline,
+    /// Whether a promotion needs no force.
+    pub may_promote: bool,
     /// A stable code for why it stands where it does, such as `baking`.
     pub reason: String,
     /// The reason in words, with what to do next.
@@ -97,6 +106,32 @@ pub struct RolloutStatus {
     pub next_check_at: String,
     /// The revision now served.
     pub revision: u64,
+}
+
+/// A rollout's plan, but for its guardrails.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct PlanOutline {
+    /// The value that it gives each flag.
+    pub set: BTreeMap<String, serde_json::Value>,
+    /// The cohort that it is confined to.
+    pub audience: Option<String>,
+    /// In order.
+    pub stages: Vec<StageOutline>,
+}
+
+/// One stage of a [`PlanOutline`].
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct StageOutline {
+    /// The share of the audience, unless it serves a cohort.
+    pub percent: Option<f64>,
+    /// The cohort, if it serves one.
+    pub cohort: Option<String>,
+    /// How long it bakes, in seconds.
+    pub bake_s: u64,
+    /// Whether a person confirms before it moves on.
+    pub approve: bool,
 }
 
 /// Where a rollout is in its life.

@@ -107,3 +107,14 @@ pub struct Token {
     /// When it expires or expired, in RFC 3339.
     pub expires_at: Option<String>,
 }
+
+/// The caller's own token.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Identity {
+    /// The name that the audit log shows for its changes.
+    pub(crate) name: String,
+    /// What it may do.
+    pub(crate) role: Role,
+    /// Whether that includes kills and steering.
+    pub(crate) may_steer: bool,
+}

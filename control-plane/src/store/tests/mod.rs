@@ -2,6 +2,7 @@
 
 mod keeping;
 mod revisions;
+mod series;
 mod sums;
 
 use jiff::Timestamp;

@@ -1,0 +1,91 @@
+// Talks to the control plane. Paths are relative, so the console also works under a proxy's prefix.
+
+const TOKEN_KEY = "transom.token";
+const TIMEOUT_MS = 20_000;
+
+/** A request that was refused, or with status 0 not answered. */
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** @type {Map<string, { until: number, reply: unknown }>} */
+const remembered = new Map();
+
+export function token() {
+  return localStorage.getItem(TOKEN_KEY);
+}
+
+/** @param {string | null} secret */
+export function keepToken(secret) {
+  remembered.clear();
+  if (secret) localStorage.setItem(TOKEN_KEY, secret);
+  else localStorage.removeItem(TOKEN_KEY);
+}
+
+/**
+ * @template T
+ * @param {string[]} route What follows `/v1/`.
+ * @param {Record<string, string | number | null | undefined>} [query]
+ * @param {number} [freshForMs] How long the reply may stand in for a new one.
+ * @returns {Promise<T>}
+ */
+export async function get(route, query = {}, freshForMs = 0) {
+  const given = Object.entries(query).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  const url = `${path(route)}?${new URLSearchParams(given)}`;
+  for (const [key, { until }] of remembered) {
+    if (until <= Date.now()) remembered.delete(key);
+  }
+  const known = remembered.get(url) ?? { reply: await send(url, {}), until: Date.now() + freshForMs };
+  remembered.set(url, known);
+  return /** @type {T} */ (known.reply);
+}
+
+/**
+ * @template T
+ * @param {string[]} route
+ * @param {object} body
+ * @returns {Promise<T>}
+ */
+export async function post(route, body) {
+  return /** @type {T} */ (await send(path(route), { method: "POST", body: JSON.stringify(body) }));
+}
+
+/** @param {string[]} route */
+function path(route) {
+  return ["v1", ...route].map(encodeURIComponent).join("/");
+}
+
+/**
+ * @param {string} url
+ * @param {RequestInit} request
+ * @returns {Promise<unknown>}
+ */
+async function send(url, request) {
+  const secret = token() ?? "";
+  if (!/^[!-~]+$/.test(secret)) throw new Refusal(401, "That is not a token: it has no spaces or accents.");
+  const headers = { authorization: `Bearer ${secret}`, "content-type": "application/json" };
+  const options = { ...request, headers, cache: /** @type {const} */ ("no-store") };
+  const response = await fetch(url, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
+    throw new Refusal(0, "The control plane does not answer.");
+  });
+  const reply = await response.json().catch(() => null);
+  if (response.ok && reply) return reply;
+  throw new Refusal(response.status, reply?.message ?? `The server answered ${response.status}.`);
+}
+
+/**
+ * For what is read from the database. Without that, a page still shows what the server holds in memory.
+ * @template T
+ * @param {Promise<T>} loading
+ * @returns {Promise<T | null>}
+ */
+export function orNothing(loading) {
+  return loading.catch((error) => (error instanceof Refusal && error.status === 503 ? null : Promise.reject(error)));
+}

@@ -1,0 +1,93 @@
+// One guardrail: its interval now, and how it got there.
+
+import { h } from "./dom.js";
+import { NOTHING, percent } from "./format.js";
+import { estimateWriter, guardrailStatus, interval } from "./interval.js";
+import { measured, metric } from "./metrics.js";
+import { badge } from "./parts.js";
+import { timeChart } from "./time-chart.js";
+
+/** @import { Chart } from "./time-chart.js" */
+/** @import { Guardrail, Look } from "./types.js" */
+
+/**
+ * @param {Guardrail} guardrail
+ * @param {Look[]} looks
+ * @param {Chart["marks"]} marks
+ */
+export function guardrailCard(guardrail, looks, marks) {
+  const { name, about } = metric(guardrail.metric);
+  const [tone, status] = guardrailStatus(guardrail.status);
+  return h("article.card.guardrail", { key: guardrail.metric, class: tone, "aria-label": name },
+    h("div", {},
+      h("h3", {}, name, badge(tone, status)),
+      h("p.muted.small", {}, `${about}. ${rule(guardrail)}`),
+      figures(guardrail),
+      interval(guardrail, true),
+      dominance(guardrail)),
+    h("div", {},
+      h("p.muted.small", {}, "At each check: the estimate, its interval and the limit"),
+      timeChart(overTime(guardrail, looks, marks))));
+}
+
+/** @param {Guardrail} guardrail */
+function rule(guardrail) {
+  const { kind, limit } = guardrail;
+  if (kind === "ceiling") return `At most ${estimateWriter(guardrail)(limit)}.`;
+  const room = kind === "margin" ? estimateWriter(guardrail)(limit).replace("+", "") : percent(limit);
+  return `At most ${room} worse than control.`;
+}
+
+/** @param {Guardrail} guardrail */
+function figures(guardrail) {
+  const { metric: key, treatment, control, estimate, lower, upper, kind } = guardrail;
+  const write = estimateWriter(guardrail);
+  const figure = (/** @type {string} */ label, /** @type {string} */ text) =>
+    h("div", {}, h("dt", {}, label), h("dd", {}, text));
+  return h("dl.figures", {},
+    figure("Treatment", measured(key, treatment)),
+    kind !== "ceiling" && figure("Control", measured(key, control)),
+    kind !== "ceiling" && figure("Worse by", estimate === null ? NOTHING : write(estimate)),
+    figure("Interval", lower === null || upper === null ? NOTHING : `${write(lower)} to ${write(upper)}`));
+}
+
+/** @param {Guardrail} guardrail */
+function dominance({ dominated_by: unit }) {
+  return unit &&
+    h("p.muted.small", {}, h("code", {}, unit.unit), ` in ${unit.arm} is ${percent(unit.share)} of the variance.`);
+}
+
+/**
+ * @param {Guardrail} guardrail
+ * @param {Look[]} looks
+ * @param {Chart["marks"]} marks
+ * @returns {Chart}
+ */
+function overTime(guardrail, looks, marks) {
+  // Each stage is summed afresh, so a gap is left where one begins.
+  const points = looks.flatMap((look, index) => {
+    const at = Date.parse(look.at);
+    const point = { at, seen: look.guardrails.find((seen) => seen.metric === guardrail.metric) };
+    return index > 0 && looks[index - 1]?.stage !== look.stage ? [{ at: at - 1, seen: undefined }, point] : [point];
+  });
+  const values = (/** @type {"estimate" | "lower" | "upper" | "threshold"} */ key) =>
+    points.map(({ seen }) => seen?.[key] ?? null);
+  const last = points.findLast(({ seen }) => typeof seen?.estimate === "number")?.seen;
+  // The first looks at a stage rest on a handful of units, and would set the scale if they all counted.
+  const settled = values("estimate").filter((value) => value !== null).sort((one, other) => one - other);
+  const usual = [0.1, 0.9].map((share) => settled[Math.floor(share * settled.length)]);
+  const scaleTo = [...usual, last?.estimate, last?.lower, last?.upper, (last?.threshold ?? 0) * 1.2];
+  const look = guardrail.status === "breached" ? "bad" : "series-4";
+  return {
+    title: metric(guardrail.metric).name,
+    times: points.map(({ at }) => at),
+    lines: [
+      { name: "Limit", look: "limit", values: values("threshold") },
+      { name: guardrail.kind === "ceiling" ? "Treatment" : "Worse by", look, values: values("estimate") },
+    ],
+    band: { look, lower: values("lower"), upper: values("upper") },
+    scaleTo: scaleTo.filter((value) => typeof value === "number"),
+    write: estimateWriter(guardrail),
+    marks,
+  };
+}

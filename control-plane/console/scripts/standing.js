@@ -1,0 +1,128 @@
+// Where a rollout stands, and what a person can do about it.
+
+import { post } from "./api.js";
+import { actionButton } from "./ask.js";
+import { h } from "./dom.js";
+import { span, words } from "./format.js";
+import { icon } from "./icons.js";
+import { badge, flagValue, prose } from "./parts.js";
+
+/** @import { Action } from "./ask.js" */
+/** @import { Context, Rollout, Stage, Tone } from "./types.js" */
+
+/** A rollout that holds for one of these will not move without a person. */
+const NEEDS_A_PERSON = new Set([
+  "awaiting_approval", "awaiting_promotion", "cannot_finish", "guardrail_no_data",
+  "killed", "paused", "sample_ratio_mismatch", "too_little_traffic",
+]);
+
+/** @type {Record<string, string>} */
+const HEADLINES = {
+  tripwire: "The tripwire fired",
+  guardrail_breached: "A guardrail was breached",
+  killed: "One of its flags is killed",
+  sample_ratio_mismatch: "The arms are not the sizes they should be",
+  guardrail_no_data: "A guardrail has no data",
+  cannot_finish: "Unlikely to finish at this traffic",
+  collecting: "Collecting evidence",
+  ramp_waiting: "Waiting for more evidence",
+  awaiting_check: "Waiting for the next check",
+};
+
+/**
+ * @param {Rollout} rollout
+ * @returns {Tone}
+ */
+export function toneOf({ state, reason }) {
+  if (state === "rolled_back") return "bad";
+  if (NEEDS_A_PERSON.has(reason)) return "warn";
+  if (state === "completed") return "good";
+  return state === "running" ? "info" : "quiet";
+}
+
+/** @param {Rollout} rollout */
+export function headline({ reason }) {
+  return HEADLINES[reason] ?? words(reason);
+}
+
+/** @param {Rollout} rollout */
+export function stateBadge(rollout) {
+  return badge(toneOf(rollout), words(rollout.state));
+}
+
+/** @param {Rollout} rollout */
+export function whatItSets({ plan, unit }) {
+  const sets = Object.entries(plan.set).map(([key, value], index) =>
+    h("span", {}, index > 0 && " and ", h("code", {}, key), " to ", flagValue(value)));
+  return h("span", {}, "Sets ", sets, `, by ${unit}`, plan.audience && prose(`, within \`${plan.audience}\``));
+}
+
+/** @param {Stage} stage */
+function stageName({ cohort, percent }) {
+  return cohort ?? `${percent}%`;
+}
+
+/** @param {Rollout} rollout */
+export function timeline(rollout) {
+  const step = (/** @type {Stage} */ stage, /** @type {number} */ index) => {
+    const { look, done, note } = progressOf(rollout, stage, index + 1);
+    return h("li", { class: look, "aria-current": index + 1 === rollout.stage && "step" },
+      h("div.bar", {}, h("span", { style: { width: `${100 * done}%` } })),
+      h("p", {}, h("b", {}, stageName(stage)), (look === "good" || look === "bad") && icon(look)),
+      h("p.muted.small", {}, note));
+  };
+  return h("ol.timeline", { "aria-label": "Stages" }, rollout.plan.stages.map(step));
+}
+
+/**
+ * @param {Rollout} rollout
+ * @param {Stage} stage
+ * @param {number} number
+ * @returns {{ look: Tone, done: number, note: string }}
+ */
+function progressOf(rollout, { bake_s, approve }, number) {
+  const { state, age_s } = rollout;
+  if (number > rollout.stage) {
+    const waits = [bake_s > 0 && `Bakes ${span(bake_s)}`, approve && "needs approval"].filter(Boolean);
+    return { look: "quiet", done: 0, note: words(waits.join(", ")) || "No bake" };
+  }
+  if (number < rollout.stage) return { look: "good", done: 1, note: "Done" };
+  if (state === "completed") return { look: "good", done: 1, note: "Serving" };
+  if (state === "rolled_back") return { look: "bad", done: 1, note: `Rolled back after ${span(age_s)}` };
+  const note = age_s < bake_s ? `${span(age_s)} of ${span(bake_s)}` : `Baked, ${span(age_s)} in`;
+  return { look: toneOf(rollout), done: Math.min(1, age_s / (bake_s || 1)), note };
+}
+
+/**
+ * @param {Rollout} rollout
+ * @param {Context} context
+ */
+export function rolloutButtons(rollout, context) {
+  return actions(rollout).map((action) => actionButton(action, context));
+}
+
+/** @param {Rollout} rollout */
+function actions(rollout) {
+  const { name, state, reach, plan, stage, may_promote } = rollout;
+  /** @type {(verb: string, route: string, look: Action["look"], effect: string, more?: object) => Action} */
+  const action = (verb, route, look, effect, more = {}) => {
+    const perform = (/** @type {string} */ why) => post(["rollouts", name, route], { why, ...more });
+    return { verb, subject: name, look, effect: prose(effect), perform };
+  };
+  const next = plan.stages[state === "rolled_back" ? 0 : stage];
+  const onward = next ? `It will serve ${stageName(next)}.` : "It will be completed.";
+  if (state === "planned" || state === "rolled_back") {
+    const verb = state === "planned" ? "Start" : "Start again";
+    return [action(verb, "start", "", `${onward} Each attempt draws its users anew.`)];
+  }
+  const forcing = `${onward} This overrides its hold: ${headline(rollout).toLowerCase()}.`;
+  const seen = { expect_stage: stage };
+  return [
+    may_promote && action("Approve", "promote", "primary", onward, seen),
+    !may_promote && state === "running" && action("Force promote", "promote", "", forcing, { ...seen, force: true }),
+    state === "running" &&
+      action("Pause", "pause", "", `It stops moving on, but still serves ${reach}. To stop harm, roll it back.`),
+    state === "paused" && action("Resume", "resume", "primary", "Its stage goes on baking."),
+    action("Roll back", "rollback", "danger", `It stops serving ${reach}, at once. Starting again is a new attempt.`),
+  ].filter((offered) => offered !== false);
+}

@@ -1,0 +1,115 @@
+//! The `activity` table.
+
+use std::collections::{BTreeMap, HashSet};
+
+use jiff::Timestamp;
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use transom_events::Counter;
+
+use super::columns::variant;
+use super::counters::ACTIVITY;
+use super::splits::{MAX_VALUES, OTHER};
+use super::{Store, StoreError};
+use crate::activity::{Group, RESOLUTIONS, SIZES, Stepped, Steps, Sums};
+
+/// Four times as many as one server admits in an hour.
+const MAX_LISTED_VALUES: i64 = 200;
+
+/// The models and versions that this server has given rows of their own in this hour. It starts afresh
+/// each hour, so that old versions make way for new.
+#[derive(Default)]
+pub(super) struct Admitted {
+    hour: i64,
+    models: HashSet<String>,
+    versions: HashSet<String>,
+}
+
+fn admit<'a>(admitted: &mut HashSet<String>, value: &'a str) -> &'a str {
+    if admitted.len() < MAX_VALUES && !admitted.contains(value) {
+        admitted.insert(value.to_owned());
+    }
+    if admitted.contains(value) { value } else { OTHER }
+}
+
+pub(super) async fn add(
+    db: &mut AnyConnection,
+    admitted: &mut Admitted,
+    groups: BTreeMap<&Group, Sums>,
+    now: Timestamp,
+) -> sqlx::Result<()> {
+    let hour = now.as_second() / 3_600;
+    if admitted.hour != hour {
+        *admitted = Admitted { hour, ..Admitted::default() };
+    }
+    let mut rows = BTreeMap::<_, Sums>::new();
+    for (group, sums) in groups {
+        let model = admit(&mut admitted.models, &group.model);
+        let version = admit(&mut admitted.versions, &group.version);
+        for resolution in &RESOLUTIONS {
+            let keys = [resolution.name, group.strategy.as_str(), model, version];
+            *rows.entry((resolution.bucket(now), keys)).or_default() += &sums;
+        }
+    }
+    let rows = rows.iter().map(|(&(bucket, keys), sums)| (bucket, keys, &sums.counters, &sums.sizes[..]));
+    ACTIVITY.add(db, Vec::from_iter(rows)).await
+}
+
+impl Store {
+    /// The sums of one model or version, or of all; and every model and version that the span has.
+    pub(crate) async fn activity(
+        &self,
+        steps: &Steps,
+        model: Option<&str>,
+        version: Option<&str>,
+    ) -> Result<(Stepped, Vec<String>, Vec<String>), StoreError> {
+        let columns = Counter::ALL.iter().map(|counter| counter.as_str()).chain(SIZES);
+        let totals = columns.map(|column| format!("SUM(CAST({column} AS DOUBLE PRECISION)) AS {column}"));
+        let sql = format!(
+            "SELECT strategy, (starts_at - $2) / $3 AS step, {}
+             FROM activity
+             WHERE resolution = $1 AND starts_at >= $2
+               AND ($4 IS NULL OR model = $4) AND ($5 IS NULL OR version = $5)
+             GROUP BY 1, 2",
+            Vec::from_iter(totals).join(", ")
+        );
+        // PostgreSQL refuses a NUL in text. No name holds that or any other control character.
+        let [model, version] = [model, version].map(|name| name.map(|name| name.replace('\0', "\u{1}")));
+        let query = sqlx::query(AssertSqlSafe(sql)).bind(steps.resolution.name).bind(steps.first_ms);
+        let query = query.bind(steps.step_ms).bind(model).bind(version);
+
+        let mut transaction = self.engine.read().await?;
+        let db = &mut *transaction;
+        let mut stepped = Stepped::new();
+        for row in &query.fetch_all(&mut *db).await? {
+            stepped.entry(variant(row, "strategy")?).or_default().insert(row.try_get("step")?, sums(row)?);
+        }
+        Ok((stepped, values(db, steps, "model").await?, values(db, steps, "version").await?))
+    }
+}
+
+fn sums(row: &AnyRow) -> sqlx::Result<Sums> {
+    let total = |column| row.try_get::<f64, _>(column).map(|total| total as u64);
+    let mut sums = Sums::default();
+    for &counter in Counter::ALL {
+        sums.counters[counter] = total(counter.as_str())?;
+    }
+    for (size, column) in sums.sizes.iter_mut().zip(SIZES) {
+        *size = total(column)?;
+    }
+    Ok(sums)
+}
+
+/// The busiest first.
+async fn values(db: &mut AnyConnection, steps: &Steps, column: &str) -> sqlx::Result<Vec<String>> {
+    let sql = format!(
+        "SELECT {column}
+         FROM activity
+         WHERE resolution = $1 AND starts_at >= $2
+         GROUP BY {column}
+         ORDER BY SUM(CAST(turns AS DOUBLE PRECISION)) DESC, {column}
+         LIMIT $3"
+    );
+    let query = sqlx::query_scalar(AssertSqlSafe(sql)).bind(steps.resolution.name).bind(steps.first_ms);
+    query.bind(MAX_LISTED_VALUES).fetch_all(db).await
+}
