@@ -8,6 +8,8 @@ use tracing_subscriber::EnvFilter;
 use crate::output;
 
 pub(crate) const DEFAULT_FILTER: &str = "warn,transom=info,transom_sdk=warn";
+/// The exporter would log every failed batch, and at debug level its endpoint whole. `otel` warns instead.
+const NO_EXPORTER_LOG: &str = "opentelemetry=off";
 
 #[derive(Clone, Copy, Default, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,8 +28,9 @@ pub(crate) enum Reader {
 }
 
 pub(crate) fn start(filter: &str, reader: Reader) {
+    let filter = EnvFilter::try_from_env("TRANSOM_LOG").unwrap_or_else(|_| filter.into());
     let log = tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_from_env("TRANSOM_LOG").unwrap_or_else(|_| filter.into()))
+        .with_env_filter(NO_EXPORTER_LOG.parse().into_iter().fold(filter, EnvFilter::add_directive))
         .with_writer(io::stderr)
         .with_ansi(io::stderr().is_terminal())
         // Otherwise a closed stderr is reported on stderr, which panics.

@@ -8,6 +8,7 @@ mod figures;
 mod flags_file;
 mod logging;
 mod model;
+mod otel;
 mod output;
 mod remote;
 mod signals;

@@ -92,6 +92,8 @@ pub(crate) struct Parts {
     pub tools: Vec<(ToolSpec, Option<Arc<dyn BoxedTool>>)>,
     pub hooks: Vec<Arc<dyn BoxedHooks>>,
     pub provider: Option<Arc<dyn BoxedProvider>>,
+    #[cfg_attr(not(feature = "otel"), allow(dead_code))]
+    pub provider_name: Option<String>,
     pub max_model_calls: u32,
     pub retries: u32,
     pub turn_timeout: Duration,
@@ -109,6 +111,7 @@ impl Agent {
             tools: Vec::new(),
             hooks: Vec::new(),
             provider: None,
+            provider_name: None,
             max_model_calls: 1_000,
             retries: 2,
             turn_timeout: Duration::from_mins(15),
@@ -162,6 +165,13 @@ impl Agent {
     #[must_use]
     pub fn provider(self, provider: impl Provider) -> Self {
         self.with(|agent| agent.provider = Some(Arc::new(provider)))
+    }
+
+    /// Says who serves the model, such as `anthropic` or `aws.bedrock`, for OpenTelemetry's
+    /// `gen_ai.provider.name`. The default is [`Provider::name`], or else `unknown`.
+    #[must_use]
+    pub fn provider_name(self, name: impl Into<String>) -> Self {
+        self.with(|agent| agent.provider_name = Some(name.into()))
     }
 
     /// Fails a turn after this many model calls. The default is 1,000.

@@ -37,6 +37,8 @@ mod error;
 mod hooks;
 mod http;
 mod item;
+#[cfg_attr(not(feature = "otel"), path = "otel/off.rs")]
+mod otel;
 mod provider;
 mod remote;
 mod request;

@@ -7,6 +7,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 
 use crate::change::{Author, Change, Entry};
 use crate::checks::Checks;
+use crate::otel::Work;
 use crate::refusal::Refusal;
 use crate::served::Served;
 use crate::state::State;
@@ -65,6 +66,20 @@ impl Current {
         author: Author,
         decide: impl Fn(&mut State, Timestamp) -> Result<Change<T>, Refusal>,
     ) -> Result<Committed<T>, Refusal> {
+        let span = Work::change();
+        let committed = self.change_within(&span, author, decide).await;
+        span.changed(
+            committed.as_ref().map(|committed| (committed.changed, committed.served.state.revision)),
+        );
+        committed
+    }
+
+    async fn change_within<T>(
+        self: &Arc<Self>,
+        span: &Work,
+        author: Author,
+        decide: impl Fn(&mut State, Timestamp) -> Result<Change<T>, Refusal>,
+    ) -> Result<Committed<T>, Refusal> {
         for _ in 0..TRIES {
             let turn = self.take_turn().await?;
             let (before, now) = (self.served(), Timestamp::now());
@@ -74,6 +89,7 @@ impl Current {
             let Some(entry) = entry else {
                 return Ok(Committed { outcome, changed: false, served: before });
             };
+            span.note(&entry);
             let after = Arc::new(before.next(state)?);
 
             // In a task of its own, so that a caller who hangs up cannot leave a revision stored but unserved.

@@ -27,6 +27,7 @@ mod follow;
 mod ingest;
 mod judge;
 mod lease;
+mod otel;
 mod private_file;
 mod reconcile;
 mod refusal;
@@ -43,5 +44,6 @@ mod webhook;
 pub mod wire;
 
 pub use error::Error;
+pub use otel::enable_opentelemetry;
 pub use server::Server;
 pub use settings::Settings;

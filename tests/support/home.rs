@@ -47,7 +47,8 @@ impl Home {
     /// `transom` with these words as arguments, blind to the settings of whoever runs the tests.
     pub(crate) fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_transom"));
-        for (name, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TRANSOM_")) {
+        let is_setting = |name: &str| name.starts_with("TRANSOM_") || name.starts_with("OTEL_");
+        for (name, _) in env::vars_os().filter(|(name, _)| is_setting(&name.to_string_lossy())) {
             command.env_remove(name);
         }
         command

@@ -13,6 +13,7 @@ use transom_flags::{Context, FlagSet, Snapshot};
 use super::{Client, Shared, now_ms, shipped_flags};
 use crate::config::Config;
 use crate::error::Result;
+use crate::otel::Instruments;
 use crate::remote::ControlPlane;
 use crate::remote::outbox::Outbox;
 use crate::remote::snapshots::{Follower, Served};
@@ -129,6 +130,7 @@ impl ClientBuilder {
         attributes.extend(self.version.clone().map(|version| ("version".to_owned(), version.into())));
         Ok(Client(Arc::new(Shared {
             store,
+            instruments: Arc::new(Instruments::new()),
             own_context: self.own_context(config)?,
             attributes,
             config_warnings: config.map(|config| config.warnings().to_vec()).unwrap_or_default().into(),

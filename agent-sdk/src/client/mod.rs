@@ -14,6 +14,7 @@ use transom_flags::{Context, FlagSet, Snapshot};
 
 use crate::agent::Agent;
 use crate::error::Result;
+use crate::otel::Instruments;
 use crate::remote::outbox::Outbox;
 use crate::remote::snapshots::Served;
 use crate::session::SessionBuilder;
@@ -33,6 +34,7 @@ pub struct Client(pub(crate) Arc<Shared>);
 #[derive(Debug)]
 pub(crate) struct Shared {
     pub store: Store,
+    pub instruments: Arc<Instruments>,
     /// The configured user, with the config's attributes and overrides.
     pub own_context: Context,
     /// The attributes that other users get too.

@@ -161,4 +161,12 @@ impl Provider for HttpProvider {
     fn endpoint(&self) -> String {
         format!("{:?} {}", self.api, self.url)
     }
+
+    /// The API's owner, since whoever serves it cannot be known from here.
+    fn name(&self) -> Option<&str> {
+        Some(match self.api {
+            Api::Chat | Api::Responses => "openai",
+            Api::Anthropic => "anthropic",
+        })
+    }
 }

@@ -32,6 +32,11 @@ pub trait Provider: Send + Sync + 'static {
     fn endpoint(&self) -> String {
         String::new()
     }
+
+    /// Whose API this is, as OpenTelemetry's `gen_ai.provider.name` spells it.
+    fn name(&self) -> Option<&str> {
+        None
+    }
 }
 
 pub(crate) trait BoxedProvider: Send + Sync {
@@ -42,6 +47,9 @@ pub(crate) trait BoxedProvider: Send + Sync {
     ) -> BoxFuture<'a, Result<Reply, ProviderError>>;
 
     fn endpoint(&self) -> String;
+
+    #[cfg_attr(not(feature = "otel"), allow(dead_code))]
+    fn name(&self) -> Option<&str>;
 }
 
 impl<T: Provider> BoxedProvider for T {
@@ -55,6 +63,10 @@ impl<T: Provider> BoxedProvider for T {
 
     fn endpoint(&self) -> String {
         Provider::endpoint(self)
+    }
+
+    fn name(&self) -> Option<&str> {
+        Provider::name(self)
     }
 }
 

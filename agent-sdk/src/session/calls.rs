@@ -49,11 +49,11 @@ impl Session {
         let started = Instant::now();
         let mut answer = match self.state.setup.offer.tools().find(|tool| tool.name() == call.name()) {
             None => context::unknown(&self.state, call.name()),
-            Some(BuiltIn::NewContext) => context::new_context(&self.state),
-            Some(BuiltIn::GetContextRemaining) => context::remaining(&self.state, &self.settings),
-            Some(BuiltIn::Stored(tool)) => {
-                let (key, cap) = (self.key, self.state.budget(&self.settings).tool_result());
-                self.client.0.store.run(move |database| tool.run(&call, &database.shelf(key), cap)).await?
+            Some(tool) => {
+                let span = self.observer.begin_tool(tool);
+                let answer = self.run_built_in(tool, call).await;
+                self.observer.finish_tool(span, &answer);
+                answer?
             }
         };
         if let Some(retrieval) = &mut answer.retrieval {
@@ -63,6 +63,17 @@ impl Session {
             retrieval.duration_ms = report::count(started.elapsed().as_millis() as u64);
         }
         self.store_answer(&item, answer).await
+    }
+
+    async fn run_built_in(&self, tool: BuiltIn, call: ToolCall) -> Result<Answer> {
+        match tool {
+            BuiltIn::NewContext => Ok(context::new_context(&self.state)),
+            BuiltIn::GetContextRemaining => Ok(context::remaining(&self.state, &self.settings)),
+            BuiltIn::Stored(tool) => {
+                let (key, cap) = (self.key, self.state.budget(&self.settings).tool_result());
+                self.client.0.store.run(move |database| tool.run(&call, &database.shelf(key), cap)).await
+            }
+        }
     }
 
     /// How many of the reply's host tool calls were made in an earlier window, and not yet in this one.

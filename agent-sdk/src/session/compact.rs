@@ -52,7 +52,13 @@ impl Running {
 
 impl Progress {
     /// Reports the compaction under the window that it ends.
-    fn report(&self, writer: &mut Writer<'_>, outcome: CompactionOutcome, after: u64, lost: Option<usize>) {
+    fn report(
+        &self,
+        writer: &mut Writer<'_>,
+        outcome: CompactionOutcome,
+        after: u64,
+        lost: Option<usize>,
+    ) -> transom_events::Compaction {
         let mut event = transom_events::Compaction::default();
         event.trigger = self.shown.trigger;
         event.outcome = outcome;
@@ -61,7 +67,8 @@ impl Progress {
         event.summary_tokens = count(self.summary_tokens);
         event.duration_ms = milliseconds(self.started_ms, writer.changes.at_ms);
         event.identifiers_lost = lost.map(|lost| count(lost as u64));
-        writer.report_under(self.shown.strategy, EventKind::Compaction(event));
+        writer.report_under(self.shown.strategy, EventKind::Compaction(event.clone()));
+        event
     }
 
     fn failed(&self, problem: String) -> Compaction {
@@ -72,6 +79,7 @@ impl Progress {
 
 impl Session {
     pub(super) async fn start_compaction(&mut self, trigger: Trigger) -> Result<()> {
+        self.observer.begin_compaction(trigger, &self.state);
         let shown = Compaction {
             status: CompactionStatus::Started,
             session: self.id().to_owned(),
@@ -88,6 +96,7 @@ impl Session {
         let mut progress = Progress { shown, started_ms: now_ms(), summary_tokens, outage: None };
         for hooks in self.agent.0.hooks.clone() {
             if hooks.pre_compact(&progress.shown).await == Verdict::Veto {
+                self.observer.choose_strategy(progress.shown.strategy);
                 self.decline(&progress, CompactionOutcome::Vetoed).await?;
                 return self.fail_if(trigger == Trigger::Overflow, "the host vetoed the compaction").await;
             }
@@ -95,6 +104,7 @@ impl Session {
         // A hook may have waited for a person, and a kill must not.
         self.follow_flags();
         progress.shown.strategy = self.state.setup.strategy(&self.settings);
+        self.observer.choose_strategy(progress.shown.strategy);
 
         let settings = self.settings.clone();
         let ending = Ending { state: &self.state, settings: &settings, trigger };
@@ -165,6 +175,7 @@ impl Session {
 
     /// Tells the host that a compaction will not finish. It was interrupted, so it is not reported as failed.
     pub(super) fn drop_compaction(&mut self) {
+        self.observer.drop_step();
         if let Some(running) = self.compacting.take() {
             self.notify(SessionEvent::ContextCompaction(
                 running.progress.failed("it was interrupted".to_owned()),
@@ -205,15 +216,17 @@ impl Session {
         switch.carried_tokens = count(total(&slots[usize::from(introduced)..]));
 
         let cohort = self.cohort();
-        self.write(|writer| {
-            progress.report(writer, outcome, size, lost);
+        let stored = self.write(|writer| {
+            let event = progress.report(writer, outcome, size, lost);
             writer.open_window(Cause::Compaction(strategy), cohort, setup, slots);
             // Under the new window, like the retrievals that it is compared with.
             if strategy == Strategy::FreshWindow {
                 writer.report_under(strategy, EventKind::WindowSwitch(switch));
             }
-        })
-        .await?;
+            event
+        });
+        let event = stored.await?;
+        self.observer.finish_compaction(&event);
         if self.state.setup.offer.history {
             // While the model thinks, so that its first search need not wait. A search would report a failure.
             let key = self.key;
@@ -228,11 +241,12 @@ impl Session {
     /// Reports a compaction that leaves the window as it is.
     async fn decline(&mut self, progress: &Progress, outcome: CompactionOutcome) -> Result<()> {
         self.step.declined = true;
-        self.write(|writer| {
-            progress.report(writer, outcome, progress.shown.tokens_before, None);
+        let stored = self.write(|writer| {
+            let event = progress.report(writer, outcome, progress.shown.tokens_before, None);
             writer.record(Record::CompactionDropped);
-        })
-        .await
+            event
+        });
+        stored.await.map(|event| self.observer.finish_compaction(&event))
     }
 
     async fn conclude(&mut self, compaction: Compaction) {

@@ -108,6 +108,7 @@ impl Session {
             ));
         }
         let reply = reply.and_then(within_limit);
+        self.observer.finish_call(&reply);
         if let Some(wait) = reply.as_ref().err().and_then(|error| self.wait_for_retry(error)) {
             self.step.not_before = Some(Instant::now() + wait);
             self.write(|writer| writer.record(Record::Spent { usage: Usage::default() })).await?;
@@ -133,7 +134,9 @@ impl Session {
         let id = format!("{:032x}", fastrand::u128(..));
         self.step.outstanding = Some(id.clone());
         self.step.deadline = Instant::now().checked_add(timeout).filter(|_| prompt.purpose != Purpose::Turn);
-        prompt.into_request(id, &self.state, &self.state.budget(&self.settings), timeout)
+        let request = prompt.into_request(id, &self.state, &self.state.budget(&self.settings), timeout);
+        self.observer.begin_call(&request, &self.state);
+        request
     }
 
     /// How long to wait before the request is made again, if it is to be.
@@ -179,6 +182,7 @@ impl Session {
         match ended.await? {
             Some(report) => {
                 self.lock = None;
+                report.iter().for_each(|report| self.observer.finish_turn(report));
                 self.announce_end(report);
                 Ok(Vec::new())
             }

@@ -13,7 +13,7 @@ mod overflow;
 mod project_files;
 pub(crate) mod prompt;
 mod refresh;
-mod reply;
+pub(crate) mod reply;
 pub(crate) mod report;
 pub(crate) mod settings;
 pub(crate) mod setup;
@@ -33,6 +33,7 @@ use crate::client::{Client, now_ms};
 use crate::error::{Error, ErrorKind, Result, with_causes};
 use crate::hooks::SessionEvent;
 use crate::item::{Item, Part, Role};
+use crate::otel::Observer;
 use crate::request::Input;
 use crate::store::{SessionKey, TurnLock};
 use log::Record;
@@ -66,6 +67,7 @@ pub struct Session {
     step: exchange::Step,
     compacting: Option<compact::Running>,
     audience: turn::Audience,
+    observer: Observer,
     last_turn: Option<TurnReport>,
 }
 
@@ -113,11 +115,12 @@ impl Session {
 
         let key = self.key;
         self.lock = Some(self.client.0.store.run(move |database| database.lock_turn(key)).await?);
-        self.write(|writer| {
+        self.observer.begin_turn(&self.state);
+        let began = self.write(|writer| {
             let request = writer.log_item(request);
             writer.record(Record::TurnBegan { request, at_ms: writer.changes.at_ms });
-        })
-        .await
+        });
+        began.await.inspect_err(|error| self.observe_failure(error.kind()))
     }
 
     /// Ends the open turn, if there is one. Its open tool calls are answered as interrupted, and it
@@ -169,13 +172,21 @@ impl Session {
         let stored = self.client.0.store.run(move |database| database.append(key, &changes)).await;
         if stored.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict) {
             self.lock = None;
+            self.observe_failure(ErrorKind::Conflict);
         }
         stored?;
         self.stale = false;
         Ok(outcome)
     }
 
+    /// Ends the spans of a turn that cannot go on.
+    fn observe_failure(&mut self, kind: ErrorKind) {
+        self.observer.blame(kind);
+        self.observer.stop_turn(true, &self.state.lasting.tally);
+    }
+
     async fn end_turn(&mut self, failed: bool) -> Result<()> {
+        self.observer.stop_turn(failed, &self.state.lasting.tally);
         self.drop_compaction();
         self.step = Default::default();
         if self.state.lasting.turn.is_some() {
@@ -188,11 +199,13 @@ impl Session {
 
     /// Ends the turn as failed, and gives `error` back unless that fails too.
     async fn fail_turn(&mut self, error: Error) -> Error {
+        self.observer.blame(error.kind());
         self.end_turn(true).await.err().unwrap_or(error)
     }
 
     /// Ends the turn from a destructor. The store's thread does the work, ahead of whatever comes next.
     fn abandon_turn(&mut self, failed: bool) {
+        self.observer.stop_turn(failed, &self.state.lasting.tally);
         self.drop_compaction();
         self.step = Default::default();
         let Some(lock) = self.lock.take() else { return };

@@ -11,6 +11,7 @@ use super::writer::{Changes, Writer};
 use crate::agent::Agent;
 use crate::client::{Client, now_ms};
 use crate::error::{Error, ErrorKind, Result};
+use crate::otel::Observer;
 use crate::store::{Database, SessionKey};
 
 /// Whose session to open, and which.
@@ -70,6 +71,8 @@ impl SessionBuilder {
         let (key, stale) =
             client.0.store.run(move |database| create_or_find(database, &id, &changes)).await?;
 
+        let observer = Observer::new(&client.0.instruments, &agent.0, &state.id);
+        observer.read_flags(&flags, &context, &settings);
         let mut session = Session {
             client,
             agent,
@@ -83,6 +86,7 @@ impl SessionBuilder {
             step: Default::default(),
             compacting: None,
             audience: Default::default(),
+            observer,
             last_turn: None,
         };
         session.refresh().await?;

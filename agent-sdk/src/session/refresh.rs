@@ -30,6 +30,7 @@ impl Session {
         self.state = self.client.0.store.run(move |database| resume(database, key, in_turn)).await?;
         if self.state.lasting.turn.is_none() {
             self.lock = None;
+            self.observer.stop_turn(false, &self.state.lasting.tally);
         }
 
         let agent = &self.agent.0;
@@ -63,6 +64,7 @@ impl Session {
         let flags = self.client.flags();
         if !Arc::ptr_eq(&flags, &self.flags) {
             let (settings, warnings) = Settings::read(&flags, &self.context);
+            self.observer.read_flags(&flags, &self.context, &settings);
             (self.flags, self.settings) = (flags, settings);
             self.warn_once(warnings);
         }

@@ -55,7 +55,7 @@ pub(crate) fn usage(request: &Request, reply: &Reply) -> Usage {
 }
 
 /// Some servers send zeros when they have not counted. A count past any window is no count either.
-fn reported(reply: &Reply) -> Option<Usage> {
+pub(crate) fn reported(reply: &Reply) -> Option<Usage> {
     reply.usage.filter(|usage| (1..=u64::from(u32::MAX)).contains(&usage.input_tokens))
 }
 

@@ -97,7 +97,10 @@ impl Session {
         let mut managed = Managed { session: self, failed: false };
         let work = Box::pin(async move {
             let outcome = managed.session.run(input).await;
-            managed.failed = outcome.is_err();
+            if let Err(error) = &outcome {
+                managed.failed = true;
+                managed.session.observer.blame(error.kind());
+            }
             drop(managed);
             outcome
         });
@@ -123,12 +126,12 @@ impl Session {
 
         let mut last_words = String::new();
         while let Some(request) = self.next_request().await? {
-            let reply = self.call_model(provider, &request).await;
+            let reply = self.observer.within(self.call_model(provider, &request)).await;
             if let (Purpose::Turn, Ok(reply)) = (request.purpose, &reply) {
                 last_words = reply.said();
             }
             for call in self.record_reply(&request, reply).await? {
-                let output = self.call_tool(&call).await;
+                let output = self.observer.within(self.call_tool(&call)).await;
                 self.record_output(&call, output).await?;
             }
         }

@@ -13,7 +13,7 @@ use transom_sdk::{Agent, Client, Config, ErrorKind, Model, ProviderCompaction, S
 use crate::args::Global;
 use crate::model::ApiName;
 use crate::remote::Endpoint;
-use crate::{output, signals};
+use crate::{otel, output, signals};
 use folder::{Folder, ListFiles, ReadFile};
 use screen::Screen;
 
@@ -49,6 +49,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let agent = agent(&args)?;
     let hang_up = signals::hang_up().context("cannot watch for signals")?;
+    let _export = otel::start("transom-chat");
     let client = client(global).await?;
     let mut session = client.session(&agent);
     if let Some(id) = args.session {

@@ -16,7 +16,7 @@ use self::options::Options;
 use crate::args::Global;
 use crate::logging::{self, Reader};
 use crate::remote::SavedToken;
-use crate::{output, signals};
+use crate::{otel, output, signals};
 
 const OPTIONS_FILE: &str = "serve.toml";
 
@@ -43,6 +43,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let settings = layers.merge()?.settings(config.data_dir())?;
     #[cfg(unix)]
     raise_open_file_limit();
+    let _export = otel::start("transom").inspect(|_| transom_control_plane::enable_opentelemetry());
 
     // Before the address is printed: whoever reads it may send a signal at once.
     let stop = signals::stop().context("cannot watch for signals")?;

@@ -1,5 +1,5 @@
-//! A debug line for each request. It has the route's template and never its path or query, which hold
-//! whatever the client wrote.
+//! A debug line and a span for each request. Each has the route's template and never its path or query,
+//! which hold whatever the client wrote.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
@@ -8,6 +8,8 @@ use axum::extract::{MatchedPath, Request};
 use axum::middleware::Next;
 use axum::response::Response;
 use tracing::Level;
+
+use crate::otel::Serving;
 
 #[derive(Clone, Default)]
 struct TokenName(Arc<OnceLock<String>>);
@@ -18,7 +20,14 @@ pub(super) fn note_token(request: &Request, name: &str) {
     }
 }
 
-pub(super) async fn record(mut request: Request, next: Next) -> Response {
+pub(super) async fn record(request: Request, next: Next) -> Response {
+    match Serving::begin(&request) {
+        Some(span) => Box::pin(span.around(log(request, next))).await,
+        None => log(request, next).await,
+    }
+}
+
+async fn log(mut request: Request, next: Next) -> Response {
     if !tracing::enabled!(Level::DEBUG) {
         return next.run(request).await;
     }

@@ -8,6 +8,7 @@ use transom_events::{Counter, Metric};
 use super::columns::{arm_of, number};
 use super::{Store, StoreError, ratios, splits};
 use crate::judge::PerArm;
+use crate::otel::Work;
 use crate::rollout::{ArmTotals, Evidence, StageId};
 use crate::wire::SessionsToRead;
 
@@ -17,6 +18,13 @@ const SESSIONS_TO_READ: i64 = 3;
 impl Store {
     /// All of it is as of one moment.
     pub(crate) async fn evidence(&self, stage: StageId, metrics: &[Metric]) -> Result<Evidence, StoreError> {
+        let span = Work::sum_stage();
+        let evidence = self.sum(stage, metrics).await;
+        span.summed(evidence.as_ref().map(|Evidence { arms, .. }| arms.treatment.units + arms.control.units));
+        evidence
+    }
+
+    async fn sum(&self, stage: StageId, metrics: &[Metric]) -> Result<Evidence, StoreError> {
         let mut transaction = self.engine.read().await?;
         let db = &mut *transaction;
         let arms = arm_totals(db, stage).await?;

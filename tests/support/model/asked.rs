@@ -49,7 +49,7 @@ impl Asked {
         self.lines.push(Line { role: role.to_owned(), text: text(content), call_id: text(call_id) });
     }
 
-    pub(super) fn tokens(&self) -> usize {
+    pub(crate) fn tokens(&self) -> usize {
         let tools: usize = self.tools.iter().map(|spec| spec.to_string().len()).sum();
         (self.text().len() + tools) / 4 + self.lines.len() * 6
     }
