@@ -9,20 +9,29 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
-use transom_sdk::{Agent, Client, Purpose, Session, ToolCall};
+use transom_sdk::{Agent, Client, ErrorKind, ProviderError, Purpose, Request, Session, ToolCall};
 
 use super::model::{PretendModel, filler};
-use super::reviewer::{self, CONTEXT_WINDOW, CURRENT_TICKET};
+use super::reviewer::{self, CONTEXT_WINDOW, CURRENT_TICKET, Habit};
 
-/// Marks the traffic wherever it is reported: in session ids, and as the model's name.
+/// Marks the traffic wherever it is reported: in session ids, and in the models' names.
 const LABEL: &str = "simulated";
-const WORKERS: u32 = 4;
+/// Each client runs a worker for each of these. They differ only in name.
+const MODELS: [&str; 2] = ["a", "b"];
 const EACH_STARTS_A_SESSION_EVERY: Duration = Duration::from_millis(160);
 
 // One ticket fits in a window and two do not, so each session compacts in the middle of its second.
 const TICKETS: u32 = 2;
 const FILES_IN_A_TICKET: u32 = 4;
-const FILE_TOKENS: Range<u64> = 420..580;
+const FILE_TOKENS: Range<u64> = 900..1_200;
+
+// Chances in a thousand. Each is drawn from the session's id alone, so none can follow an arm.
+const OPTS_OUT: u64 = 120;
+const IS_REFUSED_AS_TOO_LONG: u64 = 30;
+const MEETS_AN_OUTAGE: u64 = 10;
+const SATISFIES_ITS_USER: u64 = 930;
+const LOOKS_BACK: u64 = 750;
+const LOOKS_IN_VAIN: u64 = 200;
 
 /// It works until it is stopped or dropped.
 pub(crate) struct Fleet {
@@ -30,8 +39,9 @@ pub(crate) struct Fleet {
 }
 
 impl Fleet {
-    pub(crate) fn start(client: &Client) -> Self {
-        let workers = (1..=WORKERS).map(|worker| work(client.clone(), worker)).collect();
+    pub(crate) fn start(clients: &[Client]) -> Self {
+        let seats = clients.iter().flat_map(|client| MODELS.map(|model| (client.clone(), model)));
+        let workers = (1..).zip(seats).map(|(worker, (client, model))| work(client, model, worker)).collect();
         Self { workers }
     }
 
@@ -45,8 +55,8 @@ impl Fleet {
     }
 }
 
-async fn work(client: Client, worker: u32) -> Result<Infallible> {
-    let agent = reviewer::agent(LABEL);
+async fn work(client: Client, model: &str, worker: u32) -> Result<Infallible> {
+    let agent = reviewer::agent(&format!("{LABEL}-{model}"));
     let mut pace = interval(EACH_STARTS_A_SESSION_EVERY);
     pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut started = 0_u64;
@@ -61,21 +71,35 @@ async fn work(client: Client, worker: u32) -> Result<Infallible> {
 }
 
 async fn play_session(client: &Client, agent: &Agent, id: &str) -> Result<()> {
-    let mut session = client.session(agent).id(id).user(id).open().await?;
+    let mut opening = client.session(agent).id(id).user(id);
+    if happens(id, "opting out", OPTS_OUT) {
+        opening = opening.flag("token_budget", false);
+    }
+    let mut session = opening.open().await?;
     let mut model = PretendModel::new(CONTEXT_WINDOW);
     for ticket in 1..=TICKETS {
         let files: Vec<_> =
             (1..=FILES_IN_A_TICKET).map(|file| format!("src/part{ticket}_{file}.rs")).collect();
         play_turn(&mut session, &mut model, &reviewer::ticket(&files)).await?;
     }
-    Ok(())
+    if happens(id, "an outage", MEETS_AN_OUTAGE) {
+        fail_a_turn(&mut session).await?;
+    }
+    Ok(session.record_outcome(happens(id, "success", SATISFIES_ITS_USER)).await?)
 }
 
 async fn play_turn(session: &mut Session, model: &mut PretendModel, ticket: &str) -> Result<()> {
+    let mut will_refuse = happens(session.id(), "an overflow", IS_REFUSED_AS_TOO_LONG);
     session.begin_turn(ticket).await?;
     while let Some(request) = session.next_request().await? {
+        let is_long = request.estimated_tokens() > CONTEXT_WINDOW * 4 / 5;
         let reply = match request.purpose() {
-            Purpose::Turn => model.reply(&request, vec![reviewer::next_step(request.items())]),
+            Purpose::Turn if is_long && std::mem::take(&mut will_refuse) => {
+                Err(ProviderError::overflow("the prompt is too long"))
+            }
+            Purpose::Turn => {
+                model.reply(&request, vec![reviewer::next_step(request.items(), habit(&request))])
+            }
             _ => model.summarize(&request),
         };
         for call in session.record_reply(&request, reply).await? {
@@ -89,9 +113,39 @@ async fn play_turn(session: &mut Session, model: &mut PretendModel, ticket: &str
     Ok(())
 }
 
+async fn fail_a_turn(session: &mut Session) -> Result<()> {
+    session.begin_turn("Anything else?").await?;
+    while let Some(request) = session.next_request().await? {
+        match session.record_reply(&request, Err(ProviderError::fatal("the provider is down"))).await {
+            Err(error) if error.kind() == ErrorKind::Provider => break,
+            other => other?,
+        };
+    }
+    Ok(())
+}
+
+fn habit(request: &Request) -> Habit {
+    let can_search = request.tools().iter().any(|tool| tool.name() == reviewer::SEARCH_HISTORY);
+    if !can_search || !happens(request.session(), "looking back", LOOKS_BACK) {
+        Habit::PressesOn
+    } else if happens(request.session(), "a miss", LOOKS_IN_VAIN) {
+        Habit::SearchesFor("style guide")
+    } else {
+        Habit::SearchesFor("look fine")
+    }
+}
+
 /// Each session has files of its own sizes, which are the same when it reads them again.
 fn file_contents(session: &str, read: &ToolCall) -> String {
+    filler("", FILE_TOKENS.start + draw(session, read.arguments()) % (FILE_TOKENS.end - FILE_TOKENS.start))
+}
+
+fn happens(session: &str, what: &str, chances_in_a_thousand: u64) -> bool {
+    draw(session, what) % 1_000 < chances_in_a_thousand
+}
+
+fn draw(session: &str, what: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (session, read.arguments()).hash(&mut hasher);
-    filler("", FILE_TOKENS.start + hasher.finish() % (FILE_TOKENS.end - FILE_TOKENS.start))
+    (session, what).hash(&mut hasher);
+    hasher.finish()
 }

@@ -4,12 +4,22 @@
 use serde_json::{Value, json};
 use transom_sdk::{Agent, Item, Model, ToolCall, ToolSpec};
 
-pub(super) const CONTEXT_WINDOW: u64 = 4_000;
+pub(super) const CONTEXT_WINDOW: u64 = 8_000;
 pub(super) const CURRENT_TICKET: &str = "current_ticket";
+pub(super) const SEARCH_HISTORY: &str = "history_search_contents";
+const NEW_WINDOW: &str = "This is a new window.";
 const READ_FILE: &str = "read_file";
 const TICKET_OPENING: &str = "Please review: ";
 const INSTRUCTIONS: &str =
     "You review code. Read the ticket's files in order. If you do not know your ticket, look it up.";
+
+/// What it does on finding itself in a new window.
+#[derive(Clone, Copy)]
+pub(super) enum Habit {
+    PressesOn,
+    /// It looks up its earlier remarks, which say nothing of its place in a ticket.
+    SearchesFor(&'static str),
+}
 
 pub(super) fn agent(model_name: &str) -> Agent {
     let path = json!({ "type": "object", "properties": { "path": { "type": "string" } } });
@@ -25,10 +35,16 @@ pub(super) fn ticket(files: &[String]) -> String {
 }
 
 /// Goes on after the last of the ticket's files that `prompt` shows it has read.
-pub(super) fn next_step(prompt: &[Item]) -> Item {
+pub(super) fn next_step(prompt: &[Item], habit: Habit) -> Item {
     let call = |name, arguments: Value| {
         Item::tool_call(ToolCall::new(format!("call-{}", prompt.len()), name, arguments.to_string()))
     };
+    if let Habit::SearchesFor(query) = habit
+        && prompt.first().is_some_and(|item| item.text().contains(NEW_WINDOW))
+        && !prompt.iter().any(|item| item.tool_name() == Some(SEARCH_HISTORY))
+    {
+        return call(SEARCH_HISTORY, json!({ "query": query, "role": "assistant", "limit": 1 }));
+    }
     let Some(files) = prompt.iter().rev().find_map(files_asked_for) else {
         return call(CURRENT_TICKET, json!({}));
     };
@@ -62,11 +78,13 @@ mod tests {
     #[test]
     fn it_knows_only_what_its_prompt_shows() {
         let asked = Item::user(ticket(&["a.rs", "b.rs", "c.rs"].map(str::to_owned)));
-        let reads_next = |prompt: &[Item]| file_read(&next_step(prompt));
+        let reads_next = |prompt: &[Item]| file_read(&next_step(prompt, Habit::PressesOn));
 
-        assert_eq!(next_step(&[Item::user("This is a new window.")]).tool_name(), Some(CURRENT_TICKET));
+        let emptied = [Item::user(NEW_WINDOW)];
+        assert_eq!(next_step(&emptied, Habit::PressesOn).tool_name(), Some(CURRENT_TICKET));
+        assert_eq!(next_step(&emptied, Habit::SearchesFor("x")).tool_name(), Some(SEARCH_HISTORY));
         assert_eq!(reads_next(std::slice::from_ref(&asked)).unwrap(), "a.rs");
         assert_eq!(reads_next(&[asked.clone(), read("b.rs")]).unwrap(), "c.rs");
-        assert_eq!(next_step(&[asked, read("c.rs")]).tool_name(), None);
+        assert_eq!(next_step(&[asked, read("c.rs")], Habit::PressesOn).tool_name(), None);
     }
 }

@@ -9,7 +9,7 @@ use transom_control_plane::wire::{Applied, Apply, Role};
 use transom_flags::Snapshot;
 use transom_sdk::Client;
 
-use self::narrator::{Event, Narrator};
+use self::narrator::{Event, Narrator, WaysIn};
 use self::plane::ScratchPlane;
 use self::story::STORIES;
 use crate::args::Global;
@@ -17,6 +17,7 @@ use crate::remote::{Endpoint, Remote};
 use crate::signals;
 use crate::sim::Fleet;
 
+const VERSIONS: [&str; 2] = ["2.4.0", "2.5.0"];
 const ROLLOUTS: &str = include_str!("rollouts.toml");
 
 #[derive(clap::Args)]
@@ -55,15 +56,22 @@ async fn show(
     let token = plane.create_token("demo", Role::Editor).await?;
     let remote = Remote::new(Endpoint::own(url, &token)?)?;
     let _: Applied = remote.put(&["definitions"], &Apply::new(ROLLOUTS, None)).await?;
-    let client = fleets_client(plane, &remote).await?;
-    narrator.say(&Event::Started { url, token: &token, traffic: "simulated" })?;
+    let clients = fleets_clients(plane, &remote).await?;
+    let viewer_token = plane.create_token("onlooker", Role::Viewer).await?;
+    let ways_in = &WaysIn {
+        url,
+        token: &token,
+        console: Endpoint::own(url, &token)?.console_link(),
+        viewer_console: Endpoint::own(url, &viewer_token)?.console_link(),
+    };
+    narrator.say(&Event::Started { ways_in, traffic: "simulated" })?;
 
-    let mut fleet = Fleet::start(&client);
+    let mut fleet = Fleet::start(&clients);
     let telling = async {
         for story in &STORIES {
             story.tell(&remote, narrator).await?;
         }
-        narrator.say(&Event::Finished { url, token: &token, keeps_running: !exit })?;
+        narrator.say(&Event::Finished { ways_in, keeps_running: !exit })?;
         if !exit {
             std::future::pending::<()>().await;
         }
@@ -75,14 +83,21 @@ async fn show(
         () = interrupted => leave(exit),
     };
     fleet.stop().await;
-    client.close().await;
+    for client in clients {
+        client.close().await;
+    }
     outcome
 }
 
-async fn fleets_client(plane: &ScratchPlane, remote: &Remote) -> Result<Client> {
+async fn fleets_clients(plane: &ScratchPlane, remote: &Remote) -> Result<Vec<Client>> {
     let token = plane.create_token("fleet", Role::Agent).await?;
     let snapshot: Snapshot = remote.get(&["snapshot"]).await?;
-    Ok(Client::builder().in_memory().url(plane.url()).token(token).flags(snapshot).build().await?)
+    let builder = Client::builder().in_memory().url(plane.url()).token(token).flags(snapshot);
+    let mut clients = Vec::new();
+    for version in VERSIONS {
+        clients.push(builder.clone().version(version).build().await?);
+    }
+    Ok(clients)
 }
 
 /// With `--exit`, success means that both stories were told. Without it, Ctrl-C is the way out.

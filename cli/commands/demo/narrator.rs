@@ -10,12 +10,42 @@ use crate::output::{Output, indented};
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(super) enum Event<'a> {
-    Started { url: &'a str, token: &'a str, traffic: &'a str },
-    Story { rollout: &'a str, premise: &'a str },
+    Started {
+        #[serde(flatten)]
+        ways_in: &'a WaysIn<'a>,
+        traffic: &'a str,
+    },
+    Story {
+        rollout: &'a str,
+        premise: &'a str,
+    },
     Change(&'a AuditEntry),
-    Progress { rollout: &'a str, percent: f64, treated: u64, control: u64, reason: &'a str, why: &'a str },
-    Ending { rollout: &'a str, ending: &'a str },
-    Finished { url: &'a str, token: &'a str, keeps_running: bool },
+    Progress {
+        rollout: &'a str,
+        percent: f64,
+        treated: u64,
+        control: u64,
+        reason: &'a str,
+        why: &'a str,
+    },
+    Ending {
+        rollout: &'a str,
+        ending: &'a str,
+    },
+    Finished {
+        #[serde(flatten)]
+        ways_in: &'a WaysIn<'a>,
+        keeps_running: bool,
+    },
+}
+
+/// Its tokens end with the demo.
+#[derive(Serialize)]
+pub(super) struct WaysIn<'a> {
+    pub(super) url: &'a str,
+    pub(super) token: &'a str,
+    pub(super) console: String,
+    pub(super) viewer_console: String,
 }
 
 impl<'a> Event<'a> {
@@ -32,11 +62,11 @@ impl<'a> Event<'a> {
 
     fn prose(&self) -> String {
         match self {
-            Self::Started { url, token, traffic } => format!(
-                "A real control plane is listening on {url}, with its data in a scratch folder.\n\
-                 The traffic is {traffic}: real SDK sessions, in which a pretend model reviews pretend files.\n\
-                 To look for yourself, in another terminal:\n\n{}",
-                commands(url, token)
+            Self::Started { ways_in, traffic } => format!(
+                "A real control plane is listening on {}, with its data in a scratch folder.\n\
+                 The traffic is {traffic}: real SDK sessions, in which a pretend model reviews pretend files.\n\n{}",
+                ways_in.url,
+                invitation(ways_in)
             ),
             Self::Story { rollout, premise } => format!("\n== {rollout} ==\n{premise}"),
             Self::Change(entry) => format!("\n{}", indented(&log::describe(entry), 2)),
@@ -45,22 +75,25 @@ impl<'a> Event<'a> {
             }
             Self::Ending { ending, .. } => format!("\n{ending}"),
             Self::Finished { keeps_running: false, .. } => "\nBoth stories ended as told.".to_owned(),
-            Self::Finished { url, token, .. } => format!(
+            Self::Finished { ways_in, .. } => format!(
                 "\nBoth stories ended as told. The server and its simulated traffic run on until Ctrl-C.\n\n{}",
-                commands(url, token)
+                invitation(ways_in)
             ),
         }
     }
 }
 
-fn commands(url: &str, token: &str) -> String {
+fn invitation(WaysIn { url, token, console, .. }: &WaysIn<'_>) -> String {
     let commands = format!(
         "export TRANSOM_URL={url}\n\
          export TRANSOM_TOKEN={token}\n\
          transom rollout status fresh-windows\n\
          transom log"
     );
-    indented(&commands, 2)
+    format!(
+        "Watch it in the console:\n\n  {console}\n\nor in another terminal:\n\n{}",
+        indented(&commands, 2)
+    )
 }
 
 #[derive(Clone, Copy)]

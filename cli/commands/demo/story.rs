@@ -25,7 +25,7 @@ pub(super) const STORIES: [Story; 2] = [
     Story {
         rollout: "empty-windows",
         premise: "A harmful change. To save tokens, someone sets carry_over = \"none\", so a fresh window\n\
-                  starts empty. No turn will fail, but an agent that loses its place starts its task again.",
+                  starts empty. It fails no more turns, but an agent that loses its place starts its task again.",
         last_reason: "guardrail_breached",
         ending: "The SDK counted the repeated work, and empty-windows was rolled back by itself.",
     },
