@@ -4,6 +4,8 @@ mod layers;
 mod options;
 
 use std::env;
+use std::io::{self, IsTerminal};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -15,7 +17,7 @@ use self::layers::Layers;
 use self::options::Options;
 use crate::args::Global;
 use crate::logging::{self, Reader};
-use crate::remote::SavedToken;
+use crate::remote::{Endpoint, SavedToken};
 use crate::{otel, output, signals};
 
 const OPTIONS_FILE: &str = "serve.toml";
@@ -47,11 +49,12 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
 
     // Before the address is printed: whoever reads it may send a signal at once.
     let stop = signals::stop().context("cannot watch for signals")?;
-    let (server, token_source) = match token_place {
-        Some(place) => (Server::bind(settings).await?, place),
+    let saved = SavedToken::in_folder(config.data_dir());
+    let (server, token_source, secret) = match token_place {
+        Some(place) => (Server::bind(settings).await?, place, None),
         None => {
-            let saved = SavedToken::in_folder(config.data_dir());
-            (bind_with_saved_token(settings, &saved).await?, saved.path().display().to_string())
+            let server = bind_with_saved_token(settings, &saved).await?;
+            (server, saved.path().display().to_string(), saved.secret().unwrap_or_default())
         }
     };
     let url = format!("http://{}", server.local_addr());
@@ -59,7 +62,24 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
         output::warn(format_args!("listening on {url}, but {error:#}"));
     }
     output::note(format_args!("The admin token is in {token_source}."));
+    output::note(way_in(server.local_addr(), secret.as_deref(), io::stderr().is_terminal()));
     Ok(server.run(stop).await?)
+}
+
+/// The token goes only to a terminal: anything else may be a log.
+fn way_in(mut address: SocketAddr, secret: Option<&str>, is_terminal: bool) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    let url = format!("http://{address}");
+    match secret.filter(|_| is_terminal).map(|secret| Endpoint::own(&url, secret)) {
+        Some(Ok(endpoint)) => format!("The console: {}", endpoint.console_link()),
+        _ => format!("The console is at {url}/. For a link that signs you in: transom console --url {url}"),
+    }
 }
 
 fn options_file(config: Option<&Config>) -> Option<PathBuf> {
@@ -93,4 +113,19 @@ async fn bind_with_saved_token(settings: Settings, saved: &SavedToken) -> Result
         output::warn(format_args!("commands will need the admin token in TRANSOM_TOKEN: {error:#}"));
     }
     Ok(server)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_terminal_is_shown_the_link_that_holds_the_token() {
+        let address = "0.0.0.0:7070".parse().unwrap();
+        assert_eq!(
+            way_in(address, Some("s3cret\n"), true),
+            "The console: http://127.0.0.1:7070/#token=s3cret"
+        );
+        assert!(!way_in(address, Some("s3cret"), false).contains("s3cret"));
+    }
 }
