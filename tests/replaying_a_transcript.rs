@@ -170,7 +170,7 @@ async fn reported_sessions_summarise_in_control_and_switch_windows_in_treatment(
     };
     let by_arm = |name| (total(name, "arm=\"control\""), total(name, "arm=\"treatment\""));
     assert_eq!(by_arm("transom_rollout_window_switches_total"), (0, switches));
-    assert!(matches!(by_arm("transom_rollout_summary_tokens_total"), (1.., 0)), "{metrics}");
+    assert!(matches!(by_arm("transom_rollout_compaction_output_tokens_total"), (1.., 0)), "{metrics}");
 }
 
 #[test]

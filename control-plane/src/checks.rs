@@ -37,6 +37,11 @@ impl Checks {
         latest.schedule.until_due(latest.now())
     }
 
+    pub(crate) fn overdue(&self) -> Duration {
+        let latest = self.lock();
+        latest.schedule.overdue(latest.now())
+    }
+
     pub(crate) fn next_due(&self) -> Timestamp {
         Timestamp::now().checked_add(self.until_due()).unwrap_or(Timestamp::MAX)
     }

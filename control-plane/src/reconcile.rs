@@ -66,7 +66,7 @@ impl Reconciler {
                 Err(error) => {
                     let error = error.source().unwrap_or(&error);
                     tracing::error!(error, "a check failed; the next will try again");
-                    self.telemetry.count_check(false);
+                    self.telemetry.count_failed_check();
                     self.every.max(readings.least_rest())
                 }
             };
@@ -91,7 +91,7 @@ impl Reconciler {
         let rest = self.every.saturating_sub(took).max(readings.least_rest());
         promptly(self.store.end_check(took, rest)).await?;
         self.current.refresh().await?;
-        self.telemetry.count_check(true);
+        self.telemetry.count_check(took);
         Ok(())
     }
 

@@ -95,12 +95,12 @@ impl Server {
         if let (None, Some(path)) = (&settings.admin_token, &settings.admin_token_file) {
             admin_token::keep_in_file(&current, path).await?;
         }
+        let telemetry = Arc::new(Telemetry::new()?);
         let webhook = match receiver {
-            Some(receiver) => Some(Webhook::open(receiver, store.clone()).await?),
+            Some(receiver) => Some(Webhook::open(receiver, store.clone(), telemetry.clone()).await?),
             None => None,
         };
 
-        let telemetry = Arc::new(Telemetry::new()?);
         let (ingest, writer) = ingest::channel(telemetry.clone());
         let (stop, stopping) = watch::channel(false);
         let reconciler = Reconciler {

@@ -27,7 +27,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::middleware::{from_fn, from_fn_with_state};
+use axum::middleware::from_fn_with_state;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -74,7 +74,7 @@ pub(crate) fn router(app: Arc<App>, client_timeout: Duration) -> Router {
     openapi::with_document(all)
         .fallback(async || Refusal::NoSuchRoute)
         .method_not_allowed_fallback(async || Refusal::WrongMethod)
-        .layer(from_fn(request_log::record))
+        .layer(from_fn_with_state(app.telemetry.clone(), request_log::record))
         .with_state(app)
 }
 

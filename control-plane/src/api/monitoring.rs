@@ -3,6 +3,7 @@
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
+use jiff::Timestamp;
 
 use super::{Shared, rollouts};
 use crate::refusal::Refusal;
@@ -44,7 +45,10 @@ pub(super) async fn readiness(State(app): Shared) -> Result<&'static str, Refusa
 pub(super) async fn metrics(State(app): Shared) -> Result<impl IntoResponse, Refusal> {
     let served = app.current.served();
     let levels = Levels {
-        revision: served.state.revision,
+        state: &served.state,
+        now: Timestamp::now(),
+        free_bytes: app.store.free_bytes(),
+        check_overdue: app.checks.overdue(),
         reaches_the_database: app.follower.reaches_the_database(),
         streams: app.streams.open_now(),
         queued_batches: app.ingest.queued(),

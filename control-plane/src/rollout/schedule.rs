@@ -28,6 +28,12 @@ impl Schedule {
         self.rested(now).map_or(Duration::ZERO, |rested| self.rest.saturating_sub(rested))
     }
 
+    /// Zero until the first check has ended.
+    pub(crate) fn overdue(&self, now: Timestamp) -> Duration {
+        let rested = self.rested(now).filter(|_| self.ended_at != Timestamp::UNIX_EPOCH);
+        rested.unwrap_or_default().saturating_sub(self.rest)
+    }
+
     pub(crate) fn watched_at(&self, now: Timestamp) -> Watched {
         self.watched_with(Duration::ZERO, now)
     }
@@ -67,6 +73,14 @@ mod tests {
             schedule.after_check(MINUTE * 2, MINUTE, start + MINUTE * 3).watched,
             Watched(MINUTE * 13)
         );
+    }
+
+    #[test]
+    fn a_check_is_overdue_from_the_end_of_its_rest() {
+        let (schedule, start) = ten_minutes_in();
+        assert_eq!(schedule.overdue(start + MINUTE / 2), Duration::ZERO);
+        assert_eq!(schedule.overdue(start + MINUTE * 3), MINUTE * 2);
+        assert_eq!(Schedule::default().overdue(start), Duration::ZERO);
     }
 
     #[test]

@@ -1,79 +1,191 @@
-//! Prometheus counters for what agents did.
+//! Counters and histograms of what agents did.
 
-use prometheus::{IntCounterVec, Opts, Registry};
-use transom_events::{Event, EventKind, Turn};
+use prometheus::{CounterVec, HistogramVec, Result};
+use transom_events::{Compaction, CompactionOutcome, CostWeights, Counter, Counters, Event, EventKind};
+use transom_events::{Strategy, Trigger};
 
+use super::declare::Declare;
 use super::labels::BoundedLabel;
 
 /// The SDK's tools that report retrievals.
 const RETRIEVAL_TOOLS: &[&str] =
     &["history_read_item", "history_search_contents", "notes_read_file", "notes_search_contents"];
 
-/// One set of counters, under one prefix, with some labels that all of them share.
+const SECONDS: &[f64] = &[0.01, 0.1, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0, 900.0, 3600.0];
+const RETRIEVAL_SECONDS: &[f64] = &[0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1.0, 5.0];
+const WINDOW_TOKENS: &[f64] = &[1e3, 2e3, 4e3, 8e3, 16e3, 32e3, 64e3, 128e3, 192e3, 256e3, 512e3, 1024e3];
+const RESULT_TOKENS: &[f64] = &[100.0, 250.0, 500.0, 1e3, 2.5e3, 5e3, 10e3];
+const IDENTIFIERS: &[f64] = &[0.0, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0];
+
 pub(super) struct Activity {
-    turns: IntCounterVec,
-    tokens: IntCounterVec,
-    compactions: IntCounterVec,
-    summary_tokens: IntCounterVec,
-    window_switches: IntCounterVec,
-    retrievals: IntCounterVec,
-    retrieval_misses: IntCounterVec,
+    turns: CounterVec,
+    tasks: CounterVec,
+    tokens: CounterVec,
+    cost: CounterVec,
+    /// Those that are one of [`Counters`] as it stands.
+    plain: Vec<(Counter, CounterVec)>,
+    compactions: CounterVec,
+    summary_tokens: CounterVec,
+    window_switches: CounterVec,
+    retrievals: CounterVec,
+    retrieval_misses: CounterVec,
+    turn_seconds: HistogramVec,
+    compaction_seconds: HistogramVec,
+    tokens_before: HistogramVec,
+    tokens_after: HistogramVec,
+    identifiers_lost: HistogramVec,
+    retrieval_seconds: HistogramVec,
+    retrieval_tokens: HistogramVec,
     tool: BoundedLabel,
 }
 
 impl Activity {
-    pub(super) fn register(registry: &Registry, prefix: &str, shared: &[&str]) -> prometheus::Result<Self> {
-        let counter = |name: &str, help: &str, own: &[&str]| {
-            let options = Opts::new(format!("{prefix}_{name}_total"), help);
-            super::register(registry, IntCounterVec::new(options, &[shared, own].concat()))
-        };
+    pub(super) fn declare(new: &Declare<'_>) -> Result<Self> {
+        let plain = [
+            (Counter::ModelCalls, "model_calls", "Requests made to the model."),
+            (Counter::ToolCalls, "tool_calls", "Calls to the host's tools."),
+            (Counter::RepeatedCalls, "repeated_calls", "Tool calls that repeat one of an earlier window."),
+            (Counter::Overflows, "overflows", "Requests refused as too long."),
+            (Counter::FirstRetrievals, "consulted_windows", "Fresh windows in which the model looked back."),
+        ];
+        let plain = plain.map(|(counter, name, help)| Ok((counter, new.counter(name, help, &[])?)));
+        let tokens = |name, help| new.histogram(name, help, WINDOW_TOKENS);
         Ok(Self {
-            turns: counter("turns", "Turns ended.", &["strategy", "outcome"])?,
-            tokens: counter("tokens", "Tokens used in turns; kinds do not overlap.", &["strategy", "kind"])?,
-            compactions: counter("compactions", "Compactions.", &["strategy", "trigger", "outcome"])?,
-            summary_tokens: counter("summary_tokens", "Tokens written as summaries.", &["strategy"])?,
-            window_switches: counter("window_switches", "Fresh windows opened.", &["trigger"])?,
-            retrievals: counter("retrievals", "Searches and reads of history or notes.", &["tool"])?,
-            retrieval_misses: counter("retrieval_misses", "Retrievals that found nothing.", &["tool"])?,
+            turns: new.counter("turns", "Turns ended.", &["outcome"])?,
+            tasks: new.counter("tasks", "Tasks that the host judged.", &["outcome"])?,
+            tokens: new.counter("tokens", "Tokens used in turns; kinds do not overlap.", &["kind"])?,
+            cost: new.counter("cost_tokens", "What turns cost, in uncached input tokens.", &[])?,
+            plain: plain.into_iter().collect::<Result<_>>()?,
+            compactions: new.counter("compactions", "Compactions.", &["trigger", "outcome"])?,
+            summary_tokens: new.counter("compaction_output_tokens", "Tokens written as summaries.", &[])?,
+            window_switches: new.counter("window_switches", "Fresh windows opened.", &["trigger"])?,
+            retrievals: new.counter("retrievals", "Searches and reads of history or notes.", &["tool"])?,
+            retrieval_misses: new.counter("retrieval_misses", "Retrievals that found nothing.", &["tool"])?,
+            turn_seconds: new.histogram("turn_duration_seconds", "How long turns took.", SECONDS)?,
+            compaction_seconds: new.histogram(
+                "compaction_duration_seconds",
+                "How long they took.",
+                SECONDS,
+            )?,
+            tokens_before: tokens("compaction_before_tokens", "The prompt's size before a compaction.")?,
+            tokens_after: tokens("compaction_after_tokens", "The prompt's size after a compaction.")?,
+            identifiers_lost: new.histogram(
+                "compaction_lost_identifiers",
+                "Paths, symbols, URLs and ids that a compaction lost.",
+                IDENTIFIERS,
+            )?,
+            retrieval_seconds: new.histogram(
+                "retrieval_duration_seconds",
+                "How long retrievals took.",
+                RETRIEVAL_SECONDS,
+            )?,
+            retrieval_tokens: new.histogram(
+                "retrieval_tokens",
+                "The size of their results.",
+                RESULT_TOKENS,
+            )?,
             tool: BoundedLabel::new(RETRIEVAL_TOOLS),
         })
     }
 
-    /// `shared` holds a value for each of the shared labels.
-    pub(super) fn count(&self, event: &Event, shared: &[&str]) {
-        let add = |counter: &IntCounterVec, own: &[&str], amount: u32| {
-            counter.with_label_values(&[shared, own].concat()).inc_by(amount.into());
-        };
-        let strategy = event.strategy.as_str();
-        match &event.kind {
-            EventKind::Turn(turn) => {
-                add(&self.turns, &[strategy, if turn.failed { "failed" } else { "ok" }], 1);
-                for (kind, tokens) in tokens_by_kind(turn) {
-                    add(&self.tokens, &[strategy, kind], tokens);
-                }
-            }
-            EventKind::Compaction(compaction) => {
-                let (trigger, outcome) = (compaction.trigger.as_str(), compaction.outcome.as_str());
-                add(&self.compactions, &[strategy, trigger, outcome], 1);
-                add(&self.summary_tokens, &[strategy], compaction.summary_tokens);
-            }
-            EventKind::WindowSwitch(switch) => add(&self.window_switches, &[switch.trigger.as_str()], 1),
-            EventKind::Retrieval(retrieval) => {
-                let tool = self.tool.admit(&retrieval.tool);
-                add(&self.retrievals, &[tool], 1);
-                add(&self.retrieval_misses, &[tool], retrieval.miss.into());
-            }
-            _ => {}
+    /// Makes a group's series at zero. `rate` cannot see the increment that creates a series, so the first
+    /// failure of a group would otherwise go unnoticed.
+    pub(super) fn open(&self, group: &[&str], strategy: Strategy) {
+        use CompactionOutcome::{Failed, Fallback, Ok};
+        add(&self.summary_tokens, group, &[], 0.0);
+        for histogram in
+            [&self.compaction_seconds, &self.tokens_before, &self.tokens_after, &self.identifiers_lost]
+        {
+            histogram.with_label_values(group);
         }
+        for trigger in [Trigger::Auto, Trigger::Manual, Trigger::Model, Trigger::Overflow] {
+            for outcome in [Ok, Fallback, Failed] {
+                add(&self.compactions, group, &[trigger.as_str(), outcome.as_str()], 0.0);
+            }
+            if strategy == Strategy::FreshWindow {
+                add(&self.window_switches, group, &[trigger.as_str()], 0.0);
+            }
+        }
+        if strategy == Strategy::FreshWindow {
+            self.retrieval_seconds.with_label_values(group);
+            self.retrieval_tokens.with_label_values(group);
+            for tool in RETRIEVAL_TOOLS {
+                add(&self.retrievals, group, &[tool], 0.0);
+                add(&self.retrieval_misses, group, &[tool], 0.0);
+            }
+        }
+    }
+
+    /// `group` holds a value for each of the shared labels, which these events have in common.
+    pub(super) fn count(&self, group: &[&str], events: &[&Event]) {
+        let turn_seconds = self.turn_seconds.with_label_values(group).local();
+        let mut sums = Counters::default();
+        for event in events {
+            sums.record(&event.kind);
+            match &event.kind {
+                EventKind::Turn(turn) => turn_seconds.observe(seconds(turn.duration_ms)),
+                EventKind::Compaction(compaction) => self.count_compaction(group, compaction),
+                EventKind::WindowSwitch(switch) => {
+                    add(&self.window_switches, group, &[switch.trigger.as_str()], 1.0);
+                }
+                EventKind::Retrieval(retrieval) => {
+                    let tool = self.tool.admit(&retrieval.tool);
+                    add(&self.retrievals, group, &[tool], 1.0);
+                    add(&self.retrieval_misses, group, &[tool], retrieval.miss.into());
+                    self.retrieval_seconds.with_label_values(group).observe(seconds(retrieval.duration_ms));
+                    self.retrieval_tokens.with_label_values(group).observe(retrieval.tokens.into());
+                }
+                _ => {}
+            }
+        }
+        turn_seconds.flush();
+        self.add_sums(group, &sums);
+    }
+
+    fn count_compaction(&self, group: &[&str], compaction: &Compaction) {
+        let observe =
+            |histogram: &HistogramVec, value: f64| histogram.with_label_values(group).observe(value);
+        add(&self.compactions, group, &[compaction.trigger.as_str(), compaction.outcome.as_str()], 1.0);
+        if compaction.outcome == CompactionOutcome::Vetoed {
+            return;
+        }
+        add(&self.summary_tokens, group, &[], compaction.summary_tokens.into());
+        observe(&self.compaction_seconds, seconds(compaction.duration_ms));
+        if compaction.outcome != CompactionOutcome::Failed {
+            observe(&self.tokens_before, compaction.tokens_before.into());
+            observe(&self.tokens_after, compaction.tokens_after.into());
+        }
+        if let Some(lost) = compaction.identifiers_lost {
+            observe(&self.identifiers_lost, lost.into());
+        }
+    }
+
+    fn add_sums(&self, group: &[&str], sums: &Counters) {
+        let through_cache = sums[Counter::CachedTokens] + sums[Counter::CacheWriteTokens];
+        let parts = [
+            (&self.turns, "ok", sums[Counter::Turns] - sums[Counter::FailedTurns]),
+            (&self.turns, "failed", sums[Counter::FailedTurns]),
+            (&self.tasks, "ok", sums[Counter::Successes]),
+            (&self.tasks, "failed", sums[Counter::Outcomes] - sums[Counter::Successes]),
+            (&self.tokens, "uncached", sums[Counter::InputTokens].saturating_sub(through_cache)),
+            (&self.tokens, "cached", sums[Counter::CachedTokens]),
+            (&self.tokens, "cache_write", sums[Counter::CacheWriteTokens]),
+            (&self.tokens, "output", sums[Counter::OutputTokens]),
+        ];
+        for (series, part, amount) in parts {
+            add(series, group, &[part], amount as f64);
+        }
+        for (counter, series) in &self.plain {
+            add(series, group, &[], sums[*counter] as f64);
+        }
+        add(&self.cost, group, &[], CostWeights::default().cost(sums));
     }
 }
 
-fn tokens_by_kind(turn: &Turn) -> [(&'static str, u32); 4] {
-    let through_cache = turn.cached_tokens.saturating_add(turn.cache_write_tokens);
-    [
-        ("uncached", turn.input_tokens.saturating_sub(through_cache)),
-        ("cached", turn.cached_tokens),
-        ("cache_write", turn.cache_write_tokens),
-        ("output", turn.output_tokens),
-    ]
+fn add(series: &CounterVec, group: &[&str], own: &[&str], amount: f64) {
+    series.with_label_values(&[group, own].concat()).inc_by(amount);
+}
+
+fn seconds(milliseconds: u32) -> f64 {
+    f64::from(milliseconds) / 1_000.0
 }

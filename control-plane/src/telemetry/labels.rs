@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 
-const MAX_VALUES: usize = 50;
+pub(super) const MAX_VALUES: usize = 50;
 const OTHER: &str = "other";
 
 /// A label that takes its first 50 values, and reads `other` for the rest.

@@ -1,63 +1,78 @@
-//! What `GET /metrics` shows. Counters are this process's own, and start from zero.
+//! What `GET /metrics` shows. Counters are this process's own and start from zero, so they sum across
+//! replicas. Gauges of rollouts come from the database, so every replica shows the same.
 
 mod activity;
+mod declare;
 mod labels;
+mod levels;
+mod reports;
 
-use prometheus::core::Collector;
-use prometheus::{GaugeVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry, TextEncoder};
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use prometheus::{CounterVec, HistogramVec, Registry, Result, TextEncoder};
 use transom_events::ReceivedBatch;
 
-use self::activity::Activity;
+use self::declare::{Declare, UNLABELLED};
 use self::labels::BoundedLabel;
+pub(crate) use self::levels::Levels;
+use self::reports::Reports;
 use crate::judge::{Action, Verdict};
 use crate::rollout::Stages;
 use crate::store::Arrival;
-use crate::wire::RolloutStatus;
+
+const REQUEST_SECONDS: &[f64] = &[0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
+const CHECK_SECONDS: &[f64] = &[0.005, 0.025, 0.1, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0];
 
 pub(crate) struct Telemetry {
     registry: Registry,
-    fleet: Activity,
-    /// Apart from `fleet`, because an event in two rollouts is counted in each.
-    by_arm: Activity,
-    rollout: BoundedLabel,
-    batches: IntCounterVec,
-    events: IntCounterVec,
-    unknown_assignments: IntCounter,
-    checks: IntCounterVec,
-    decisions: IntCounterVec,
-}
-
-/// How things stand at the moment of a scrape.
-pub(crate) struct Levels {
-    pub(crate) revision: u64,
-    pub(crate) reaches_the_database: bool,
-    pub(crate) streams: usize,
-    pub(crate) queued_batches: usize,
-    pub(crate) rollouts: Vec<RolloutStatus>,
+    reports: Reports,
+    batches: CounterVec,
+    events: CounterVec,
+    unknown_assignments: CounterVec,
+    checks: CounterVec,
+    check_seconds: HistogramVec,
+    decisions: CounterVec,
+    decided_rollout: BoundedLabel,
+    notices: CounterVec,
+    request_seconds: HistogramVec,
 }
 
 impl Telemetry {
-    pub(crate) fn new() -> prometheus::Result<Self> {
+    pub(crate) fn new() -> Result<Self> {
         let registry = Registry::new();
-        let by_result =
-            |name, help| register(&registry, IntCounterVec::new(Opts::new(name, help), &["result"]));
-        let unknown_assignments = IntCounter::new(
-            "transom_ingest_unknown_assignments_total",
-            "Assignments that named a stage which was never served.",
-        );
-        let decisions = IntCounterVec::new(
-            Opts::new("transom_rollout_decisions_total", "Verdicts carried out, one for each look."),
-            &["rollout", "action", "reason"],
-        );
+        #[cfg(target_os = "linux")]
+        registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
+        let new = Declare { registry: &registry, prefix: "transom", shared: &[] };
+        let by_result = |name, help, usual: &[&str]| {
+            let counter = new.counter(name, help, &["result"])?;
+            usual.iter().for_each(|result| drop(counter.with_label_values(&[result])));
+            Result::Ok(counter)
+        };
+        let batch_results = ["stored", "duplicate", "overloaded", "database_unavailable"];
         Ok(Self {
-            checks: by_result("transom_checks_total", "Checks of all rollouts.")?,
-            decisions: register(&registry, decisions)?,
-            fleet: Activity::register(&registry, "transom", &[])?,
-            by_arm: Activity::register(&registry, "transom_rollout", &["rollout", "arm"])?,
-            rollout: BoundedLabel::new(&[]),
-            batches: by_result("transom_ingest_batches_total", "Batches received.")?,
-            events: by_result("transom_ingest_events_total", "Events in stored batches.")?,
-            unknown_assignments: register(&registry, unknown_assignments)?,
+            reports: Reports::declare(&registry)?,
+            batches: by_result("ingest_batches", "Batches received.", &batch_results)?,
+            events: by_result("ingest_events", "Events in stored batches.", &["accepted", "rejected"])?,
+            unknown_assignments: new.counter(
+                "ingest_unknown_assignments",
+                "Assignments that named a stage which was never served.",
+                &[],
+            )?,
+            checks: by_result("checks", "Checks of all rollouts.", &["ok", "failed"])?,
+            check_seconds: new.histogram("check_duration_seconds", "How long they took.", CHECK_SECONDS)?,
+            decisions: new.counter(
+                "rollout_decisions",
+                "Verdicts carried out, one for each look.",
+                &["rollout", "action", "reason"],
+            )?,
+            decided_rollout: BoundedLabel::new(&[]),
+            notices: by_result("webhook_notices", "Notices for the webhook.", &["delivered", "dropped"])?,
+            request_seconds: Declare { shared: &["route", "code"], ..new }.histogram(
+                "http_request_duration_seconds",
+                "From a request's headers to its reply's.",
+                REQUEST_SECONDS,
+            )?,
             registry,
         })
     }
@@ -69,19 +84,10 @@ impl Telemetry {
         }
         self.batches.with_label_values(&["stored"]).inc();
         for (result, events) in [("accepted", batch.events.len()), ("rejected", batch.rejected.len())] {
-            self.events.with_label_values(&[result]).inc_by(events as u64);
+            self.events.with_label_values(&[result]).inc_by(events as f64);
         }
-        for event in &batch.events {
-            self.fleet.count(event, &[]);
-            for assignment in &event.assignments {
-                if stages.named_by(assignment).is_none() {
-                    self.unknown_assignments.inc();
-                    continue;
-                }
-                let rollout = self.rollout.admit(&assignment.rollout);
-                self.by_arm.count(event, &[rollout, assignment.arm.as_str()]);
-            }
-        }
+        let unknown = self.reports.count(&batch.events, stages);
+        self.unknown_assignments.with_label_values(UNLABELLED).inc_by(unknown as f64);
     }
 
     /// Counts a batch that was turned away, under its error code.
@@ -89,8 +95,13 @@ impl Telemetry {
         self.batches.with_label_values(&[code]).inc();
     }
 
-    pub(crate) fn count_check(&self, succeeded: bool) {
-        self.checks.with_label_values(&[if succeeded { "ok" } else { "failed" }]).inc();
+    pub(crate) fn count_check(&self, took: Duration) {
+        self.checks.with_label_values(&["ok"]).inc();
+        self.check_seconds.with_label_values(UNLABELLED).observe(took.as_secs_f64());
+    }
+
+    pub(crate) fn count_failed_check(&self) {
+        self.checks.with_label_values(&["failed"]).inc();
     }
 
     pub(crate) fn count_decision(&self, rollout: &str, verdict: &Verdict) {
@@ -100,46 +111,22 @@ impl Telemetry {
             Action::Complete => "complete",
             Action::Rollback => "rollback",
         };
+        let rollout = self.decided_rollout.admit(rollout);
         self.decisions.with_label_values(&[rollout, action, verdict.reason.as_str()]).inc();
     }
 
-    pub(crate) fn render(&self, levels: &Levels) -> prometheus::Result<String> {
+    pub(crate) fn count_notice(&self, delivered: bool) {
+        self.notices.with_label_values(&[if delivered { "delivered" } else { "dropped" }]).inc();
+    }
+
+    /// `route` is a template, and never the path that a client wrote.
+    pub(crate) fn count_request(&self, route: &str, status: StatusCode, took: Duration) {
+        self.request_seconds.with_label_values(&[route, status.as_str()]).observe(took.as_secs_f64());
+    }
+
+    pub(crate) fn render(&self, levels: &Levels<'_>) -> Result<String> {
         let mut families = self.registry.gather();
         families.extend(levels.gauges()?.gather());
         TextEncoder::new().encode_to_string(&families)
     }
-}
-
-impl Levels {
-    /// Made anew for each scrape, so that a rollout which has stopped serving leaves no series behind.
-    fn gauges(&self) -> prometheus::Result<Registry> {
-        let registry = Registry::new();
-        let gauge = |name, help| register(&registry, IntGauge::new(name, help));
-        gauge("transom_revision", "The revision being served.")?.set(self.revision as i64);
-        gauge("transom_database_up", "Whether the last read of the database succeeded.")?
-            .set(self.reaches_the_database.into());
-        gauge("transom_streams", "Open snapshot streams.")?.set(self.streams as i64);
-        gauge("transom_ingest_queued_batches", "Batches waiting to be written.")?
-            .set(self.queued_batches as i64);
-
-        let stage = Opts::new("transom_rollout_stage", "The stage of each serving rollout, from 1.");
-        let stage = register(&registry, IntGaugeVec::new(stage, &["rollout", "state"]))?;
-        let ratio = Opts::new("transom_rollout_treated_ratio", "The share of its audience that it treats.");
-        let ratio = register(&registry, GaugeVec::new(ratio, &["rollout"]))?;
-        for rollout in self.rollouts.iter().filter(|rollout| rollout.state.serves()) {
-            let state = rollout.state.to_string();
-            stage.with_label_values(&[&rollout.name, &state]).set(rollout.stage.into());
-            ratio.with_label_values(&[&rollout.name]).set(rollout.percent / 100.0);
-        }
-        Ok(registry)
-    }
-}
-
-fn register<C>(registry: &Registry, collector: prometheus::Result<C>) -> prometheus::Result<C>
-where
-    C: Collector + Clone + 'static,
-{
-    let collector = collector?;
-    registry.register(Box::new(collector.clone()))?;
-    Ok(collector)
 }

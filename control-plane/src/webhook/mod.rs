@@ -8,6 +8,7 @@ mod plain_text;
 mod receiver;
 
 use std::error::Error;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -18,6 +19,7 @@ pub(crate) use self::receiver::{Receiver, ReceiverError};
 use crate::lease::Lease;
 use crate::refusal::Refusal;
 use crate::store::{Store, StoreError, promptly};
+use crate::telemetry::Telemetry;
 use crate::wire::AuditEntry;
 
 const PAGE: u32 = 100;
@@ -30,13 +32,18 @@ pub(crate) struct Webhook {
     receiver: Receiver,
     store: Store,
     lease: Lease,
+    telemetry: Arc<Telemetry>,
 }
 
 impl Webhook {
     /// Goes on from where it stopped. The first time, it leaves all history untold.
-    pub(crate) async fn open(receiver: Receiver, store: Store) -> Result<Self, Refusal> {
+    pub(crate) async fn open(
+        receiver: Receiver,
+        store: Store,
+        telemetry: Arc<Telemetry>,
+    ) -> Result<Self, Refusal> {
         promptly(store.open_webhook_cursor()).await?;
-        Ok(Self { receiver, lease: Lease::new(store.clone(), "webhook")?, store })
+        Ok(Self { receiver, lease: Lease::new(store.clone(), "webhook")?, store, telemetry })
     }
 
     /// `revisions` only wakes it: what to tell is read from the store.
@@ -65,7 +72,7 @@ impl Webhook {
             };
             for entry in &entries {
                 if let Some(notice) = Notice::of(entry) {
-                    self.tell(&notice, entry).await;
+                    self.telemetry.count_notice(self.tell(&notice, entry).await);
                     promptly(self.store.advance_webhook_cursor(entry.revision)).await?;
                 }
             }
@@ -73,13 +80,18 @@ impl Webhook {
         }
     }
 
-    async fn tell(&self, notice: &Notice<'_>, entry: &AuditEntry) {
+    /// Returns whether it was delivered.
+    async fn tell(&self, notice: &Notice<'_>, entry: &AuditEntry) -> bool {
         let revision = entry.revision;
         if is_stale(entry, Timestamp::now()) {
             tracing::warn!(revision, "the webhook skips a notice that is over a day old");
-        } else if let Err(failure) = self.receiver.deliver(notice, revision).await {
+            return false;
+        }
+        let delivery = self.receiver.deliver(notice, revision).await;
+        if let Err(failure) = &delivery {
             tracing::error!(revision, %failure, "the webhook gives up on a notice");
         }
+        delivery.is_ok()
     }
 }
 
