@@ -1,4 +1,4 @@
-// A guardrail's interval against its limit: it passes wholly on the left, and rolls back wholly on the right.
+// A guardrail's interval against its limit. Harm is to the right.
 
 import { h } from "./dom.js";
 import { difference, measured } from "./metrics.js";

@@ -29,7 +29,7 @@ export const rollout = {
     const guardrails = status.guardrails.toSorted((one, other) => isBreached(other) - isBreached(one));
     const about = status.state === "completed"
       ? "Nothing judges a completed rollout. The charts show the stages that it came through."
-      : "An interval wholly past its limit rolls back. One wholly short of it passes.";
+      : "An interval within the limit passes. An estimate past it rolls back, once harm is proven.";
 
     return (context) => [
       h("p.small", {}, h("a", { href: link("rollouts") }, "← Rollouts")),
