@@ -97,7 +97,9 @@ fn a_harmful_rollout_is_rolled_back_while_paused_and_stays_so_until_it_is_starte
     let status = trial.settled();
     assert_eq!([&status["state"], &status["reason"]], ["rolled_back", "guardrail_breached"]);
     assert_contains(&trial.shown(""), "`failed_turns` is worse by 0.2 (");
-    assert_contains(&trial.shown(""), "Under the current plan; `transom log");
+    trial.report(sessions("treatment", 900, 0));
+    let guardrail = &trial.settled()["guardrails"][0];
+    assert_eq!(json!([guardrail["status"], guardrail["treatment"]]), json!(["breached", 0.2]));
     assert_contains(&trial.server.admin.fails("rollout resume r"), "start it again");
 
     trial.server.admin.ok("rollout start r");

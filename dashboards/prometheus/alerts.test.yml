@@ -235,6 +235,22 @@ tests:
               summary: "No check has ended in time, so no guardrail can act."
               runbook_url: docs/runbook.md#transomcheckshavestopped
 
+  - name: no check has ever succeeded
+    interval: 1m
+    input_series:
+      - series: 'transom_checks_total{job="transom", instance="a", result="failed"}'
+        values: 0+1x20
+      - series: 'transom_checks_total{job="transom", instance="a", result="ok"}'
+        values: 0x20
+    alert_rule_test:
+      - alertname: TransomChecksHaveStopped
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { job: transom, severity: critical }
+            exp_annotations:
+              summary: "No check has ended in time, so no guardrail can act."
+              runbook_url: docs/runbook.md#transomcheckshavestopped
+
   - name: only a replica that is cut off thinks so
     interval: 1m
     input_series:
@@ -338,7 +354,7 @@ tests:
         exp_alerts:
           - exp_labels: { job: transom, role: agent, severity: warning }
             exp_annotations:
-              summary: "A token of the role agent expires within a week."
+              summary: "An agent token has expired, or will within a week."
               runbook_url: docs/runbook.md#transomtokenexpiressoon
 
   - name: it has thirty

@@ -14,7 +14,7 @@ groups:
       - alert: TransomRolloutNeedsAPerson
         expr: |
           max by (job, rollout, reason) (transom_rollout_reason{
-            reason=~"awaiting_approval|cannot_finish|guardrail_no_data|sample_ratio_mismatch|too_little_traffic"
+            reason=~"awaiting_(approval|promotion)|cannot_finish|guardrail_no_data|sample_ratio_mismatch|too_little_traffic"
           })
         for: 1h
         labels: { severity: warning }
@@ -86,7 +86,11 @@ groups:
           runbook_url: docs/runbook.md#transomdatabaseisunreachable
 
       - alert: TransomChecksHaveStopped
-        expr: min by (job) (transom_check_overdue_seconds) > 300
+        expr: |
+          min by (job) (transom_check_overdue_seconds) > 300
+          or
+          sum by (job) (increase(transom_checks_total{result="failed"}[10m])) > 1
+            unless sum by (job) (increase(transom_checks_total{result="ok"}[10m])) > 0
         for: 2m
         labels: { severity: critical }
         annotations:
@@ -127,11 +131,11 @@ groups:
 
       - alert: TransomTokenExpiresSoon
         expr: |
-          min by (job, role) (transom_token_expiry_timestamp_seconds{role=~"agent|viewer"}) - time() < 7 * 86400
+          min by (job, role) (transom_token_expiry_timestamp_seconds{role="agent"}) - time() < 7 * 86400
         for: 1h
         labels: { severity: warning }
         annotations:
-          summary: "A token of the role {{ $labels.role }} expires within a week."
+          summary: "An {{ $labels.role }} token has expired, or will within a week."
           runbook_url: docs/runbook.md#transomtokenexpiressoon
 
       - alert: TransomWebhookDropsNotices

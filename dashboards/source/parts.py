@@ -12,16 +12,13 @@ SOURCE = style.DataSourceRef(type_val="prometheus", uid="${datasource}")
 
 # The same thing has the same colour on every panel.
 COLOURS = {
-    "treatment": "purple",
-    "control": "blue",
-    "fresh_window": "purple",
-    "summary": "blue",
-    "incremental": "green",
-    "provider": "orange",
-    "estimate": "purple",
-    "lower bound": "super-light-purple",
-    "upper bound": "super-light-purple",
-    "limit": "red",
+    "{{arm}}": {"treatment": "green", "control": "blue"},
+    "{{strategy}}": {
+        "summary": "orange",
+        "provider": "blue",
+        "incremental": "purple",
+        "fresh_window": "green",
+    },
 }
 
 # PromQL by its legend.
@@ -43,7 +40,8 @@ def page(uid: str, title: str, description: str) -> dashboard.Dashboard:
         .link(others.keep_time(True))
         .with_variable(dashboard.DatasourceVariable("datasource").label("Prometheus").type("prometheus"))
         .with_variable(choice("job", "transom_build_info").label("Deployment"))
-        .annotation(changes())
+        .annotation(changes("transom_rollout_treated_ratio", "Rollouts that moved", "{{rollout}} moved"))
+        .annotation(changes("transom_killed_flags", "Kills", "A flag was killed or revived"))
     )
 
 
@@ -71,10 +69,10 @@ def choices(label: str, series: str) -> dashboard.QueryVariable:
     return choice(label, series).multi(True).include_all(True).current(everything)
 
 
-def changes() -> dashboard.AnnotationQuery:
-    moved = 'max by (rollout) (changes(transom_rollout_treated_ratio{job="$job"}[$__rate_interval])) > 0'
-    marks = dashboard.AnnotationQuery().name("Rollouts that moved").datasource(SOURCE).enable(True)
-    return marks.icon_color("orange").expr(moved).title_format("{{rollout}} moved")
+def changes(gauge: str, name: str, title: str) -> dashboard.AnnotationQuery:
+    moved = f'max by (rollout) (changes({gauge}{{job="$job"}}[$__rate_interval])) > 0'
+    marks = dashboard.AnnotationQuery().name(name).datasource(SOURCE).enable(True)
+    return marks.icon_color("orange").expr(moved).title_format(title)
 
 
 def chart(title: str, description: str, unit: str, queries: Queries, width: int = 8) -> timeseries.Panel:
@@ -93,12 +91,14 @@ def chart(title: str, description: str, unit: str, queries: Queries, width: int 
         .span(width)
         .height(8)
     )
-    text = " ".join(queries)
-    for name, colour in COLOURS.items():
-        if name in queries or ("{{arm}}" if name in ("treatment", "control") else "{{strategy}}") in text:
-            fixed = model.DynamicConfigValue("color", {"mode": "fixed", "fixedColor": colour})
-            panel.override_by_name(name, [fixed])
+    for legend_format in queries:
+        for name, colour in COLOURS.get(legend_format, {}).items():
+            panel.override_by_name(name, coloured(colour))
     return panel
+
+
+def coloured(colour: str) -> list[model.DynamicConfigValue]:
+    return [model.DynamicConfigValue("color", {"mode": "fixed", "fixedColor": colour})]
 
 
 def figure(title: str, description: str, unit: str, query: str, legend: str = "") -> stat.Panel:

@@ -4,7 +4,7 @@ from grafana_foundation_sdk.builders import timeseries
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 from grafana_foundation_sdk.cog.builder import Builder
 from grafana_foundation_sdk.models.dashboard import Panel
-from parts import Rows, chart, choice, choices, figure, page, timeline, with_rows
+from parts import Rows, chart, choice, choices, coloured, figure, page, timeline, with_rows
 from queries import RAN, Sums
 
 ROLLOUT = 'job="$job", rollout="$rollout"'
@@ -20,8 +20,9 @@ def level(name: str, by: str = "rollout") -> str:
 
 def guardrail() -> timeseries.Panel:
     gauges = {name: name.replace(" ", "_") for name in ["estimate", "lower bound", "upper bound", "limit"]}
+    where = f'{ROLLOUT}, metric="$metric"'
     queries = {
-        legend: f'max by (kind) (transom_guardrail_{gauge}{{{ROLLOUT}, metric="$metric"}})'
+        legend + " ({{kind}})": f"max by (kind) (transom_guardrail_{gauge}{{{where}}})"
         for legend, gauge in gauges.items()
     }
     meaning = (
@@ -29,7 +30,10 @@ def guardrail() -> timeseries.Panel:
         "It passes when the upper bound is within the limit. It rolls back when the estimate is over the "
         "limit and the lower bound is over 0; for a ceiling, over the ceiling."
     )
-    return chart("Guardrail: $metric", meaning, "short", queries).repeat("metric").max_per_row(3)
+    panel = chart("Guardrail: $metric", meaning, "short", queries).repeat("metric").max_per_row(3)
+    for query, colour in zip("ABCD", ["green", "super-light-green", "super-light-green", "red"], strict=True):
+        panel.override_by_query(query, coloured(colour))
+    return panel
 
 
 def build() -> Dashboard:

@@ -38,7 +38,7 @@ CREATE TABLE rollouts (
     baked_ms     INTEGER NOT NULL, -- the stage's age when its clock last stopped
     baking_since INTEGER,          -- `watched_ms` when its clock last started; NULL while it is stopped
     note         TEXT NOT NULL,    -- who or what last moved it, and why
-    harm         TEXT,             -- the reason, if a verdict rolled it back
+    harm         TEXT,             -- the verdict that rolled it back, as JSON
     announced    TEXT NOT NULL     -- the holds of this stage that are in the audit log, between spaces
 ) STRICT;
 

@@ -18,6 +18,7 @@ users = ["u-1"]
 [rollouts.gated]
 set = { token_budget = true }
 stages = [{ cohort = "staff", bake = "1h" }, { percent = 100, approve = true }]
+guardrails = [{ metric = "failed_turns", margin = 0.05 }, { metric = "failed_turns", ceiling = 0.3 }]
 `;
 
 let browser;
@@ -86,6 +87,27 @@ test("rules are in words, and what a user gets is explained without losing what 
 
   assert.match(await page.locator(".answer").innerText(), /planner\s+is\s+"new"\s+Rule/);
   assert.match(page.url(), /#\/flags\?flag=planner&user=u-7&attributes=team/);
+});
+
+test("two guardrails on one metric each chart their own limit, and long words fit a phone", async (context) => {
+  const { url, transom } = await serve(context);
+  transom("apply", "flags.toml");
+  transom("rollout", "start", "gated");
+  const { page } = await visit(browser, transom("console").console, { viewport: { width: 360, height: 740 } });
+  const common = { at: "2026-01-01T00:00:00Z", user: "u", session: "s", window: 1, strategy: "summary" };
+  const assignments = [{ rollout: "gated", attempt: 1, stage: 1, arm: "treatment" }];
+  const events = [{ type: "turn", ...common, assignments, model: "m".repeat(100) }];
+  const headers = { authorization: `Bearer ${transom("token", "create", "fleet", "--role", "agent").token}` };
+  await fetch(`${url}/v1/events`, { method: "POST", headers, body: JSON.stringify({ batch_id: "b", events }) });
+  transom("rollout", "pause", "gated", "--why", "x".repeat(300));
+
+  await page.goto(`${url}/#/rollouts/gated`);
+  await page.getByRole("article").nth(1).getByRole("group").press("ArrowLeft");
+  assert.match(await page.getByRole("status").innerText(), /Limit\s+30%/);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  await page.goto(`${url}/#/compaction`);
+  await page.getByRole("group", { name: "Strategies" }).waitFor();
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
 
 test("when the server goes away, the page says that what it shows is old", async (context) => {

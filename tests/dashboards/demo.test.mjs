@@ -16,6 +16,8 @@ before(async () => {
   viewer = new URLSearchParams(new URL(told.viewer_console).hash.slice(1)).get("token");
   prometheus = await startPrometheus([told.url], viewer);
   await demo.next((event) => event.type === "finished");
+  // Kills have an annotation of their own.
+  demo.run({ TRANSOM_URL: told.url, TRANSOM_TOKEN: told.token }, ["flag", "kill", "carry_over"]);
 });
 
 after(async () => {

@@ -43,13 +43,12 @@ pub(super) fn details(status: &RolloutStatus, by: Option<SplitBy>) -> String {
     printable(&Vec::from_iter(parts.into_iter().flatten()).join("\n\n"))
 }
 
-/// The plan may have been edited since a rollback, so the table need not be what decided it.
 fn guardrails(status: &RolloutStatus) -> Option<String> {
     let table = metrics::guardrails(status)?;
-    if status.state != RolloutState::RolledBack {
+    if status.state != RolloutState::RolledBack || status.reason == "rolled_back_by_hand" {
         return Some(table);
     }
-    Some(format!("Under the current plan; `transom log` shows what the decision saw:\n{table}"))
+    Some(format!("As they stood when it was rolled back:\n{table}"))
 }
 
 fn reach(status: &RolloutStatus) -> String {

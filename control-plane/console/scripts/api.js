@@ -1,7 +1,8 @@
 // Talks to the control plane. Paths are relative, so the console also works under a proxy's prefix.
 
 const TOKEN_KEY = "transom.token";
-const TIMEOUT_MS = 20_000;
+const READ_TIMEOUT_MS = 8_000;
+const CHANGE_TIMEOUT_MS = 20_000;
 
 /** A request that was refused, or with status 0 not answered. */
 export class Refusal extends Error {
@@ -72,7 +73,8 @@ async function send(url, request) {
   if (!/^[!-~]+$/.test(secret)) throw new Refusal(401, "That is not a token: it has no spaces or accents.");
   const headers = { authorization: `Bearer ${secret}`, "content-type": "application/json" };
   const options = { ...request, headers, cache: /** @type {const} */ ("no-store") };
-  const response = await fetch(url, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {
+  const signal = AbortSignal.timeout(request.body ? CHANGE_TIMEOUT_MS : READ_TIMEOUT_MS);
+  const response = await fetch(url, { ...options, signal }).catch(() => {
     throw new Refusal(0, "The control plane does not answer.");
   });
   const reply = await response.json().catch(() => null);

@@ -43,6 +43,8 @@ function ask({ verb, subject, look, effect, perform }, refresh) {
     try {
       await perform(why.trim());
       dialog.close();
+      // The button that had the focus is about to give way to another.
+      document.querySelector("main")?.focus({ preventScroll: true });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       draw(false, error.message);

@@ -18,7 +18,7 @@ import { timeChart } from "./time-chart.js";
 export function guardrailCard(guardrail, looks, marks) {
   const { name, about } = metric(guardrail.metric);
   const [tone, status] = guardrailStatus(guardrail.status);
-  return h("article.card.guardrail", { key: guardrail.metric, class: tone, "aria-label": name },
+  return h("article.card.guardrail", { key: guardrail.metric + guardrail.kind, class: tone, "aria-label": name },
     h("div", {},
       h("h3", {}, name, badge(tone, status)),
       h("p.muted.small", {}, `${about}. ${rule(guardrail)}`),
@@ -67,7 +67,8 @@ function overTime(guardrail, looks, marks) {
   // Each stage is summed afresh, so a gap is left where one begins.
   const points = looks.flatMap((look, index) => {
     const at = Date.parse(look.at);
-    const point = { at, seen: look.guardrails.find((seen) => seen.metric === guardrail.metric) };
+    const seen = look.guardrails.find(({ metric, kind }) => metric === guardrail.metric && kind === guardrail.kind);
+    const point = { at, seen };
     return index > 0 && looks[index - 1]?.stage !== look.stage ? [{ at: at - 1, seen: undefined }, point] : [point];
   });
   const values = (/** @type {"estimate" | "lower" | "upper" | "threshold"} */ key) =>

@@ -27,6 +27,8 @@ const state = {
   drawing: null,
   /** Why the last load failed. What was loaded before stays on show. */
   problem: "",
+  /** False once the server has failed to answer. A page that does not exist is an answer. */
+  isLive: true,
   loadedAt: 0,
   /** Counts loads, so that a slow one cannot overwrite a later one. */
   load: 0,
@@ -41,12 +43,12 @@ function currentPage() {
 }
 
 function draw() {
-  const { caller, problem, loadedAt } = state;
+  const { caller, problem, isLive, loadedAt } = state;
   const root = /** @type {Element} */ (document.getElementById("app"));
   document.title = `${token() ? currentRoute().name || currentPage().title : "Sign in"} · Transom`;
   if (!token()) return render(root, [signIn(problem, useToken)]);
   const content = caller && state.drawing?.({ caller, refresh });
-  render(root, [shell({ caller, problem, loadedAt, signOut: () => useToken(null), redraw: draw }, content)]);
+  render(root, [shell({ caller, problem, isLive, loadedAt, signOut: () => useToken(null), redraw: draw }, content)]);
 }
 
 async function refresh() {
@@ -58,7 +60,7 @@ async function refresh() {
     const caller = state.caller ?? (await get(["whoami"]));
     if (load === state.load) state.caller = caller;
     const drawing = await currentPage().load(currentRoute());
-    if (load === state.load) Object.assign(state, { drawing, problem: "", loadedAt: Date.now() });
+    if (load === state.load) Object.assign(state, { drawing, problem: "", isLive: true, loadedAt: Date.now() });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (load === state.load) noteRefusal(error);
@@ -70,9 +72,10 @@ async function refresh() {
 
 /** @param {Refusal} refusal */
 function noteRefusal({ status, message }) {
-  state.problem = message;
+  Object.assign(state, { problem: message, isLive: status >= 400 && status < 500 });
   if (status === 401 || status === 403) {
     keepToken(null);
+    document.querySelector("dialog")?.close();
     Object.assign(state, { caller: null, drawing: null });
   }
 }

@@ -51,11 +51,16 @@ function isBreached(guardrail) {
 }
 
 /** @param {Rollout} status */
+function notServing({ reach }) {
+  return reach ? `Once revived, it serves ${reach}` : "Serving nobody";
+}
+
+/** @param {Rollout} status */
 function verdict(status) {
-  const { why, reach, attempt, checked_at, next_check_at, state } = status;
+  const { why, reason, reach, attempt, checked_at, next_check_at, state } = status;
   const untilCheck = (Date.parse(next_check_at) - Date.now()) / 1_000;
   const facts = [
-    h("span", {}, prose(reach ? `Serving ${reach}` : "Serving nobody")),
+    h("span", {}, prose(reach && reason !== "killed" ? `Serving ${reach}` : notServing(status))),
     attempt > 0 && h("span", {}, `Attempt ${attempt}`),
     checked_at && h("span", {}, "Checked ", when(checked_at)),
     state === "running" && untilCheck >= 2 && h("span", {}, `Next check in ${span(untilCheck)}`),
@@ -81,7 +86,10 @@ function whom(status, guardrails, by) {
   const keys = /** @type {const} */ (["units", "turns", "compactions", "window_switches", "retrievals"]);
   const armRows = Object.entries(arms).map(([arm, counts]) => [words(arm), ...keys.map((key) => count(counts[key]))]);
   const splittable = guardrails.filter((guardrail) => guardrail.metric !== "spend");
-  const names = splittable.map((guardrail) => metric(guardrail.metric).name);
+  const names = splittable.map(({ metric: key, kind }) => {
+    const hasTwin = splittable.filter((other) => other.metric === key).length > 1;
+    return hasTwin ? `${metric(key).name} (${words(kind).toLowerCase()})` : metric(key).name;
+  });
   const splitRow = (/** @type {Split} */ row) => [
     row.value,
     pair(count(row.treatment.turns), count(row.control.turns), false),

@@ -14,6 +14,7 @@ import { headline, rolloutButtons, stateBadge, timeline, toneOf, whatItSets } fr
 /** @import { Activity, AuditEntry, AuditPage, Context, Flag, Guardrail, Page, Rollout } from "./types.js" */
 
 const URGENCY = ["bad", "warn", "info", "good", "quiet"];
+const DAY_MS = 24 * 3_600_000;
 const NO_DATABASE = "The database does not answer, so charts and changes are missing.";
 const TALLIED_AS = { bad: "rolled back", warn: "waiting for a person", info: "running", good: "completed" };
 const SIGNS_OF_HARM = ["failed_turns", "repeated_calls", "cost"];
@@ -26,7 +27,8 @@ export const rollouts = {
     const [listed, { flags }] = await Promise.all([get(["rollouts"]), get(["flags"])]);
     const entries = await orNothing(/** @type {Promise<AuditPage>} */ (get(["audit"], { limit: 100 })));
     const activity = entries && (await orNothing(loadActivity(query, entries.entries)));
-    const byUrgency = listed.rollouts.toSorted((one, other) => urgency(one) - urgency(other));
+    const urgencyOf = (/** @type {Rollout} */ rollout) => urgency(rollout, entries?.entries ?? []);
+    const byUrgency = listed.rollouts.toSorted((one, other) => urgencyOf(one) - urgencyOf(other));
 
     return (context) => [
       heading("Rollouts", summary(byUrgency)),
@@ -42,9 +44,14 @@ export const rollouts = {
   },
 };
 
-/** @param {Rollout} rollout */
-function urgency(rollout) {
-  return URGENCY.indexOf(toneOf(rollout));
+/**
+ * A rollback harms nobody, so it leads the page only while it is news.
+ * @param {Rollout} rollout
+ * @param {AuditEntry[]} entries
+ */
+function urgency(rollout, entries) {
+  const isNews = entries.some(({ subject, at }) => subject === rollout.name && Date.now() - Date.parse(at) < DAY_MS);
+  return rollout.state === "rolled_back" && !isNews ? URGENCY.length : URGENCY.indexOf(toneOf(rollout));
 }
 
 /** @param {Rollout[]} all */

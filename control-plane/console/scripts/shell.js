@@ -14,6 +14,7 @@ import { isDark, switchTheme } from "./theme.js";
  * @typedef {object} Frame
  * @property {Caller | null} caller
  * @property {string} problem
+ * @property {boolean} isLive
  * @property {number} loadedAt
  * @property {() => void} signOut
  * @property {() => void} redraw
@@ -56,14 +57,14 @@ function navigation() {
 }
 
 /** @param {Frame} frame */
-function account({ caller, problem, signOut, redraw }) {
+function account({ caller, isLive, signOut, redraw }) {
   const other = isDark() ? "light" : "dark";
   const onSwitch = () => {
     switchTheme();
     redraw();
   };
   return h("div.account", {},
-    h("p.live", { class: problem ? "bad" : "good" }, problem ? "Not live" : "Live"),
+    h("p.live", { class: isLive ? "good" : "bad" }, isLive ? "Live" : "Not live"),
     caller && h("p.who", {}, h("b", { title: caller.name }, caller.name), h("span.muted", {}, caller.role)),
     iconButton(other, `Switch to the ${other} theme`, onSwitch),
     iconButton("leave", "Sign out", signOut));

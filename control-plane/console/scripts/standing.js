@@ -83,8 +83,8 @@ export function timeline(rollout) {
 function progressOf(rollout, { bake_s, approve }, number) {
   const { state, age_s } = rollout;
   if (number > rollout.stage) {
-    const waits = [bake_s > 0 && `Bakes ${span(bake_s)}`, approve && "needs approval"].filter(Boolean);
-    return { look: "quiet", done: 0, note: words(waits.join(", ")) || "No bake" };
+    const bake = bake_s > 0 ? `Bakes ${span(bake_s)}` : "No bake";
+    return { look: "quiet", done: 0, note: approve ? `${bake}, then an approval` : bake };
   }
   if (number < rollout.stage) return { look: "good", done: 1, note: "Done" };
   if (state === "completed") return { look: "good", done: 1, note: "Serving" };

@@ -21,7 +21,8 @@ export type Guardrail = Bounds & PerArm<Maybe> & {
   threshold: Maybe;
   dominated_by: { unit: string; arm: string; share: number } | null;
 };
-export type Look = { at: string; stage: number; guardrails: (Omit<Bounds, "status"> & { threshold: Maybe })[] };
+type Seen = Omit<Bounds, "status"> & { kind: string; threshold: Maybe };
+export type Look = { at: string; stage: number; guardrails: Seen[] };
 export type Stage = { percent: Maybe; cohort: string | null; bake_s: number; approve: boolean };
 export type Split = { value: string } & PerArm<{ turns: number; metrics: Record<string, number> }>;
 export type Rollout = {

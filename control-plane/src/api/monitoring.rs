@@ -3,7 +3,6 @@
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use jiff::Timestamp;
 
 use super::{Shared, rollouts};
 use crate::refusal::Refusal;
@@ -46,7 +45,6 @@ pub(super) async fn metrics(State(app): Shared) -> Result<impl IntoResponse, Ref
     let served = app.current.served();
     let levels = Levels {
         state: &served.state,
-        now: Timestamp::now(),
         free_bytes: app.store.free_bytes(),
         check_overdue: app.checks.overdue(),
         reaches_the_database: app.follower.reaches_the_database(),

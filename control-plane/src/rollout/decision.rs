@@ -13,7 +13,7 @@ impl Rollout<'_> {
             Action::Hold => return self.announcing(verdict.reason, now),
             Action::Advance | Action::Complete => self.moving_on(),
             Action::Rollback => {
-                Progress { harm: Some(verdict.reason), ..self.becoming(RolloutState::RolledBack) }
+                Progress { harm: Some(Box::new(verdict.clone())), ..self.becoming(RolloutState::RolledBack) }
             }
         };
         progress.note.clone_from(&verdict.why);

@@ -70,8 +70,8 @@ impl Rollout<'_> {
     fn rolled_back(&self) -> (&'static str, String) {
         let note = &self.progress.note;
         let next = format!("`transom rollout start {}` begins a new attempt.", self.name);
-        match self.progress.harm {
-            Some(reason) => (reason.as_str(), format!("{note} {next}")),
+        match &self.progress.harm {
+            Some(verdict) => (verdict.reason.as_str(), format!("{note} {next}")),
             None => ("rolled_back_by_hand", format!("Rolled back by {note}. {next}")),
         }
     }

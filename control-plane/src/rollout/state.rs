@@ -6,7 +6,7 @@ use transom_flags::Stage;
 
 use super::standing::Standing;
 use super::{Clock, Rollout, Watched};
-use crate::judge::Reason;
+use crate::judge::Verdict;
 use crate::wire::RolloutState::{self, Completed, Paused, Planned, RolledBack, Running};
 
 impl RolloutState {
@@ -31,8 +31,8 @@ pub(crate) struct Progress {
     pub(crate) clock: Clock,
     /// Who last steered it and why, or the words of the verdict that last moved it.
     pub(crate) note: String,
-    /// Why a verdict rolled it back. `None` if a person did.
-    pub(crate) harm: Option<Reason>,
+    /// The verdict that rolled it back. `None` if a person did.
+    pub(crate) harm: Option<Box<Verdict>>,
     /// The reasons for holding that the audit log already has for this stage.
     pub(crate) announced: BTreeSet<String>,
 }

@@ -1,8 +1,8 @@
 //! A rollout and its newest evidence, as the API shows them.
 
 use jiff::Timestamp;
-use transom_events::{Counter, Counters};
-use transom_flags::{Guardrail, Limit, Plan, Stage};
+use transom_events::{Counter, Counters, Metric};
+use transom_flags::{Limit, Plan, Stage};
 
 use super::dominance::dominant_unit;
 use super::{ArmTotals, Check, Evidence, Rollout, Watched};
@@ -57,15 +57,15 @@ impl Rollout<'_> {
         }
     }
 
+    /// Late reports or an edited plan must not unsay what a rollback was decided on.
     fn guardrails(&self, verdict: Option<&Verdict>, evidence: &Evidence) -> Vec<GuardrailStatus> {
-        let show = |(index, guardrail)| {
-            let unmeasured = unmeasured(guardrail)?;
-            Some(match verdict.and_then(|verdict| verdict.guardrails.get(index)) {
-                Some(assessment) => measured(unmeasured, assessment, evidence),
-                None => unmeasured,
-            })
+        let Some(verdict) = self.progress.harm.as_deref().or(verdict) else {
+            let planned = self.plan.guardrails().iter();
+            return planned
+                .filter_map(|guardrail| unmeasured(guardrail.metric(), guardrail.limit()))
+                .collect();
         };
-        self.plan.guardrails().iter().enumerate().filter_map(show).collect()
+        verdict.guardrails.iter().filter_map(|assessment| measured(assessment, evidence)).collect()
     }
 }
 
@@ -87,14 +87,11 @@ impl Evidence {
 
 impl Look {
     pub(crate) fn of(verdict: &Verdict, at: Timestamp) -> Self {
-        let interval = |&Assessment { metric, estimate, lower, upper, limit, .. }: &Assessment| Interval {
-            metric: metric.to_string(),
-            estimate,
-            lower,
-            upper,
-            threshold: limit,
+        let interval = |&Assessment { metric, planned, estimate, lower, upper, limit, .. }: &Assessment| {
+            let (kind, _) = kind_of(planned)?;
+            Some(Interval { metric: metric.to_string(), kind, estimate, lower, upper, threshold: limit })
         };
-        let guardrails = verdict.guardrails.iter().map(interval).collect();
+        let guardrails = verdict.guardrails.iter().filter_map(interval).collect();
         Self { at: format!("{at:.3}"), stage: verdict.stage, guardrails }
     }
 }
@@ -127,15 +124,19 @@ fn counts(ArmTotals { units, counters }: &ArmTotals) -> ArmCounts {
     }
 }
 
-fn unmeasured(guardrail: &Guardrail) -> Option<GuardrailStatus> {
-    let (kind, limit) = match guardrail.limit() {
-        Limit::Margin(limit) => (LimitKind::Margin, limit),
-        Limit::RelativeMargin(limit) => (LimitKind::RelativeMargin, limit),
-        Limit::Ceiling(limit) => (LimitKind::Ceiling, limit),
-        _ => return None,
-    };
+fn kind_of(limit: Limit) -> Option<(LimitKind, f64)> {
+    match limit {
+        Limit::Margin(limit) => Some((LimitKind::Margin, limit)),
+        Limit::RelativeMargin(limit) => Some((LimitKind::RelativeMargin, limit)),
+        Limit::Ceiling(limit) => Some((LimitKind::Ceiling, limit)),
+        _ => None,
+    }
+}
+
+fn unmeasured(metric: Metric, limit: Limit) -> Option<GuardrailStatus> {
+    let (kind, limit) = kind_of(limit)?;
     Some(GuardrailStatus {
-        metric: guardrail.metric().to_string(),
+        metric: metric.to_string(),
         kind,
         limit,
         status: Status::NoData.as_str().to_owned(),
@@ -149,9 +150,9 @@ fn unmeasured(guardrail: &Guardrail) -> Option<GuardrailStatus> {
     })
 }
 
-fn measured(unmeasured: GuardrailStatus, assessment: &Assessment, evidence: &Evidence) -> GuardrailStatus {
+fn measured(assessment: &Assessment, evidence: &Evidence) -> Option<GuardrailStatus> {
     let seen = evidence.metrics.get(&assessment.metric);
-    GuardrailStatus {
+    Some(GuardrailStatus {
         status: assessment.status.as_str().to_owned(),
         treatment: assessment.treatment,
         control: assessment.control,
@@ -160,6 +161,6 @@ fn measured(unmeasured: GuardrailStatus, assessment: &Assessment, evidence: &Evi
         upper: assessment.upper,
         threshold: assessment.limit,
         dominated_by: seen.and_then(|seen| dominant_unit(assessment, seen)),
-        ..unmeasured
-    }
+        ..unmeasured(assessment.metric, assessment.planned)?
+    })
 }

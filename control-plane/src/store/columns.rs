@@ -23,9 +23,9 @@ pub(super) fn variant<T: DeserializeOwned>(row: &AnyRow, column: &str) -> sqlx::
     serde_json::from_value(name).map_err(|error| undecodable(column, error))
 }
 
-pub(super) fn optional_variant<T: DeserializeOwned>(row: &AnyRow, column: &str) -> sqlx::Result<Option<T>> {
-    let name: Option<String> = row.try_get(column)?;
-    name.map(|_| variant(row, column)).transpose()
+pub(super) fn optional_json<T: DeserializeOwned>(row: &AnyRow, column: &str) -> sqlx::Result<Option<T>> {
+    let json: Option<String> = row.try_get(column)?;
+    json.map(|json| serde_json::from_str(&json).map_err(|error| undecodable(column, error))).transpose()
 }
 
 /// The side of `arms` that the row's `arm` names. `None` for excluded units.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sqlx::{AnyConnection, Row};
 
-use super::columns::{duration, milliseconds, number, optional_variant, variant};
+use super::columns::{duration, milliseconds, number, optional_json, variant};
 use crate::rollout::{Clock, OpenedStage, Progress, StageId, Stages, Watched};
 
 pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeMap<String, Progress>> {
@@ -26,7 +26,7 @@ pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeM
                 running_since: baking_since.map(|since| Watched(Duration::from_millis(since.unsigned_abs()))),
             },
             note: row.try_get("note")?,
-            harm: optional_variant(row, "harm")?,
+            harm: optional_json(row, "harm")?,
             announced: announced.split_whitespace().map(str::to_owned).collect(),
         };
         rollouts.insert(row.try_get("name")?, progress);
@@ -59,7 +59,7 @@ pub(super) async fn save_progress(
     .bind(milliseconds(progress.clock.banked))
     .bind(progress.clock.running_since.map(|since| milliseconds(since.0)))
     .bind(&progress.note)
-    .bind(progress.harm.map(|reason| reason.as_str()))
+    .bind(progress.harm.as_ref().map(|verdict| serde_json::json!(verdict).to_string()))
     .bind(Vec::from_iter(progress.announced.iter().map(String::as_str)).join(" "))
     .execute(db)
     .await?;

@@ -4,7 +4,6 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use prometheus::{Registry, Result};
 
 use super::declare::{Declare, UNLABELLED};
@@ -14,7 +13,6 @@ use crate::wire::{RolloutState, RolloutStatus};
 
 pub(crate) struct Levels<'a> {
     pub(crate) state: &'a State,
-    pub(crate) now: Timestamp,
     pub(crate) reaches_the_database: bool,
     pub(crate) free_bytes: Option<u64>,
     pub(crate) check_overdue: Duration,
@@ -61,10 +59,10 @@ impl Levels<'_> {
 
     /// By role and not by name, which only an admin may see.
     fn show_tokens(&self, new: &Declare<'_>) -> Result<()> {
-        let help = "When the next token of this role expires.";
+        let help = "The earliest expiry among this role's tokens, until that one is revoked.";
         let next_expiry = new.gauge("token_expiry_timestamp_seconds", help, &["role"])?;
-        let valid = self.state.unrevoked_tokens().filter(|token| !token.has_expired(self.now));
-        let mut expiries = Vec::from_iter(valid.filter_map(|token| Some((token.expires_at?, token.role))));
+        let tokens = self.state.unrevoked_tokens();
+        let mut expiries = Vec::from_iter(tokens.filter_map(|token| Some((token.expires_at?, token.role))));
         expiries.sort_by_key(|&(expiry, _)| Reverse(expiry));
         for (expiry, role) in expiries {
             next_expiry.with_label_values(&[role.to_string()]).set(expiry.as_second() as f64);

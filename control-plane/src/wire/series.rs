@@ -76,6 +76,7 @@ pub(crate) struct Look {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub(crate) struct Interval {
     pub(crate) metric: String,
+    pub(crate) kind: super::LimitKind,
     pub(crate) estimate: Option<f64>,
     pub(crate) lower: Option<f64>,
     pub(crate) upper: Option<f64>,
