@@ -30,6 +30,9 @@
 
 mod agent;
 mod archive;
+#[cfg(feature = "unstable-bridge")]
+#[doc(hidden)]
+pub mod bridge;
 mod client;
 mod compaction;
 mod config;

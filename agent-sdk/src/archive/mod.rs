@@ -10,7 +10,10 @@ use transom_events::Strategy;
 use crate::error::{Error, ErrorKind, Result};
 use crate::item::Item;
 use crate::search::Query;
+use crate::session::budget::TOOL_RESULT_TOKENS;
 use crate::store::{Filter, SessionKey, Store};
+use crate::tool::{ToolCall, ToolOutput, ToolSpec};
+use crate::tools::{BuiltIn, Offer};
 pub use losses::{Fate, Loss, SearchFor};
 
 /// All that a session has logged. It can be read while the session runs, in this process or another.
@@ -77,6 +80,18 @@ pub struct Hit {
 }
 
 impl Archive {
+    /// The history and notes tools, for a host that offers them by a way of its own.
+    pub fn tool_specs() -> Vec<ToolSpec> {
+        Offer { context: false, history: true, notes: true }.tools().map(BuiltIn::spec).collect()
+    }
+
+    /// Runs one of those tools, in at most 10,000 tokens. A mistake in the call is an output for the model.
+    /// A note is saved, but the call is neither logged nor reported.
+    pub async fn call_tool(&self, call: &ToolCall) -> Result<ToolOutput> {
+        let (key, call) = (self.key, call.clone());
+        self.store.run(move |database| Ok(database.call_tool(key, &call, TOOL_RESULT_TOKENS)?.output)).await
+    }
+
     /// The session's windows, oldest first.
     pub async fn windows(&self) -> Result<Vec<Window>> {
         let key = self.key;

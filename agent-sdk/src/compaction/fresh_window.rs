@@ -84,7 +84,7 @@ fn introduction(ending: &Ending<'_>, draft: &Draft<'_>, notes: &[Note], has_requ
 }
 
 /// The newest notes that fit in `allowance`, as one message.
-fn quote_notes(notes: &[Note], allowance: u64) -> Vec<Slot> {
+pub(crate) fn quote_notes(notes: &[Note], allowance: u64) -> Vec<Slot> {
     let mut quoted: Vec<String> = Vec::new();
     let mut slots = Vec::new();
     for note in notes {

@@ -13,6 +13,8 @@ use std::collections::HashSet;
 
 use transom_events::{Strategy, Trigger};
 
+#[cfg(feature = "unstable-bridge")]
+pub(crate) use self::fresh_window::quote_notes;
 use crate::item::Source;
 use crate::provider::ProviderError;
 use crate::request::Reply;

@@ -11,7 +11,7 @@ use super::setup::Setup;
 
 /// The room that a window gets however low a trigger or an overflow would put it.
 pub(super) const LEAST_ROOM: u64 = 1_024;
-const TOOL_RESULT_TOKENS: u64 = 10_000;
+pub(crate) const TOOL_RESULT_TOKENS: u64 = 10_000;
 /// Where `incremental` compacts, unless `compact_at_tokens` says otherwise.
 const INCREMENTAL_TRIGGER: u64 = 80_000;
 /// The lowest threshold that Anthropic accepts.

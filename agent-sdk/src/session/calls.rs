@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use transom_events::EventKind;
 
-use super::log::Cause;
 use super::{Session, report};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hooks::SessionEvent;
@@ -57,9 +56,8 @@ impl Session {
             }
         };
         if let Some(retrieval) = &mut answer.retrieval {
-            let switched = self.state.cause == Cause::Compaction(transom_events::Strategy::FreshWindow);
             retrieval.tool = item.tool_name().unwrap_or_default().to_owned();
-            retrieval.first_in_window = switched && !self.state.retrieved;
+            retrieval.first_in_window = self.state.awaits_first_retrieval();
             retrieval.duration_ms = report::count(started.elapsed().as_millis() as u64);
         }
         self.store_answer(&item, answer).await

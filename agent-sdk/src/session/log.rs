@@ -9,6 +9,9 @@ use super::slot::Entry;
 use crate::TurnReport;
 use crate::request::Usage;
 
+/// Stands for the request of a mirrored turn until that is known.
+pub(crate) const NO_ITEM: u64 = 0;
+
 /// The start of a window. It holds all that outlives the one before, so loading begins here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Opening {
@@ -28,6 +31,7 @@ impl Opening {
             .map(|entry| entry.item)
             .chain(request)
             .chain(self.lasting.interrupted.iter().copied())
+            .filter(|&id| id != NO_ITEM)
     }
 }
 
@@ -45,6 +49,9 @@ pub(crate) enum Cause {
 pub(crate) struct Cohort {
     pub user: String,
     pub assignments: Vec<Assignment>,
+    /// For a mirror, the id that is reported in place of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
 }
 
 /// The state that passes from window to window.
@@ -64,6 +71,9 @@ pub(crate) struct Lasting {
     pub overflows_in_a_row: u32,
     /// The session has had a fresh window with history and notes.
     pub keeps_history: bool,
+    /// How far a mirror has followed its conversation.
+    #[serde(default)]
+    pub bookmark: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -123,6 +133,21 @@ pub(crate) enum Record {
     },
     /// The session was opened again, perhaps on a server that has changed since.
     Resumed,
+    Mirrored {
+        what: Reflection,
+    },
+}
+
+/// What only a mirror records: its loop runs elsewhere, so it is told what a session would work out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reflection {
+    Relaunched { cohort: Cohort },
+    Requested { item: u64 },
+    Called { repeated: bool },
+    Answered { effect: Effect },
+    Overflowed,
+    Reached { bookmark: u64 },
 }
 
 /// How far a reply's input tokens can be trusted as the prompt's size.
@@ -150,6 +175,7 @@ impl Record {
     /// The items that it refers to.
     pub(crate) fn items(&self) -> Vec<u64> {
         match self {
+            Self::TurnBegan { request: NO_ITEM, .. } => Vec::new(),
             Self::TurnBegan { request: item, .. } | Self::Reminded { item } => vec![*item],
             Self::Answered { output, .. } => vec![*output],
             Self::Replied { items, .. } => items.clone(),

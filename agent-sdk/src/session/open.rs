@@ -18,8 +18,8 @@ use crate::store::{Database, SessionKey};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SessionBuilder {
-    client: Client,
-    agent: Agent,
+    pub(crate) client: Client,
+    pub(crate) agent: Agent,
     id: Option<String>,
     user: Option<String>,
     attributes: Vec<(String, Value)>,
@@ -104,7 +104,7 @@ impl SessionBuilder {
         Ok(session)
     }
 
-    fn context(&self, id: &str) -> Context {
+    pub(crate) fn context(&self, id: &str) -> Context {
         let shared = &self.client.0;
         let (mut context, inherited) = match &self.user {
             Some(user) if user != shared.own_context.user() => {

@@ -89,8 +89,8 @@ impl Session {
     }
 }
 
-pub(super) fn cohort(flags: &FlagSet, context: &Context) -> Cohort {
-    Cohort { user: flags.opaque_user(context.user()), assignments: flags.assignments(context) }
+pub(crate) fn cohort(flags: &FlagSet, context: &Context) -> Cohort {
+    Cohort { user: flags.opaque_user(context.user()), assignments: flags.assignments(context), session: None }
 }
 
 /// Reads the project files, and checks that the window would have room for a conversation.

@@ -24,7 +24,8 @@ pub(crate) fn turn(state: &State, failed: bool, ended_ms: i64) -> Option<(TurnRe
 fn build(state: &State, kind: EventKind, window: (u32, Strategy, &Cohort), now_ms: i64) -> Event {
     let (number, strategy, cohort) = window;
     let at = jiff::Timestamp::from_millisecond(now_ms).unwrap_or_default().to_string();
-    let mut event = Event::new(kind, at, &cohort.user, &*state.id, number, strategy);
+    let session = cohort.session.as_deref().unwrap_or(&state.id);
+    let mut event = Event::new(kind, at, &cohort.user, session, number, strategy);
     event.assignments.clone_from(&cohort.assignments);
     event.model = Some(label(&state.setup.model.name));
     event

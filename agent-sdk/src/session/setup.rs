@@ -46,8 +46,7 @@ impl Setup {
             files.iter().map(|(name, text)| Frame::ProjectFile.around(&[("name", name)], text.trim())),
         );
         if offer.context {
-            let built_in = if offer.notes { GUIDANCE } else { GUIDANCE_WITHOUT_NOTES };
-            sections.push(wording(&settings.guidance_message, built_in).to_owned());
+            sections.push(guidance(offer, &settings).to_owned());
         }
         sections.retain(|section| !section.trim().is_empty());
 
@@ -89,8 +88,17 @@ impl Setup {
 
     /// What tells the model that only `remaining` tokens are left.
     pub(crate) fn reminder(&self, remaining: u64) -> String {
-        let built_in = if self.offer.notes { REMINDER } else { REMINDER_WITHOUT_NOTES };
-        let template = wording(&self.settings.reminder_template, built_in);
-        Frame::ContextWindow.around(&[], &template.replace("{n_remaining}", &remaining.to_string()))
+        let text = self.reminder_template().replace("{n_remaining}", &remaining.to_string());
+        Frame::ContextWindow.around(&[], &text)
     }
+
+    pub(crate) fn reminder_template(&self) -> &str {
+        let built_in = if self.offer.notes { REMINDER } else { REMINDER_WITHOUT_NOTES };
+        wording(&self.settings.reminder_template, built_in)
+    }
+}
+
+/// What a window that will end in a fresh one is told about that.
+pub(crate) fn guidance(offer: Offer, settings: &Settings) -> &str {
+    wording(&settings.guidance_message, if offer.notes { GUIDANCE } else { GUIDANCE_WITHOUT_NOTES })
 }

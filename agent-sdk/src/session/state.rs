@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use transom_events::Trigger;
+use transom_events::{Strategy, Trigger};
 
 use super::budget::Budget;
-use super::log::{Cause, Cohort, Count, Effect, Lasting, OpenTurn, Opening, Record};
+use super::log::{Cause, Cohort, Count, Effect, Lasting, NO_ITEM, OpenTurn, Opening, Record, Reflection};
 use super::overflow::Refused;
 use super::settings::Settings;
 use super::setup::Setup;
@@ -114,6 +114,7 @@ impl State {
             Record::CompactionDropped => self.asked = None,
             Record::TurnEnded { failed } => self.end_turn(*failed),
             Record::Resumed => self.lasting.gauge.forget_window(),
+            Record::Mirrored { what } => self.reflect(what),
         }
     }
 
@@ -141,6 +142,11 @@ impl State {
     pub(crate) fn live_request(&self) -> Option<&Slot> {
         let request = self.lasting.turn.as_ref()?.request;
         self.slots.iter().rev().find(|slot| slot.item.id == request)
+    }
+
+    /// Whether this is a fresh window in which the model has yet to look anything up.
+    pub(crate) fn awaits_first_retrieval(&self) -> bool {
+        self.cause == Cause::Compaction(Strategy::FreshWindow) && !self.retrieved
     }
 
     pub(crate) fn open_calls(&self) -> impl Iterator<Item = &Item> {
@@ -171,6 +177,7 @@ impl State {
         let answered = self.slots.last().is_some_and(|slot| slot.source() == Source::Model);
         match lasting.turn.take() {
             _ if answered => lasting.interrupted.clear(),
+            Some(turn) if turn.request == NO_ITEM => {}
             // A request that the provider never took may be the very thing that it refuses.
             Some(turn) if turn.heard || !failed => {
                 lasting.interrupted.truncate(1);
@@ -241,6 +248,27 @@ impl State {
         if let Some((_, answer)) = self.round.iter_mut().find(|(item, _)| item.id == call) {
             *answer = self.items.get(&output).cloned();
         }
+        self.take_effect(effect);
+    }
+
+    fn reflect(&mut self, what: &Reflection) {
+        let Lasting { turn, tally, bookmark, .. } = &mut self.lasting;
+        match what {
+            Reflection::Relaunched { cohort } => self.cohort = cohort.clone(),
+            Reflection::Requested { item } => {
+                *turn = turn.take().map(|turn| OpenTurn { request: *item, heard: true, ..turn });
+            }
+            Reflection::Called { repeated } => {
+                add(&mut tally.tool_calls, 1);
+                add(&mut tally.repeated_calls, (*repeated).into());
+            }
+            Reflection::Answered { effect } => self.take_effect(*effect),
+            Reflection::Overflowed => add(&mut tally.overflows, 1),
+            Reflection::Reached { bookmark: reached } => *bookmark = *reached,
+        }
+    }
+
+    fn take_effect(&mut self, effect: Effect) {
         match effect {
             Effect::None => {}
             Effect::AskedForWindow => {

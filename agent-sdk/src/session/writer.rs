@@ -29,6 +29,8 @@ pub(crate) struct Changes {
     pub items: Vec<(u32, Item)>,
     pub log: Vec<Logged>,
     pub note: Option<Note>,
+    /// For a new mirror, what the other program calls its conversation.
+    pub origin: Option<String>,
     pub events: Vec<Event>,
 }
 
@@ -72,8 +74,12 @@ impl<'a> Writer<'a> {
 
     /// Logs an item under the next id, which it returns.
     pub(crate) fn log_item(&mut self, item: Item) -> u64 {
+        self.log_item_at(item, self.changes.at_ms)
+    }
+
+    pub(crate) fn log_item_at(&mut self, item: Item, at_ms: i64) -> u64 {
         self.state.last_item += 1;
-        let item = Item { id: self.state.last_item, at_ms: Some(self.changes.at_ms), ..item };
+        let item = Item { id: self.state.last_item, at_ms: Some(at_ms), ..item };
         self.state.items.insert(item.id, item.clone());
         self.changes.items.push((self.state.window, item));
         self.state.last_item

@@ -99,9 +99,12 @@ impl Shelf<'_> {
 
 fn create(connection: &Connection, id: &str, changes: &Changes) -> Result<Option<SessionKey>> {
     let insert = "
-        INSERT INTO sessions (id, created_ms, updated_ms, position, last_item) VALUES (?1, ?2, ?2, 0, 0)
+        INSERT INTO sessions (id, origin, created_ms, updated_ms, position, last_item)
+        VALUES (?1, ?2, ?3, ?3, 0, 0)
         ON CONFLICT DO NOTHING RETURNING key";
-    let key = connection.query_row(insert, params![id, changes.at_ms], |row| row.get(0)).optional()?;
+    let key = connection
+        .query_row(insert, params![id, changes.origin, changes.at_ms], |row| row.get(0))
+        .optional()?;
     key.map(|key| append(connection, key, changes).map(|()| SessionKey(key))).transpose()
 }
 
@@ -149,7 +152,7 @@ fn append(connection: &Connection, session: i64, changes: &Changes) -> Result<()
             }
         }
     }
-    changes.note.iter().try_for_each(|note| notes::save(connection, session, position, note))
+    changes.note.iter().try_for_each(|note| notes::save(connection, session, note))
 }
 
 fn insert_window(
@@ -172,6 +175,6 @@ fn insert_window(
     Ok(())
 }
 
-fn deleted() -> Error {
+pub(super) fn deleted() -> Error {
     Error::new(ErrorKind::NotFound, "the session has been deleted")
 }

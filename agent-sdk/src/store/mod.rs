@@ -8,6 +8,8 @@ mod index;
 mod items;
 mod lock;
 mod log;
+#[cfg(feature = "unstable-bridge")]
+mod mirrors;
 mod notes;
 mod open;
 mod outbox;

@@ -4,6 +4,8 @@ CREATE TABLE sessions (
     -- Never reused, so that a handle on a deleted session cannot reach a new one.
     key        INTEGER PRIMARY KEY AUTOINCREMENT,
     id         TEXT NOT NULL UNIQUE,
+    -- For a mirror of a conversation that another program holds, that program's name for it.
+    origin     TEXT UNIQUE,
     created_ms INTEGER NOT NULL,
     updated_ms INTEGER NOT NULL,
     -- Openings and records share one sequence. This is the last position in it.
@@ -59,8 +61,8 @@ CREATE TABLE records (
 CREATE TABLE notes (
     session  INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
     path     TEXT NOT NULL,
-    -- The session's position at the last write.
-    position INTEGER NOT NULL,
+    -- Higher for each later write in the session.
+    recency  INTEGER NOT NULL,
     bytes    INTEGER NOT NULL,
     text     TEXT NOT NULL,
     UNIQUE (session, path)

@@ -17,6 +17,7 @@ pub(crate) enum Frame {
     ProjectFile,
     Summary,
     Transcript,
+    UnfinishedRequest,
 }
 
 static ANY_TAG: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -25,7 +26,7 @@ static ANY_TAG: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 impl Frame {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::ContextWindow,
         Self::EarlierRequest,
         Self::InterruptedRequest,
@@ -34,6 +35,7 @@ impl Frame {
         Self::ProjectFile,
         Self::Summary,
         Self::Transcript,
+        Self::UnfinishedRequest,
     ];
 
     /// Prefixed where the plain word is a tag in HTML or XML, which quoted code should keep as it is.
@@ -47,6 +49,7 @@ impl Frame {
             Self::ProjectFile => "project_file",
             Self::Summary => "conversation_summary",
             Self::Transcript => "conversation_transcript",
+            Self::UnfinishedRequest => "unfinished_request",
         }
     }
 

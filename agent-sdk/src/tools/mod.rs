@@ -134,6 +134,16 @@ fn refuse<T>(message: impl Into<String>) -> Result<T, Stop> {
 }
 
 impl StoredTool {
+    pub(crate) fn writes(self) -> bool {
+        matches!(self, Self::AppendToNote | Self::WriteNote)
+    }
+
+    /// Whether it is a search or a read.
+    #[cfg(feature = "unstable-bridge")]
+    pub(crate) fn retrieves(self) -> bool {
+        matches!(self, Self::ReadItem | Self::SearchHistory | Self::ReadNote | Self::SearchNotes)
+    }
+
     /// Answers `call` in at most `cap` tokens.
     pub(crate) fn run(self, call: &ToolCall, shelf: &Shelf<'_>, cap: u64) -> Result<Answer> {
         match self.dispatch(call, shelf, cap) {

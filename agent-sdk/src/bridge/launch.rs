@@ -1,0 +1,141 @@
+//! The flags, read once for a program that takes its settings when it starts.
+
+use std::sync::Arc;
+
+use transom_events::{Arm, Strategy};
+use transom_flags::{Context, FlagSet};
+
+use super::Mirror;
+use crate::client::Client;
+use crate::error::Result;
+use crate::session::log::Cohort;
+use crate::session::settings::Settings;
+use crate::session::setup::{Setup, guidance};
+use crate::session::{SessionBuilder, cohort};
+use crate::store::Database;
+use crate::tool::ToolSpec;
+use crate::tools::BuiltIn;
+
+/// One run of the program. All of its conversations get the same flags, so they count as one session.
+#[derive(Debug)]
+pub struct Launch {
+    pub(super) client: Client,
+    pub(super) setup: Arc<Setup>,
+    session: String,
+    flags: Arc<FlagSet>,
+    context: Context,
+    /// The flags that do not decide what the program does.
+    ignored: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// What the flags ask of the program.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Policy {
+    /// Open fresh windows in place of summarising.
+    pub fresh_windows: bool,
+    /// The history and notes tools to offer, if any.
+    pub tools: Vec<ToolSpec>,
+    /// Compact at this share of the window.
+    pub compact_at_percent: u64,
+    /// Or at this size, if that is lower.
+    pub compact_at_tokens: Option<u64>,
+    /// The room that is left when the model is reminded.
+    pub reminder_threshold: u64,
+    /// That reminder, with `{n_remaining}` in it.
+    pub reminder_template: String,
+    /// What every fresh window is told.
+    pub guidance: String,
+    /// Replaces the program's own request for a summary.
+    pub summary_prompt: Option<String>,
+}
+
+impl SessionBuilder {
+    /// Reads the flags for a new session, or for that of the conversation `resuming` if it has been mirrored.
+    /// Guidance or a reminder of over `longest_wording` bytes gives way to the built-in one.
+    pub async fn launch(self, resuming: Option<String>, longest_wording: usize) -> Result<Launch> {
+        let client = self.client.clone();
+        let load = move |database: &mut Database| {
+            let key = resuming.map(|origin| database.find_mirror(&origin)).transpose()?.flatten();
+            key.map(|key| Ok(database.load(key)?.state)).transpose()
+        };
+        let resumed = client.0.store.run(load).await?;
+        let keeps_history = resumed.as_ref().is_some_and(|state| state.lasting.keeps_history);
+        let session = resumed.and_then(|state| state.cohort.session);
+        let session = session.unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
+
+        client.settled().await;
+        let (flags, context) = (client.flags(), self.context(&session));
+        let (mut settings, mut warnings) = Settings::read(&flags, &context);
+        warnings.extend(client.take_config_warnings());
+        let texts = [
+            ("guidance_message", &mut settings.guidance_message),
+            ("reminder_message_template", &mut settings.reminder_template),
+        ];
+        for (key, text) in texts.into_iter().filter(|(_, text)| text.len() > longest_wording) {
+            warnings.push(format!("`{key}` is over {longest_wording} bytes, so the built-in text is used"));
+            text.clear();
+        }
+        settings.summary_mode = Strategy::Summary;
+        let setup = Arc::new(Setup::new(&self.agent.0, &[], settings, keeps_history));
+        let ignored = ["summary_mode", "handoff_prompt"].map(str::to_owned).into();
+        Ok(Launch { client, setup, session, flags, context, ignored, warnings })
+    }
+}
+
+impl Launch {
+    /// What was wrong with the config or the flags.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// What to tell the program.
+    pub fn policy(&self) -> Policy {
+        let Setup { settings, offer, .. } = &*self.setup;
+        let stored = offer.tools().filter(|tool| matches!(tool, BuiltIn::Stored(_)));
+        Policy {
+            fresh_windows: settings.token_budget,
+            tools: stored.map(BuiltIn::spec).collect(),
+            compact_at_percent: settings.compact_at_percent,
+            compact_at_tokens: Some(settings.compact_at_tokens).filter(|&tokens| tokens > 0),
+            reminder_threshold: settings.reminder_threshold,
+            reminder_template: self.setup.reminder_template().to_owned(),
+            guidance: guidance(*offer, settings).to_owned(),
+            summary_prompt: Some(settings.summary_prompt.clone()).filter(|text| !text.is_empty()),
+        }
+    }
+
+    /// Says that the program will not follow this flag, which excludes it from any rollout that sets it.
+    /// To keep the comparison fair, this must not depend on what the flags say.
+    pub fn ignore(&mut self, key: &str) {
+        self.ignored.push(key.to_owned());
+    }
+
+    /// Says that the program will follow no flag.
+    pub fn ignore_all(&mut self) {
+        self.ignored.extend(self.flags.keys().map(str::to_owned));
+    }
+
+    /// Follows the conversation that the program calls `origin`, from where it was last followed to.
+    /// One that another process is following is a [conflict](crate::ErrorKind::Conflict).
+    pub async fn mirror(&self, origin: &str) -> Result<Mirror> {
+        Mirror::attach(self, origin).await
+    }
+
+    /// Whom to count a conversation under. One that an earlier launch began stays that launch's `session`,
+    /// and is excluded wherever this launch's flags are not that session's.
+    pub(super) fn cohort(&self, session: Option<&str>) -> Cohort {
+        let session = session.unwrap_or(&self.session);
+        let served = self.flags.assignments(&self.context);
+        let ignored = self.ignored.iter().filter_map(|key| self.flags.assignment_for(key, &self.context));
+        let ignored: Vec<String> = ignored.map(|assignment| assignment.rollout).collect();
+
+        let mut cohort = cohort(&self.flags, &self.context.clone().session(session));
+        for assignment in &mut cohort.assignments {
+            if !served.contains(assignment) || ignored.contains(&assignment.rollout) {
+                assignment.arm = Arm::Excluded;
+            }
+        }
+        Cohort { session: Some(session.to_owned()), ..cohort }
+    }
+}
