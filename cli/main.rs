@@ -1,12 +1,15 @@
 //! The `transom` command.
 
 mod args;
+#[cfg(unix)]
+mod codex;
 mod commands;
 mod config_file;
 mod difference;
 mod figures;
 mod flags_file;
 mod logging;
+mod mcp;
 mod model;
 mod otel;
 mod output;
@@ -28,6 +31,8 @@ use crate::logging::Reader;
 const CHAT_LOG: &str = "warn,transom_sdk::session=error";
 /// `demo` narrates its server's changes itself.
 const DEMO_LOG: &str = "warn";
+/// Codex has the terminal.
+const CODEX_LOG: &str = "off";
 
 #[tokio::main]
 async fn main() -> ExitCode {
@@ -42,6 +47,7 @@ fn start_log(command: &Command) {
         Command::Serve(_) => return,
         Command::Chat(_) => CHAT_LOG,
         Command::Demo(_) => DEMO_LOG,
+        Command::Codex(_) => CODEX_LOG,
         _ => logging::DEFAULT_FILTER,
     };
     logging::start(filter, Reader::Present);

@@ -16,6 +16,8 @@ mod real_model;
 mod replaying_a_transcript;
 mod running_a_server;
 #[cfg(unix)]
+mod running_codex;
+#[cfg(unix)]
 mod running_replicas;
 #[cfg(unix)]
 mod sending_too_much;

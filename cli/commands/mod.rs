@@ -3,6 +3,7 @@
 mod apply;
 mod chat;
 mod check;
+mod codex;
 mod console;
 mod demo;
 mod explain;
@@ -10,6 +11,7 @@ mod export;
 mod flag;
 mod fleet;
 mod log;
+mod mcp;
 mod opt;
 mod replay;
 mod revert;
@@ -63,6 +65,10 @@ pub(crate) enum Command {
     /// Import, read and search the sessions on this machine
     #[command(subcommand)]
     Session(session::Command),
+    /// Serve a session's history and notes tools over MCP, on stdio
+    Mcp(mcp::Args),
+    /// Run your installed Codex CLI under the flags
+    Codex(codex::Args),
 }
 
 impl Command {
@@ -84,6 +90,8 @@ impl Command {
             Self::Chat(args) => chat::run(args, global).await,
             Self::Replay(args) => replay::run(args, global).await,
             Self::Session(command) => session::run(command, global).await,
+            Self::Mcp(args) => mcp::run(args).await,
+            Self::Codex(args) => codex::run(args, global).await,
             Self::Opt(command) => opt::run(command, global).await,
         }
     }

@@ -2,7 +2,7 @@
 //! conversation. What Codex wrote for its own compactions is left out.
 
 use serde_json::{Value, json};
-use transom_sdk::{Api, Item, Native, OpaqueKind};
+use transom_sdk::{Api, Item, Native, OpaqueKind, Source, Strategy};
 
 use super::{Reader, Transcript, message, text, timestamp};
 
@@ -34,11 +34,8 @@ impl Reader for Codex {
         if kind == "session_meta" && self.instructions.is_none() {
             self.instructions = instructions(payload);
         }
-        if BOOKKEEPING.contains(&kind) || belongs_to_compaction(record) {
-            return;
-        }
-        match (kind == "response_item").then(|| items(payload)).flatten() {
-            Some(items) => self.items.extend(timestamp::stamp(items, record)),
+        match said(record) {
+            Some(items) => self.items.extend(items),
             None => self.skipped += 1,
         }
     }
@@ -50,6 +47,50 @@ impl Reader for Codex {
         let conversation = self.instructions.into_iter().chain(self.items).collect();
         Transcript { conversations: vec![conversation], skipped: self.skipped, ..Transcript::default() }
     }
+}
+
+/// What a record adds to the conversation, or `None` if it is of an unknown kind.
+pub(crate) fn said(record: &Value) -> Option<Vec<Item>> {
+    let kind = text(&record["type"]);
+    if BOOKKEEPING.contains(&kind) || belongs_to_compaction(record) {
+        return Some(Vec::new());
+    }
+    let items = (kind == "response_item").then(|| items(&record["payload"]))??;
+    Some(timestamp::stamp(items, record))
+}
+
+/// How the window of a `compacted` record was made.
+pub(crate) fn strategy_of(compacted: &Value) -> Strategy {
+    if replacements(compacted).any(introduces_a_fresh_window) {
+        Strategy::FreshWindow
+    } else if replacements(compacted).any(|item| text(&item["type"]).starts_with("compaction")) {
+        Strategy::Provider
+    } else {
+        Strategy::Summary
+    }
+}
+
+/// What that window has of the conversation, or `None` if the provider has encrypted it.
+pub(crate) fn kept_by_compaction(compacted: &Value) -> Option<String> {
+    let mut kept = Vec::new();
+    for payload in replacements(compacted) {
+        let is_kept = |item: &Item| item.source() == Source::User || introduces_a_fresh_window(payload);
+        kept.extend(
+            items(payload).into_iter().flatten().filter(is_kept).map(|item| item.text().into_owned()),
+        );
+    }
+    let summary = text(&compacted["message"]);
+    kept.retain(|message| message != summary);
+    kept.push(summary.to_owned());
+    (strategy_of(compacted) != Strategy::Provider).then(|| kept.join("\n\n").trim().to_owned())
+}
+
+fn replacements(compacted: &Value) -> impl Iterator<Item = &Value> {
+    compacted["replacement_history"].as_array().into_iter().flatten()
+}
+
+fn introduces_a_fresh_window(payload: &Value) -> bool {
+    labels(payload).contains(&"token_budget.context_window")
 }
 
 fn instructions(meta: &Value) -> Option<Item> {

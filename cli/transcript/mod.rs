@@ -1,7 +1,7 @@
 //! Conversations that agents recorded, as [`Item`]s. A file's format is told by its structure.
 
 mod claude_code;
-mod codex;
+pub(crate) mod codex;
 pub(crate) mod files;
 pub(crate) mod inline;
 mod lists;

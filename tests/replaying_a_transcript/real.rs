@@ -1,12 +1,9 @@
 //! Real agents' transcripts, which are not ours to ship.
 
-use std::io::{self, Write};
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::{assert_played_in_full, count};
-use crate::support::Home;
+use crate::support::{Home, shared_data};
 
 /// Each with its number of conversations.
 const CODING: [(&str, u64); 7] = [
@@ -22,12 +19,7 @@ const OTHERS: [(&str, u64); 2] = [("codex-record-shapes.jsonl", 1), ("openai-cha
 
 /// `None`, said aloud, where the transcripts are absent.
 fn replay(arguments: &str) -> Option<Value> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/transcripts");
-    if !folder.exists() {
-        // Not `eprintln!`, which the test harness would swallow.
-        writeln!(io::stderr(), "skipped: there are no real transcripts in {}", folder.display()).unwrap();
-        return None;
-    }
+    let folder = shared_data("transcripts")?;
     let home = Home::new();
     let output = home.command(&format!("replay {arguments} --json")).current_dir(&folder).output().unwrap();
     assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));

@@ -9,6 +9,8 @@ mod postgres;
 mod relay;
 mod server;
 
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -41,6 +43,16 @@ pub(crate) fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) ->
 #[track_caller]
 pub(crate) fn assert_contains(text: &str, expected: &str) {
     assert!(text.contains(expected), "expected {expected:?} in:\n{text}");
+}
+
+/// A folder of real inputs, which are not ours to ship. `None`, said aloud, where it is absent.
+pub(crate) fn shared_data(name: &str) -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data").join(name);
+    if !folder.exists() {
+        // Not `eprintln!`, which the test harness would swallow.
+        writeln!(io::stderr(), "skipped: there is no {}", folder.display()).unwrap();
+    }
+    folder.exists().then_some(folder)
 }
 
 /// One line of about so many tokens, which differs with `seed`.

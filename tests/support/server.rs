@@ -96,6 +96,14 @@ impl Server {
         home
     }
 
+    /// The body of a route, read with the admin token that it made.
+    pub(crate) fn get(&self, route: &str) -> String {
+        let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
+        let request =
+            client.get(format!("{}{route}", self.url)).bearer_auth(self.admin.read("admin-token").trim());
+        request.send().unwrap().text().unwrap()
+    }
+
     /// What it has written to stderr.
     pub(crate) fn log(&self) -> String {
         self.admin.read("serve.log")

@@ -1,0 +1,83 @@
+//! The user's Codex config, which is only ever read.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use figment::Figment;
+use figment::providers::Serialized;
+
+use super::arguments::Arguments;
+use super::keys::{COMPACT_LIMIT, NOTES_SERVER, TOKEN_BUDGET};
+use crate::text_file;
+
+const MACHINE_WIDE: &str = "/etc/codex/config.toml";
+
+#[derive(Default)]
+pub(super) struct CodexConfig {
+    pub(super) home: PathBuf,
+    /// Where Codex will work.
+    pub(super) folder: PathBuf,
+    layers: Figment,
+}
+
+impl CodexConfig {
+    /// A file that cannot be read counts as empty: Codex will say what is wrong with it.
+    pub(super) fn read(arguments: &Arguments) -> Result<Self> {
+        let named = env::var_os("CODEX_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        let home =
+            named.or_else(|| Some(env::home_dir()?.join(".codex"))).context("there is no home folder")?;
+        let folder = Path::new(arguments.value("--cd").unwrap_or("."));
+        let folder = folder.canonicalize().with_context(|| format!("cannot find {}", folder.display()))?;
+
+        let mut files = vec![PathBuf::from(MACHINE_WIDE), home.join("config.toml")];
+        files.extend(arguments.value("--profile").map(|name| home.join(format!("{name}.config.toml"))));
+        files.extend(project_folders(&folder).into_iter().rev().map(|up| up.join(".codex/config.toml")));
+        let tables = files.iter().filter_map(|file| text_file::read(file).ok()?.parse::<toml::Table>().ok());
+        let layers = tables.fold(Figment::new(), |layers, table| layers.merge(Serialized::defaults(table)));
+        Ok(Self { home, folder, layers }.with_settings_of(arguments))
+    }
+
+    /// As in Codex, a value that is not TOML is a string.
+    pub(super) fn with_settings_of(mut self, arguments: &Arguments) -> Self {
+        for (key, text) in arguments.settings() {
+            let value = text.parse().unwrap_or_else(|_| toml::Value::from(text));
+            self.layers = self.layers.merge(Serialized::default(&key, value));
+        }
+        self
+    }
+
+    pub(super) fn model(&self) -> Option<String> {
+        self.layers.extract_inner("model").ok()
+    }
+
+    pub(super) fn window(&self) -> Option<u64> {
+        self.layers
+            .extract_inner::<u32>("model_context_window")
+            .ok()
+            .filter(|&tokens| tokens > 0)
+            .map(u64::from)
+    }
+
+    pub(super) fn compact_limit(&self) -> Option<u64> {
+        self.layers.extract_inner(COMPACT_LIMIT).ok()
+    }
+
+    /// Ours would be merged with it.
+    pub(super) fn has_own_notes_server(&self) -> bool {
+        self.layers.contains(&format!("mcp_servers.{NOTES_SERVER}"))
+    }
+
+    /// Codex's own error does not name the key.
+    pub(super) fn warning(&self) -> Option<String> {
+        let key = format!("{TOKEN_BUDGET}.use_history_notes_history");
+        let cure = "remove it from Codex's config, and run `transom opt in`";
+        self.layers.contains(&key).then(|| format!("Codex does not start with `{key}`: {cure}"))
+    }
+}
+
+/// From `folder` up to the root of its repository.
+fn project_folders(folder: &Path) -> Vec<&Path> {
+    let depth = folder.ancestors().position(|up| up.join(".git").exists()).unwrap_or(0);
+    folder.ancestors().take(depth + 1).collect()
+}

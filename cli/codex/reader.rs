@@ -1,0 +1,169 @@
+//! From the records of a session file to the SDK's steps. Pure.
+
+use serde_json::Value;
+use transom_sdk::bridge::{Compacted, Step};
+use transom_sdk::{Content, Item, Model, Source, Trigger, Usage};
+
+use super::keys::NOTES_SERVER;
+use crate::transcript::codex::{kept_by_compaction, said, strategy_of};
+
+#[derive(Default)]
+pub(super) struct Reader {
+    steps: Vec<Step>,
+    /// The thread has said something of its own, so its first window is open.
+    pub(super) has_begun: bool,
+    /// A subagent's records before this ordinal are copies of its parent's.
+    own_from: u64,
+    window: Option<u64>,
+    /// A turn has begun that may be only `/compact`, whose cost goes to the next.
+    is_tentative: bool,
+    /// What would be the cause, if the window were replaced now.
+    trigger: Option<Trigger>,
+    last_usage: Usage,
+    prompt_tokens: u64,
+    /// Its size and duration are in the records that follow it.
+    compacting: Option<Compacted>,
+}
+
+impl Reader {
+    pub(super) fn read(&mut self, record: &Value) {
+        let payload = &record["payload"];
+        if record["ordinal"].as_u64().is_some_and(|ordinal| ordinal < self.own_from) {
+            return self.steps.extend(history(record).map(Step::Item));
+        }
+        match (record["type"].as_str(), payload["type"].as_str()) {
+            (Some("session_meta"), _) => self.own_from = number(&payload["subagent_history_start_ordinal"]),
+            (Some("turn_context"), _) => self.name_model(payload),
+            (Some("response_item"), _) => self.hear(record),
+            (Some("token_usage_record"), _) => self.spend(&payload["usage"]),
+            (Some("compacted"), _) => self.compact(payload),
+            (Some("event_msg"), Some("task_started")) => self.begin_turn(payload),
+            (Some("event_msg"), Some("task_complete" | "turn_aborted")) => self.end_turn(payload),
+            (Some("event_msg"), Some("token_count")) => self.measure(&payload["info"]["last_token_usage"]),
+            (Some("event_msg"), Some("item_completed")) => self.complete(payload),
+            _ => {}
+        }
+    }
+
+    /// The steps since the last call; or `None` if the last of them awaits more records.
+    pub(super) fn take(&mut self) -> Option<Vec<Step>> {
+        self.compacting.is_none().then(|| std::mem::take(&mut self.steps))
+    }
+
+    /// No record of this run will follow.
+    pub(super) fn close(&mut self, failed: bool) {
+        self.push(Step::TurnEnded { failed, duration_ms: None });
+    }
+
+    fn push(&mut self, step: Step) {
+        self.steps.extend(self.compacting.take().map(Step::Compacted));
+        self.steps.push(step);
+    }
+
+    fn name_model(&mut self, context: &Value) {
+        if let (Some(name), Some(window)) =
+            (context["model"].as_str().filter(|name| !name.is_empty()), self.window)
+        {
+            self.steps.push(Step::Model(Model::new(name, window)));
+        }
+    }
+
+    fn begin_turn(&mut self, start: &Value) {
+        self.window = Some(u64::from(count(&start["model_context_window"]))).filter(|&tokens| tokens > 0);
+        self.is_tentative = start["turn_attribution"].is_null();
+        if !self.is_tentative {
+            self.push(Step::TurnBegan);
+        }
+    }
+
+    fn end_turn(&mut self, end: &Value) {
+        if end["error"]["codex_error_info"] == "context_window_exceeded" {
+            self.push(Step::Overflowed);
+            self.trigger = Some(Trigger::Overflow);
+        }
+        self.is_tentative = false;
+        let duration_ms = end["duration_ms"].is_u64().then(|| count(&end["duration_ms"]));
+        self.push(Step::TurnEnded { failed: !end["error"].is_null(), duration_ms });
+    }
+
+    fn hear(&mut self, record: &Value) {
+        for item in history(record) {
+            if item.source() == Source::User && std::mem::take(&mut self.is_tentative) {
+                self.push(Step::TurnBegan);
+            }
+            if item.source() == Source::Model {
+                let asks = item.tool_name() == Some("new_context");
+                self.trigger =
+                    if asks { Some(Trigger::Model) } else { self.trigger.filter(|&it| it == Trigger::Model) };
+            }
+            self.has_begun |= item.source() != Source::Instructions;
+            self.push(Step::Item(item));
+        }
+    }
+
+    fn spend(&mut self, usage: &Value) {
+        let tokens = |kind: &str| number(&usage[kind]);
+        self.last_usage = Usage::new(tokens("input_tokens"), tokens("output_tokens"))
+            .with_cache(tokens("cached_input_tokens"), tokens("cache_write_input_tokens"));
+        self.push(Step::Spent(self.last_usage));
+    }
+
+    /// These repeat, so they are never summed. An overflow writes a zero.
+    fn measure(&mut self, usage: &Value) {
+        let tokens = count(&usage["total_tokens"]);
+        if let Some(compacted) = self.compacting.as_mut().filter(|compacted| compacted.tokens_after == 0) {
+            compacted.tokens_after = tokens;
+        }
+        if tokens > 0 {
+            self.prompt_tokens = tokens.into();
+        }
+    }
+
+    fn compact(&mut self, compacted: &Value) {
+        self.steps.extend(self.compacting.take().map(Step::Compacted));
+        let asked = self.trigger.take().unwrap_or(Trigger::Auto);
+        let wrote_a_summary = compacted["compaction_response_id"].is_string();
+        self.compacting = Some(Compacted {
+            strategy: strategy_of(compacted),
+            trigger: if self.is_tentative { Trigger::Manual } else { asked },
+            tokens_before: saturated(self.prompt_tokens),
+            tokens_after: 0,
+            summary_tokens: if wrote_a_summary { saturated(self.last_usage.output_tokens) } else { 0 },
+            duration_ms: 0,
+            kept: kept_by_compaction(compacted),
+        });
+    }
+
+    fn complete(&mut self, event: &Value) {
+        let item = &event["item"];
+        let duration_ms =
+            saturated(number(&event["completed_at_ms"]).saturating_sub(number(&event["started_at_ms"])));
+        let text = |key: &str| item[key].as_str().unwrap_or_default().to_owned();
+        if item["type"] == "ContextCompaction" {
+            let compacted = self.compacting.take();
+            self.steps
+                .extend(compacted.map(|compacted| Step::Compacted(Compacted { duration_ms, ..compacted })));
+        } else if item["type"] == "McpToolCall" && item["server"] == NOTES_SERVER {
+            let failed = item["status"] != "completed";
+            self.push(Step::ToolAnswered { call_id: text("id"), tool: text("tool"), failed, duration_ms });
+        }
+    }
+}
+
+/// Codex's instructions return in every window, and its reasoning is encrypted, so neither is worth keeping.
+fn history(record: &Value) -> impl Iterator<Item = Item> {
+    let items = said(record).filter(|_| record["payload"]["role"] != "developer");
+    items.into_iter().flatten().filter(|item| !matches!(item.content(), Content::Opaque { .. }))
+}
+
+fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0)
+}
+
+fn count(value: &Value) -> u32 {
+    saturated(number(value))
+}
+
+fn saturated(amount: u64) -> u32 {
+    u32::try_from(amount).unwrap_or(u32::MAX)
+}

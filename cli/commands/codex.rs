@@ -1,0 +1,25 @@
+//! `transom codex`
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use crate::args::Global;
+
+#[derive(clap::Args)]
+#[command(after_help = "TRANSOM_CODEX names the program, if that is not `codex` on the PATH.")]
+pub(crate) struct Args {
+    /// Codex's own arguments. For its help: transom codex -- --help
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<OsString>,
+}
+
+#[cfg(unix)]
+pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
+    crate::codex::run(&args.args, global.url.as_deref()).await?.pass_on()
+}
+
+#[cfg(not(unix))]
+pub(crate) async fn run(_: Args, _: &Global) -> Result<()> {
+    anyhow::bail!("`transom codex` needs Linux or macOS; on Windows, run it in WSL")
+}
