@@ -8,6 +8,16 @@ use reqwest::header::HeaderMap;
 
 use super::{Failure, ProviderError};
 
+impl ProviderError {
+    /// Heeds what the answer's headers say about trying again, as [`HttpProvider`](super::HttpProvider) does.
+    #[must_use]
+    pub fn with_headers<'a>(self, headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let parse = |(name, value): (&str, &str)| Some((name.parse().ok()?, value.parse().ok()?));
+        let headers: HeaderMap = headers.into_iter().filter_map(parse).collect();
+        Advice::read(&headers, Timestamp::now()).applied_to(self)
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Advice {
     should_retry: Option<bool>,

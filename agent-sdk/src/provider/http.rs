@@ -77,12 +77,8 @@ impl HttpProvider {
 
     fn post(&self, request: &Request) -> Result<RequestBuilder, ProviderError> {
         let url = self.url.join(self.api.route(request));
-        let is_openai = url.domain().is_some_and(|host| {
-            [".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com"]
-                .iter()
-                .any(|end| host.ends_with(end))
-        });
-        let body = self.api.encode_as(request, Dialect { stream: true, compatible: !is_openai });
+        let dialect = Dialect { stream: true, ..Dialect::of(url.domain().unwrap_or_default()) };
+        let body = self.api.encode_as(request, dialect);
         let mut post = self.http.post(url).header(CONTENT_TYPE, "application/json").body(body);
         for (name, value) in self.api.headers(request) {
             post = post.header(name, value);

@@ -40,6 +40,14 @@ pub(super) struct Dialect {
     pub compatible: bool,
 }
 
+impl Dialect {
+    /// That of the server with this host name, without streaming.
+    pub(super) fn of(host: &str) -> Self {
+        let openai = [".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com"];
+        Self { stream: false, compatible: !openai.iter().any(|end| host.ends_with(end)) }
+    }
+}
+
 impl Api {
     /// The route that takes `request`, to follow a base URL that ends in `/v1`.
     pub fn route(self, request: &Request) -> &'static str {
@@ -63,6 +71,12 @@ impl Api {
     /// The JSON body for `request`, without streaming.
     pub fn encode(self, request: &Request) -> String {
         self.encode_as(request, Dialect::default())
+    }
+
+    /// As [`encode`](Self::encode), for the server with this host name. One that is not OpenAI's own
+    /// gets the older fields, and messages that suit a strict chat template.
+    pub fn encode_for(self, request: &Request, host: &str) -> String {
+        self.encode_as(request, Dialect::of(host))
     }
 
     pub(super) fn encode_as(self, request: &Request, dialect: Dialect) -> String {
