@@ -45,3 +45,14 @@ pub(crate) fn hang_up() -> io::Result<impl Future<Output = ()>> {
         close.recv().await;
     })
 }
+
+/// Every Ctrl-C, none of which then ends the process.
+#[cfg(unix)]
+pub(crate) fn interrupts() -> io::Result<tokio::signal::unix::Signal> {
+    tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())
+}
+
+#[cfg(windows)]
+pub(crate) fn interrupts() -> io::Result<tokio::signal::windows::CtrlC> {
+    tokio::signal::windows::ctrl_c()
+}

@@ -25,4 +25,5 @@ mod steering_a_rollout;
 mod support;
 #[cfg(unix)]
 mod surviving_faults;
+mod using_the_sidecar;
 mod watching_the_demo;

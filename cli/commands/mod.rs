@@ -18,6 +18,7 @@ mod revert;
 mod rollout;
 mod serve;
 mod session;
+mod sidecar;
 mod token;
 
 use anyhow::Result;
@@ -62,6 +63,8 @@ pub(crate) enum Command {
     Replay(replay::Args),
     /// Talk to a model through the SDK, under the flags
     Chat(chat::Args),
+    /// Serve the SDK's loop to an agent in any language, as JSON-RPC on stdin and stdout
+    Sidecar(sidecar::Args),
     /// Import, read and search the sessions on this machine
     #[command(subcommand)]
     Session(session::Command),
@@ -88,6 +91,7 @@ impl Command {
             Self::Fleet(args) => fleet::run(args, global).await,
             Self::Token(command) => token::run(command, global).await,
             Self::Chat(args) => chat::run(args, global).await,
+            Self::Sidecar(args) => sidecar::run(args, global).await,
             Self::Replay(args) => replay::run(args, global).await,
             Self::Session(command) => session::run(command, global).await,
             Self::Mcp(args) => mcp::run(args).await,

@@ -8,7 +8,7 @@ mod lists;
 mod message;
 mod openclaw;
 mod records;
-mod surrogates;
+pub(crate) mod surrogates;
 mod thread;
 mod timestamp;
 

@@ -7,7 +7,7 @@ const REPLACEMENT: &str = r"\ufffd";
 const ESCAPE_LENGTH: usize = REPLACEMENT.len();
 
 /// Replaces each lone surrogate in `json`, and counts them.
-pub(super) fn mend(json: &str) -> (Cow<'_, str>, usize) {
+pub(crate) fn mend(json: &str) -> (Cow<'_, str>, usize) {
     let (mut mended, mut count) = (Cow::Borrowed(json), 0);
     let mut position = 0;
     while let Some(found) = json[position..].find('\\') {

@@ -8,6 +8,7 @@ mod model;
 mod postgres;
 mod relay;
 mod server;
+mod sidecar;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ pub(crate) use model::{APIS, Answer, Asked, MockModel};
 pub(crate) use postgres::Postgres;
 pub(crate) use relay::Relay;
 pub(crate) use server::Server;
+pub(crate) use sidecar::Sidecar;
 
 /// Generous, because only a failing test ever waits this long.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -8,7 +8,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use tokio::sync::mpsc;
-use transom_sdk::{Agent, Client, Config, ErrorKind, Model, ProviderCompaction, Session, Turn};
+use transom_sdk::{
+    Agent, Client, ClientBuilder, Config, ErrorKind, Model, ProviderCompaction, Session, Turn,
+};
 
 use crate::args::Global;
 use crate::model::ApiName;
@@ -50,7 +52,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let agent = agent(&args)?;
     let hang_up = signals::hang_up().context("cannot watch for signals")?;
     let _export = otel::start("transom-chat");
-    let client = client(global).await?;
+    let client = client(global, Some(env!("CARGO_PKG_VERSION"))).await?;
     let mut session = client.session(&agent);
     if let Some(id) = args.session {
         session = session.id(id);
@@ -80,9 +82,9 @@ fn agent(args: &Args) -> Result<Agent> {
 }
 
 /// With no control plane named anywhere, the agent runs alone on built-in flags.
-async fn client(global: &Global) -> Result<Client> {
+pub(super) async fn client(global: &Global, version: Option<&str>) -> Result<Client> {
     let config = Config::load()?;
-    let mut builder = Client::builder().version(env!("CARGO_PKG_VERSION"));
+    let mut builder = version.into_iter().fold(Client::builder(), ClientBuilder::version);
     if let Some(url) = global.url.as_deref().or(config.url()) {
         builder = builder.url(url);
         // An agent's own token is the least that will do, so the operator's is only a stand-in.

@@ -4,6 +4,7 @@ mod anthropic;
 mod asked;
 mod chat;
 mod responses;
+mod whole;
 
 use std::sync::{Arc, Mutex};
 
@@ -77,6 +78,11 @@ impl MockModel {
         Self { url, shared, _runtime: runtime }
     }
 
+    /// It ends in `/v1`.
+    pub(crate) fn url(&self) -> &str {
+        &self.url
+    }
+
     /// The options that point `chat` at it.
     pub(crate) fn options(&self) -> String {
         self.options_for("chat", self.shared.window)
@@ -142,6 +148,9 @@ async fn answer(
         }
         answer => (wire.write)(&asked, &answer),
     };
+    if body["stream"] != true {
+        return Json(whole::answer(&route, &events)).into_response();
+    }
     let data = |event: &Value| event.as_str().map_or_else(|| event.to_string(), str::to_owned);
     let stream: String = events.iter().map(|event| format!("data: {}\n\n", data(event))).collect();
     ([("content-type", "text/event-stream")], stream).into_response()

@@ -1,0 +1,74 @@
+//! JSON-RPC's error object. Each has a `data.kind` for programs to act on.
+
+use serde::Serialize;
+use transom_sdk::ErrorKind;
+
+/// The first of the codes that JSON-RPC leaves to the server.
+const SDK_ERROR: i32 = -32_000;
+/// A complaint may quote its input, however long.
+const LONGEST_MESSAGE_CHARS: usize = 1_000;
+
+#[derive(Debug, Serialize)]
+pub(super) struct Fault {
+    code: i32,
+    message: String,
+    data: Data,
+}
+
+#[derive(Debug, Serialize)]
+struct Data {
+    kind: &'static str,
+}
+
+impl Fault {
+    fn new(code: i32, kind: &'static str, message: &str) -> Self {
+        Self { code, message: message.chars().take(LONGEST_MESSAGE_CHARS).collect(), data: Data { kind } }
+    }
+
+    pub(super) fn parse(message: &str) -> Self {
+        Self::new(-32_700, "parse", message)
+    }
+
+    pub(super) fn invalid_request(message: &str) -> Self {
+        Self::new(-32_600, "invalid_request", message)
+    }
+
+    pub(super) fn unknown_method(name: &str) -> Self {
+        Self::new(-32_601, "unknown_method", &format!("there is no method `{name}`"))
+    }
+
+    pub(super) fn invalid_params(message: &str) -> Self {
+        Self::new(-32_602, "invalid_params", message)
+    }
+
+    pub(super) fn internal(message: &str) -> Self {
+        Self::new(-32_603, "internal", message)
+    }
+
+    pub(super) fn of_kind(kind: ErrorKind, message: &str) -> Self {
+        let kind = match kind {
+            ErrorKind::Config => "config",
+            ErrorKind::Store => "store",
+            ErrorKind::NotFound => "not_found",
+            ErrorKind::Conflict => "conflict",
+            ErrorKind::Provider => "provider",
+            ErrorKind::ContextFull => "context_full",
+            ErrorKind::OutOfOrder => "out_of_order",
+            ErrorKind::Limit => "limit",
+            _ => return Self::internal(message),
+        };
+        Self::new(SDK_ERROR, kind, message)
+    }
+}
+
+impl From<transom_sdk::Error> for Fault {
+    fn from(error: transom_sdk::Error) -> Self {
+        Self::of_kind(error.kind(), &format!("{:#}", anyhow::Error::from(error)))
+    }
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        Self::internal(&error.to_string())
+    }
+}

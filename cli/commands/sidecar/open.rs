@@ -1,0 +1,125 @@
+//! The parameters of `open`: an agent, its model server, and whose session it is.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use transom_flags::Value;
+use transom_sdk::{
+    Agent, Api, Client, Deltas, Hooks, Model, Provider, ProviderError, Reply, Request, SessionBuilder,
+};
+use url::Url;
+
+use super::fault::Fault;
+use super::params::Params;
+
+const TURN_TIMEOUT: Duration = Duration::from_mins(15);
+const COMPACTION_TIMEOUT: Duration = Duration::from_mins(5);
+
+pub(super) struct Opening {
+    pub(super) server: ModelServer,
+    agent: Agent,
+    user: Option<String>,
+    attributes: BTreeMap<String, Value>,
+    flags: BTreeMap<String, Value>,
+}
+
+impl Opening {
+    pub(super) fn read(params: &mut Params<'_>) -> Result<Self, Fault> {
+        let server = ModelServer::read(params)?;
+        Ok(Self {
+            agent: agent(model(params, server.api)?, params)?.provider(server.clone()),
+            server,
+            user: params.optional("user")?,
+            attributes: params.or_default("attributes")?,
+            flags: params.or_default("flags")?,
+        })
+    }
+
+    pub(super) fn session(self, client: &Client, hooks: impl Hooks) -> SessionBuilder {
+        let mut session = client.session(&self.agent.hooks(hooks));
+        if let Some(user) = self.user {
+            session = session.user(user);
+        }
+        for (name, value) in self.attributes {
+            session = session.attribute(name, value);
+        }
+        for (key, value) in self.flags {
+            session = session.flag(key, value);
+        }
+        session
+    }
+}
+
+fn model(params: &mut Params<'_>, api: Api) -> Result<Model, Fault> {
+    let mut model = Model::new(params.required::<String>("model")?, params.required("context_window")?);
+    if let Some(tokens) = params.optional("max_output_tokens")? {
+        model = model.max_output_tokens(tokens);
+    }
+    match params.optional("provider_compaction")? {
+        Some(_) if api == Api::Chat => {
+            Err(Fault::invalid_params("Chat Completions has no provider compaction"))
+        }
+        Some(how) => Ok(model.provider_compaction(how)),
+        None => Ok(model),
+    }
+}
+
+fn agent(model: Model, params: &mut Params<'_>) -> Result<Agent, Fault> {
+    let mut agent = Agent::new(model).instructions(params.or_default::<String>("instructions")?);
+    agent = params.or_default::<Vec<String>>("pinned")?.into_iter().fold(agent, Agent::pin);
+    agent = params.or_default::<Vec<PathBuf>>("project_files")?.into_iter().fold(agent, Agent::project_file);
+    agent = params.or_default::<Vec<_>>("tools")?.into_iter().fold(agent, Agent::tool_spec);
+    if let Some(calls) = params.optional("max_model_calls")? {
+        agent = agent.max_model_calls(calls);
+    }
+    if let Some(retries) = params.optional("retries")? {
+        agent = agent.retries(retries);
+    }
+    let turn = params.optional("turn_timeout_ms")?.map_or(TURN_TIMEOUT, Duration::from_millis);
+    let compaction =
+        params.optional("compaction_timeout_ms")?.map_or(COMPACTION_TIMEOUT, Duration::from_millis);
+    Ok(agent.timeouts(turn, compaction))
+}
+
+/// Where the host sends its requests. The sidecar never connects to it.
+#[derive(Clone)]
+pub(super) struct ModelServer {
+    pub(super) api: Api,
+    /// None for the API's owner.
+    url: Option<Url>,
+}
+
+impl ModelServer {
+    fn read(params: &mut Params<'_>) -> Result<Self, Fault> {
+        let parse = |text: String| {
+            let url = Url::parse(&text).ok().filter(Url::has_host);
+            url.ok_or_else(|| Fault::invalid_params("`base_url` is a URL such as http://127.0.0.1:8080/v1"))
+        };
+        Ok(Self { api: params.required("api")?, url: params.optional("base_url")?.map(parse).transpose()? })
+    }
+
+    pub(super) fn encode(&self, request: &Request) -> String {
+        match self.url.as_ref().and_then(Url::host_str) {
+            Some(host) => self.api.encode_for(request, host),
+            None => self.api.encode(request),
+        }
+    }
+}
+
+/// Only a provider can tell a session that it has been resumed on another server.
+impl Provider for ModelServer {
+    async fn complete(&self, _: &Request, _: &Deltas<'_>) -> Result<Reply, ProviderError> {
+        Err(ProviderError::fatal("a sidecar's host makes the model calls"))
+    }
+
+    /// It is stored, so it leaves out any password or query.
+    fn endpoint(&self) -> String {
+        let place = |url: &Url| url.origin().ascii_serialization() + url.path().trim_end_matches('/');
+        format!("{:?} {}", self.api, self.url.as_ref().map(place).unwrap_or_default())
+    }
+
+    fn name(&self) -> Option<&str> {
+        Some(if self.api == Api::Anthropic { "anthropic" } else { "openai" })
+    }
+}
