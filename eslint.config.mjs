@@ -3,7 +3,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default [
-  { ignores: ["target/"] },
+  { ignores: ["target/", "clients/typescript/dist/"] },
   js.configs.recommended,
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
   { rules: { eqeqeq: "error", "max-len": ["error", 120], "no-eval": "error", "prefer-const": "error" } },

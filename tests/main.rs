@@ -25,5 +25,6 @@ mod steering_a_rollout;
 mod support;
 #[cfg(unix)]
 mod surviving_faults;
+mod using_the_clients;
 mod using_the_sidecar;
 mod watching_the_demo;

@@ -1,0 +1,64 @@
+"""From the host's objects to the protocol's JSON, and back."""
+
+import errno
+import socket
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from ._types import Reply, Request, ToolCall
+
+T = TypeVar("T")
+
+RETRY_HEADERS = ("date", "retry-after", "retry-after-ms", "x-should-retry")
+NO_ROUTE = (errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH)
+MOST_CAUSES = 10
+
+
+def build(kind: type[T], result: dict[str, Any]) -> T:
+    """Leaves out any field that a newer sidecar has added."""
+    dataclass: Any = kind
+    return kind(**{field.name: result[field.name] for field in fields(dataclass)})
+
+
+def request(result: dict[str, Any] | None) -> Request | None:
+    if result is None:
+        return None
+    return build(Request, {**result, "timeout": result["timeout_ms"] / 1000})
+
+
+def reply(result: dict[str, Any]) -> Reply:
+    return Reply(text=result["text"], calls=[build(ToolCall, call) for call in result["calls"]])
+
+
+def answer(outcome: Any) -> dict[str, Any]:
+    """The parameters of `record_reply` for whatever a model client returned or raised."""
+    if isinstance(outcome, BaseException):
+        response = getattr(outcome, "response", None)
+        if hasattr(response, "status_code"):
+            return answer(response)
+        return {"error": str(outcome) or type(outcome).__name__, "unreachable": _is_unreachable(outcome)}
+    if hasattr(outcome, "model_dump"):
+        # A field that the provider did not send must not go back to it as null.
+        return {"body": outcome.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)}
+    if hasattr(outcome, "status_code"):
+        headers = {name: outcome.headers[name] for name in RETRY_HEADERS if name in outcome.headers}
+        body = outcome.content.decode(errors="replace")
+        return {"status": outcome.status_code, "headers": headers, "body": body}
+    return {"body": outcome}
+
+
+def _is_unreachable(error: BaseException | None) -> bool:
+    for _ in range(MOST_CAUSES):
+        if error is None:
+            break
+        if isinstance(error, socket.gaierror) or getattr(error, "errno", None) in NO_ROUTE:
+            return True
+        if type(error).__name__ in ("ConnectError", "ConnectTimeout"):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
+
+
+def is_crash(error: BaseException | None) -> bool:
+    """Ctrl-C, an exit and a cancelled task are not `Exception`s, and only cancel a turn."""
+    return isinstance(error, Exception)

@@ -1,0 +1,1 @@
+export declare function describe(outcome: unknown): Promise<object>;

@@ -1,0 +1,24 @@
+// From whatever a model client returned or threw, to the parameters of `record_reply`.
+const RETRY_HEADERS = ["date", "retry-after", "retry-after-ms", "x-should-retry"];
+const NO_ROUTE = ["ECONNREFUSED", "EHOSTUNREACH", "ENETUNREACH", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
+const MOST_CAUSES = 10;
+export async function describe(outcome) {
+    if (outcome instanceof Response) {
+        const { status, headers } = outcome;
+        return outcome.text().then((body) => ({ status, headers: retryHeaders(headers), body }), describe);
+    }
+    if (!(outcome instanceof Error))
+        return { body: outcome };
+    const { status, headers, error, message } = outcome;
+    if (typeof status === "number")
+        return { status, headers: retryHeaders(headers), body: error ?? message };
+    return { error: message, unreachable: isUnreachable(outcome) };
+}
+function retryHeaders(headers) {
+    return Object.fromEntries([...new Headers(headers)].filter(([name]) => RETRY_HEADERS.includes(name)));
+}
+function isUnreachable(error, depth = 0) {
+    if (NO_ROUTE.includes(error.code ?? ""))
+        return true;
+    return depth < MOST_CAUSES && error.cause instanceof Error && isUnreachable(error.cause, depth + 1);
+}

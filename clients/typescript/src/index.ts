@@ -1,0 +1,33 @@
+// Context management for agents: summaries or fresh windows, chosen by Transom's flags.
+
+import { Connection } from "./connection.js";
+import { Session } from "./session.js";
+import type { Settings, SidecarOptions } from "./types.js";
+
+export type { Session };
+export { TransomError } from "./types.js";
+export type {
+  ModelRequest, Part, Reply, SessionEvent, Settings, SidecarOptions, Tool, ToolCall, WindowUse,
+} from "./types.js";
+
+/** A running `transom sidecar`. Make one for the process. It keeps Node alive only while a call waits. */
+export class Sidecar {
+  readonly #connection: Connection;
+
+  constructor(options: SidecarOptions = {}) {
+    this.#connection = new Connection(options);
+  }
+
+  /** Creates a session, or resumes the one that `session` names. */
+  async open<Body = Record<string, unknown>>(settings: Settings): Promise<Session<Body>> {
+    const { session } = await this.#connection.call<{ session: string }>("open", settings);
+    return new Session(this.#connection, session);
+  }
+
+  /** Cancels or fails any open turns, and waits for the sidecar to report and exit. */
+  async close({ failed = false } = {}): Promise<void> {
+    // Sessions' calls that were made and not awaited go first.
+    await new Promise((resolve) => setImmediate(resolve));
+    await this.#connection.close(failed);
+  }
+}

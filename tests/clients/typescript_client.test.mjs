@@ -1,0 +1,95 @@
+// The installed TypeScript client, on a real sidecar. `.ci/clients` runs this.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync } from "node:fs";
+import { resolve } from "node:path";
+import { test } from "node:test";
+
+import { Sidecar } from "transom-sidecar";
+
+process.env.TRANSOM_HOME = mkdtempSync(resolve("home-"));
+const AGENT = { api: "anthropic", model: "mock", context_window: 8000 };
+const saying = (text) => ({ content: [{ type: "text", text }] });
+
+function start(context, options) {
+  const sidecar = new Sidecar(options);
+  context.after(() => sidecar.close());
+  return sidecar;
+}
+
+test("many sessions each get their own answers, whatever the text", async (context) => {
+  const sidecar = start(context);
+  const converse = async (text) => {
+    const session = await sidecar.open({ ...AGENT, context_window: 1_000_000 });
+    await session.beginTurn(text);
+    const request = await session.nextRequest();
+    return (await session.recordReply(request, saying(request.body.messages[0].content[0].text))).text;
+  };
+  const texts = ["a\u2028b\r\nc", "語".repeat(100_000), "half \ud83d", ...Array.from({ length: 20 }, (_, n) => `${n}`)];
+
+  assert.deepEqual(await Promise.all(texts.map(converse)), texts.map((text) => text.toWellFormed()));
+});
+
+test("calls keep their order unawaited, and a cancel ends the wait for a retry", async (context) => {
+  const events = [];
+  const session = await start(context, { onEvent: (event) => events.push(event) }).open(AGENT);
+  await session.beginTurn("Hello");
+  const busy = new Response("Busy", { status: 429, headers: { "Retry-After": "100" } });
+
+  const calls = [session.recordReply(await session.nextRequest(), busy), session.nextRequest(), session.cancelTurn()];
+
+  assert.deepEqual(await Promise.all(calls), [{ text: "", calls: [] }, null, undefined]);
+  assert.match(events[0].message, /again in 100.0 s/);
+  assert.equal(events[1].failed, false);
+});
+
+test("a tool's error reaches the model, and a callback's becomes a warning", async (context) => {
+  const sidecar = start(context, { onEvent: async () => assert.fail("a bug in the callback") });
+  const session = await sidecar.open({ ...AGENT, tools: [{ name: "look", description: "", parameters: {} }] });
+  const warned = once(process, "warning");
+  await session.beginTurn("Hello");
+  const answer = { content: [{ type: "tool_use", id: "t", name: "look", input: {} }] };
+  const { calls } = await session.recordReply(await session.nextRequest(), answer);
+  await assert.rejects(session.nextRequest(), { name: "TransomError", kind: "out_of_order" });
+  await assert.rejects(session.recordOutput(calls[0], "x".repeat(65 << 20)), { kind: "limit" });
+
+  await session.recordOutput(calls[0], new Error("Too dark."));
+
+  assert.equal((await session.nextRequest()).body.messages[2].content[0].is_error, true);
+  assert.match((await warned)[0].message, /a bug in the callback/);
+});
+
+test("a sidecar that is missing or dies fails the call, and every later one", async (context) => {
+  for (const [command, message] of [
+    ["./no-such-transom", /cannot start `.\/no-such-transom`/],
+    [["sh", "-c", "read call; kill -9 $$"], /was killed by SIGKILL/],
+    [["sh", "-c", "echo Welcome; exec cat"], /not its protocol/],
+    [["transom", "--url", "nonsense"], /exited with code 1/],
+  ]) {
+    const sidecar = start(context, { command });
+    await assert.rejects(sidecar.open(AGENT), { kind: "sidecar", message });
+    await assert.rejects(sidecar.open(AGENT), { kind: "sidecar", message });
+  }
+});
+
+test("a host that ends, throws or is killed leaves no sidecar, and its session can be resumed", async (context) => {
+  const endings = [["", 0], ["throw new Error()", 1], ["process.kill(process.pid, 'SIGKILL')", null]];
+  for (const [ending, status] of endings) {
+    const settings = { ...AGENT, session: `ended-with-${status}` };
+    const script = `
+      import { Sidecar } from "transom-sidecar";
+      const session = await new Sidecar().open(${JSON.stringify(settings)});
+      await session.beginTurn("Last words");
+      ${ending}`;
+
+    // This waits for stderr to close, which the sidecar holds for as long as it runs.
+    const host = spawnSync(process.execPath, ["--input-type=module", "--eval", script], { timeout: 30_000 });
+
+    assert.deepEqual([host.error, host.status], [undefined, status]);
+    const session = await start(context).open(settings);
+    await session.beginTurn("Go on");
+    assert.equal((await session.nextRequest()).body.messages[0].content[0].text, "Last words");
+  }
+});
