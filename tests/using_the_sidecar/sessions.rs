@@ -143,3 +143,28 @@ fn a_failed_connection_fails_the_turn_once_its_retries_are_spent() {
     assert_eq!(sidecar.refusal("record_reply", refused(request)), "provider: the model call failed: refused");
     assert_eq!(sidecar.told("failed"), [true]);
 }
+
+#[test]
+fn a_block_made_at_a_threshold_is_not_shown_and_goes_back_with_its_beta() {
+    let home = Home::new();
+    let mut sidecar = Sidecar::start(&home, "");
+    let settings = json!({
+        "api": "anthropic", "context_window": 200_000,
+        "provider_compaction": "at_threshold", "flags": {"summary_mode": "provider"},
+    });
+    sidecar.open("s", settings);
+    let request = sidecar.begin("s", "Hello");
+    let body = json!({"content": [{"type": "text", "text": filler(0, 2_000)}]});
+    sidecar.call("record_reply", json!({"session": "s", "request": request["id"], "body": body}));
+    let request = sidecar.begin("s", "Go on");
+    assert!(request["body"]["context_management"].is_object());
+
+    let block = json!({"type": "compaction", "content": "The user said hello."});
+    let body = json!({"content": [block], "stop_reason": "compaction"});
+    let reply = sidecar.call("record_reply", json!({"session": "s", "request": request["id"], "body": body}));
+
+    assert_eq!(reply, json!({"text": "", "calls": []}));
+    let request = sidecar.call("next_request", json!({"session": "s"}));
+    assert_eq!(request["headers"]["anthropic-beta"], "compact-2026-01-12");
+    assert_eq!(request["body"]["messages"][0]["content"][0], block);
+}
