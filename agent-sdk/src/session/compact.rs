@@ -138,7 +138,7 @@ impl Session {
                 self.decline(&progress, CompactionOutcome::Failed).await?;
                 self.conclude(progress.failed(problem.clone())).await;
                 if let Some(outage) = progress.outage.filter(|_| self.state.lasting.turn.is_some()) {
-                    return Err(self.fail_turn(outage.into()).await);
+                    return Err(self.fail_with(outage.into()).await);
                 }
                 let stuck = match progress.shown.trigger {
                     Trigger::Overflow => true,
@@ -263,7 +263,7 @@ impl Session {
             return Ok(());
         }
         Err(self
-            .fail_turn(Error::new(ErrorKind::ContextFull, format!("the context is full: {problem}")))
+            .fail_with(Error::new(ErrorKind::ContextFull, format!("the context is full: {problem}")))
             .await)
     }
 }

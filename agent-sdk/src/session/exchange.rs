@@ -80,12 +80,12 @@ impl Session {
                 Next::Full => {
                     let error =
                         Error::new(ErrorKind::ContextFull, "the request does not fit the window; shorten it");
-                    return Err(self.fail_turn(error).await);
+                    return Err(self.fail_with(error).await);
                 }
                 Next::OutOfCalls => {
                     let message =
                         format!("the turn reached its limit of {} model calls", self.agent.0.max_model_calls);
-                    return Err(self.fail_turn(Error::new(ErrorKind::Limit, message)).await);
+                    return Err(self.fail_with(Error::new(ErrorKind::Limit, message)).await);
                 }
             }
         }
@@ -212,7 +212,7 @@ impl Session {
                 .because(error),
             (false, _) => error.into(),
         };
-        Err(self.fail_turn(failure).await)
+        Err(self.fail_with(failure).await)
     }
 }
 

@@ -132,6 +132,12 @@ impl Session {
         self.end_turn(false).await
     }
 
+    /// The same for a turn that the host could not finish, which counts as failed.
+    pub async fn fail_turn(&mut self) -> Result<()> {
+        self.refresh().await?;
+        self.end_turn(true).await
+    }
+
     /// Has the next [`next_request`](Self::next_request) compact the window, in a turn or between two.
     /// Nothing happens if nothing was added since the last compaction.
     pub async fn request_compaction(&mut self) -> Result<()> {
@@ -200,7 +206,7 @@ impl Session {
     }
 
     /// Ends the turn as failed, and gives `error` back unless that fails too.
-    async fn fail_turn(&mut self, error: Error) -> Error {
+    async fn fail_with(&mut self, error: Error) -> Error {
         self.observer.blame(error.kind());
         self.end_turn(true).await.err().unwrap_or(error)
     }

@@ -1,7 +1,6 @@
 //! One open session: the host's steps, carried out on the SDK's own loop.
 
 use std::collections::BTreeMap;
-use std::panic::{self, AssertUnwindSafe};
 
 use serde::Serialize;
 use serde_json::json;
@@ -73,14 +72,11 @@ impl Hosted {
     }
 
     /// Ends any open turn, as failed or as cancelled.
-    pub(super) fn close(self, failed: bool) {
+    pub(super) async fn close(mut self, failed: bool) -> Result<(), Fault> {
         if failed {
-            // A session fails its turn when it is dropped by a crash. This unwinds as one does, in silence.
-            let _ = panic::catch_unwind(AssertUnwindSafe(move || {
-                let _session = self.session;
-                panic::resume_unwind(Box::new(()))
-            }));
+            self.session.fail_turn().await?;
         }
+        Ok(())
     }
 
     async fn next_request(&mut self) -> Result<Json, Fault> {

@@ -141,7 +141,8 @@ impl Worker {
         }
         let failed = self.has_crashed();
         if let Some(hosted) = self.hosted {
-            hosted.close(failed);
+            // Nobody is left to tell.
+            let _ = hosted.close(failed).await;
         }
     }
 
@@ -162,7 +163,7 @@ impl Worker {
                 rpc::json(&json!({"session": self.id}))
             }
             Call::Close { failed } => {
-                self.hosted.take().ok_or_else(not_open)?.close(failed);
+                self.hosted.take().ok_or_else(not_open)?.close(failed).await?;
                 Ok(rpc::nothing())
             }
             Call::Step(step) => {
