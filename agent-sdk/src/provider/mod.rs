@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind};
 use crate::request::{Reply, Request};
+use crate::text::redact::redact_error;
 #[cfg(feature = "providers")]
 pub use http::HttpProvider;
 pub use wire::Api;
@@ -94,6 +95,8 @@ impl fmt::Debug for Deltas<'_> {
 }
 
 /// A model call that gave no reply. The host says what kind it is; the session decides what follows.
+///
+/// Its message is logged, so it loses key-shaped strings, and the credentials and queries of URLs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct ProviderError {
@@ -116,7 +119,7 @@ enum Failure {
 
 impl ProviderError {
     fn new(kind: Failure, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), retry_after_ms: None, general: false }
+        Self { kind, message: redact_error(&message.into()), retry_after_ms: None, general: false }
     }
 
     /// The prompt is too long. The session compacts and tries again.

@@ -1,4 +1,4 @@
-//! Keeps key-shaped strings out of summaries, notes and what the history tools return.
+//! Keeps key-shaped strings out of summaries, notes, errors and what the history tools return.
 //!
 //! It goes by shape alone, so a secret that looks like ordinary text gets through.
 
@@ -40,6 +40,16 @@ static KEYS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let prefixed = PREFIXED.join("|");
     Regex::new(&format!(r"(?:(?-u:\b)|\\[nrt])(?<key>{prefixed})|(?<block>{PRIVATE_KEY})|{LABELLED}")).ok()
 });
+
+/// A URL's user name and password, or the query of a URL or of a bare path.
+static URL_SECRETS: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"(?<scheme>://)[^\s/"]*@|\?[\w.%\[\]-]+=[^\s"'<>)]*"#).ok());
+
+/// As [`redact`], for an error's message, which can do without a URL's credentials and query too.
+pub(crate) fn redact_error(message: &str) -> String {
+    let Some(secrets) = &*URL_SECRETS else { return redact(message).into_owned() };
+    redact(&secrets.replace_all(message, "$scheme")).into_owned()
+}
 
 /// `text` with each key-shaped string replaced by a mark.
 pub(crate) fn redact(text: &str) -> Cow<'_, str> {
