@@ -86,21 +86,55 @@ fn a_shutdown_cancels_and_no_wait_holds_up_the_exit() {
 
 #[cfg(unix)]
 #[test]
-fn ctrl_c_leaves_the_sidecar_running_and_excuses_only_the_turn_that_it_fell_in() {
+fn a_signal_leaves_the_sidecar_running_and_excuses_only_the_turn_that_it_fell_in() {
     use rustix::process::Signal;
 
-    let interrupt = |sidecar: &mut Sidecar| {
-        sidecar.signal(Signal::INT);
-        sidecar.open("other", json!({}));
-    };
-    assert!(!fails_the_turn(|sidecar| sidecar.signal(Signal::TERM)));
-    assert!(!fails_the_turn(|sidecar| {
-        interrupt(sidecar);
-        sidecar.hang_up();
-    }));
-    assert!(fails_the_turn(|sidecar| {
-        interrupt(sidecar);
-        sidecar.begin("s", "Something else");
-        sidecar.hang_up();
-    }));
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
+        let interrupt = |sidecar: &mut Sidecar, other: &str| {
+            sidecar.signal(signal);
+            sidecar.open(other, json!({}));
+        };
+        assert!(!fails_the_turn(|sidecar| {
+            interrupt(sidecar, "one");
+            sidecar.begin("s", "Something else");
+            interrupt(sidecar, "two");
+            sidecar.hang_up();
+        }));
+        assert!(fails_the_turn(|sidecar| {
+            interrupt(sidecar, "one");
+            sidecar.begin("s", "Something else");
+            sidecar.hang_up();
+        }));
+    }
+}
+
+#[test]
+fn a_session_can_be_opened_as_soon_as_its_host_is_dead_and_no_sooner() {
+    let home = Home::new();
+    let (mut old, mut new) = (Sidecar::start(&home, ""), Sidecar::start(&home, ""));
+    old.open("s", json!({}));
+    old.begin("s", "Last words");
+    let open = json!({"session": "s", "api": "chat", "model": "mock", "context_window": 8_000});
+    assert_contains(&new.refusal("open", open), "conflict");
+
+    old.hang_up();
+    new.open("s", json!({}));
+
+    assert_contains(&new.begin("s", "Go on")["body"].to_string(), "Last words");
+}
+
+#[test]
+fn a_host_can_fail_a_turn_that_waits_to_retry_and_go_on() {
+    let home = Home::new();
+    let mut sidecar = Sidecar::start(&home, "");
+    sidecar.open("s", json!({}));
+    let request = sidecar.begin("s", "Hello");
+    sidecar.call("record_reply", busy("s", &request));
+
+    sidecar.send("next_request", json!({"session": "s"}));
+    sidecar.send("fail_turn", json!({"session": "s"}));
+
+    assert_eq!([0; 2].map(|_| sidecar.answer()["id"].clone()), ["next_request", "fail_turn"]);
+    assert_eq!(sidecar.told("failed"), [true]);
+    assert_eq!(sidecar.begin("s", "Again")["purpose"], "turn");
 }

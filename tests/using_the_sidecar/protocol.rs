@@ -109,3 +109,32 @@ fn a_session_that_waits_keeps_its_order_holds_up_no_other_and_can_be_cancelled()
     assert_eq!([0; 2].map(|_| sidecar.answer()["id"].clone()), ["window_use", "cancel_turn"]);
     assert_eq!(sidecar.told("failed"), [false]);
 }
+
+#[test]
+fn a_tools_unknown_field_and_a_local_image_are_refused() {
+    let home = Home::new();
+    let mut sidecar = Sidecar::start(&home, "");
+    let tool = json!({"name": "look", "description": "", "parameters": {}, "strict": true});
+    let open = json!({"api": "chat", "model": "m", "context_window": 8_000, "tools": [tool]});
+    assert_contains(&sidecar.refusal("open", open), "invalid_params: `tools`: unknown field `strict`");
+
+    sidecar.open("s", json!({}));
+    let begin = json!({"session": "s", "input": [{"image": "file:///x.png"}]});
+    assert_contains(&sidecar.refusal("begin_turn", begin), "invalid_params: `input`: an image is");
+}
+
+#[test]
+fn null_counts_as_left_out() {
+    let home = Home::new();
+    let mut sidecar = Sidecar::start(&home, "");
+    sidecar.open("s", json!({}));
+    for (name, value) in [("error", "refused"), ("body", r#"{"choices":[{"message":{"content":"Hi"}}]}"#)] {
+        let mut answer = json!({
+            "session": "s", "request": sidecar.begin("s", "Hello")["id"],
+            "body": null, "status": null, "headers": null, "error": null, "unreachable": null,
+        });
+        answer[name] = value.into();
+        sidecar.call("record_reply", answer);
+    }
+    sidecar.call("shutdown", Value::Null);
+}

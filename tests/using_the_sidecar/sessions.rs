@@ -168,3 +168,37 @@ fn a_block_made_at_a_threshold_is_not_shown_and_goes_back_with_its_beta() {
     assert_eq!(request["headers"]["anthropic-beta"], "compact-2026-01-12");
     assert_eq!(request["body"]["messages"][0]["content"][0], block);
 }
+
+#[test]
+fn a_hosts_error_is_told_without_its_secrets() {
+    let home = Home::new();
+    let mut sidecar = Sidecar::start(&home, "");
+    sidecar.open("s", json!({}));
+    let key = format!("sk-proj-{}", "a1".repeat(16));
+    let error = format!("no http://u:hunter2@127.0.0.1/v1?key=abc&b=c (url: /v1?key=abc) for {key}. Why?");
+    let request = sidecar.begin("s", "Hello");
+
+    sidecar.call("record_reply", json!({"session": "s", "request": request["id"], "error": error}));
+
+    let clean = "s: no http://127.0.0.1/v1 (url: /v1) for [redacted]. Why?";
+    assert_contains(sidecar.told("message")[0].as_str().unwrap(), clean);
+}
+
+#[test]
+fn another_spelling_of_the_same_server_keeps_the_window() {
+    let home = Home::new();
+    let mut sidecar = Sidecar::start(&home, "");
+    for (api, url, window) in [
+        ("chat", None, 1),
+        ("chat", Some("https://api.openai.com/v1/"), 1),
+        ("anthropic", None, 2),
+        ("anthropic", Some("https://api.anthropic.com"), 2),
+        ("anthropic", Some("https://api.anthropic.com:443/v1"), 2),
+        ("anthropic", Some("http://127.0.0.1:1/v1"), 3),
+        ("anthropic", Some("http://127.0.0.1:1/v1/"), 3),
+    ] {
+        sidecar.open("s", json!({"api": api, "base_url": url}));
+        assert_eq!(sidecar.call("window_use", json!({"session": "s"}))["window"], window, "{url:?}");
+        sidecar.call("close", json!({"session": "s"}));
+    }
+}

@@ -155,7 +155,7 @@ impl Provider for HttpProvider {
     }
 
     fn endpoint(&self) -> String {
-        format!("{:?} {}", self.api, self.url)
+        format!("{} {}", self.api.issuer(), self.url)
     }
 
     /// The API's owner, since whoever serves it cannot be known from here.

@@ -31,6 +31,7 @@ pub(super) enum Step {
     RecordReply { request: String, answer: Answer },
     RecordOutput { call: ToolCall, output: ToolOutput },
     CancelTurn,
+    FailTurn,
     RequestCompaction,
     RecordOutcome { success: bool },
     WindowUse,
@@ -58,6 +59,7 @@ impl Method {
             "record_reply" => record_reply,
             "record_output" => record_output,
             "cancel_turn" => |params| step(Step::CancelTurn, params),
+            "fail_turn" => |params| step(Step::FailTurn, params),
             "request_compaction" => |params| step(Step::RequestCompaction, params),
             "record_outcome" => {
                 |params| step(Step::RecordOutcome { success: params.required("success")? }, params)
@@ -76,7 +78,10 @@ impl Method {
 
 impl Call {
     pub(super) fn ends_turn(&self) -> bool {
-        matches!(self, Self::Close { .. } | Self::Step(Step::CancelTurn | Step::BeginTurn(_)))
+        matches!(
+            self,
+            Self::Close { .. } | Self::Step(Step::CancelTurn | Step::FailTurn | Step::BeginTurn(_))
+        )
     }
 }
 
@@ -105,10 +110,15 @@ fn record_output(params: &mut Params<'_>) -> Result<Method, Fault> {
 }
 
 fn parts(params: &mut Params<'_>, name: &str) -> Result<Vec<Part>, Fault> {
-    Ok(match params.required(name)? {
+    let parts = match params.required(name)? {
         Content::Text(text) => vec![Part::Text(text)],
         Content::Parts(parts) => parts,
-    })
+    };
+    let is_sendable = |url: &str| url.starts_with("https://") || url.starts_with("data:");
+    if parts.iter().any(|part| matches!(part, Part::Image(url) if !is_sendable(url))) {
+        return Err(Fault::invalid_params(&format!("`{name}`: an image is an `https:` or `data:` URL")));
+    }
+    Ok(parts)
 }
 
 impl Answer {

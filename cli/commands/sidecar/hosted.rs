@@ -1,11 +1,14 @@
 //! One open session: the host's steps, carried out on the SDK's own loop.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::json;
+use tokio::time::{Instant, sleep};
 use transom_sdk::{
-    Client, Content, ErrorKind, Hooks, Item, Purpose, Reply, Request, Role, Session, SessionEvent,
+    Client, Content, ErrorKind, Hooks, Item, Purpose, Reply, Request, Role, Session, SessionBuilder,
+    SessionEvent,
 };
 
 use super::call::{Answer, Step};
@@ -13,6 +16,10 @@ use super::fault::Fault;
 use super::open::{ModelServer, Opening};
 use super::rpc::{self, Json};
 use super::stdio::Outgoing;
+
+/// The sidecar of a host that has just died needs a moment to end its turns.
+const LOCK_WAIT: Duration = Duration::from_secs(2);
+const LOCK_POLL: Duration = Duration::from_millis(50);
 
 pub(super) struct Hosted {
     session: Session,
@@ -43,7 +50,7 @@ impl Hosted {
     ) -> Result<Self, Fault> {
         let server = opening.server.clone();
         let announcer = Announcer { session: id.to_owned(), outgoing: outgoing.clone() };
-        let session = opening.session(client, announcer).id(id).open().await?;
+        let session = open_once_free(opening.session(client, announcer).id(id)).await?;
         Ok(Self { session, server, outstanding: None, backs_off: false })
     }
 
@@ -63,6 +70,10 @@ impl Hosted {
             Step::CancelTurn => {
                 self.backs_off = false;
                 self.session.cancel_turn().await?;
+            }
+            Step::FailTurn => {
+                self.backs_off = false;
+                self.session.fail_turn().await?;
             }
             Step::RecordOutput { call, output } => self.session.record_output(&call, output).await?,
             Step::RequestCompaction => self.session.request_compaction().await?,
@@ -105,6 +116,18 @@ impl Hosted {
         let calls = self.session.record_reply(&request, reply).await?;
         self.backs_off = is_transient;
         rpc::json(&json!({"text": text, "calls": calls}))
+    }
+}
+
+async fn open_once_free(builder: SessionBuilder) -> Result<Session, transom_sdk::Error> {
+    let deadline = Instant::now() + LOCK_WAIT;
+    loop {
+        match builder.clone().open().await {
+            Err(error) if error.kind() == ErrorKind::Conflict && Instant::now() < deadline => {
+                sleep(LOCK_POLL).await
+            }
+            opened => return opened,
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tokio::time::timeout;
+use tokio::time::sleep;
 
 use crate::args::Global;
 use crate::{otel, signals};
@@ -25,7 +25,7 @@ use rpc::Responder;
 use sessions::{Ending, Sessions};
 use stdio::{Line, Outgoing};
 
-/// Ctrl-C reaches a host and its sidecar at once, but the host's end may be noticed first.
+/// A signal reaches a host and its sidecar at once, but the host's end may be noticed first.
 const SIGNAL_DELAY: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
@@ -48,9 +48,12 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let ending = loop {
         tokio::select! {
             biased;
-            // What Ctrl-C means is for the host to say.
-            _ = interrupts.recv() => sessions.note_interrupt(),
-            () = &mut hang_up => break Ending::Asked,
+            // A signal may be for the whole process group, and what it means is for the host to say.
+            _ = interrupts.recv() => sessions.note_signal(),
+            () = &mut hang_up => {
+                hang_up.set(signals::hang_up().context("cannot watch for signals")?);
+                sessions.note_signal();
+            }
             line = lines.recv() => {
                 let Some(line) = line else { break Ending::HostGone };
                 shutdowns = dispatch(line, &mut sessions, &outgoing);
@@ -60,8 +63,13 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
             }
         }
     };
-    if ending == Ending::HostGone && timeout(SIGNAL_DELAY, interrupts.recv()).await.is_ok() {
-        sessions.note_interrupt();
+    if ending == Ending::HostGone {
+        tokio::select! {
+            biased;
+            _ = interrupts.recv() => sessions.note_signal(),
+            () = hang_up => sessions.note_signal(),
+            () = sleep(SIGNAL_DELAY) => {}
+        }
     }
 
     sessions.end(ending).await;

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::Deserialize;
+use serde_json::json;
 use transom_flags::Value;
 use transom_sdk::{
     Agent, Api, Client, Deltas, Hooks, Model, Provider, ProviderError, Reply, Request, SessionBuilder,
+    ToolSpec,
 };
 use url::Url;
 
@@ -22,6 +25,15 @@ pub(super) struct Opening {
     user: Option<String>,
     attributes: BTreeMap<String, Value>,
     flags: BTreeMap<String, Value>,
+}
+
+/// Any other field, such as `strict`, would not reach the model.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Tool {
+    name: String,
+    description: String,
+    parameters: serde_json::Value,
 }
 
 impl Opening {
@@ -69,7 +81,9 @@ fn agent(model: Model, params: &mut Params<'_>) -> Result<Agent, Fault> {
     let mut agent = Agent::new(model).instructions(params.or_default::<String>("instructions")?);
     agent = params.or_default::<Vec<String>>("pinned")?.into_iter().fold(agent, Agent::pin);
     agent = params.or_default::<Vec<PathBuf>>("project_files")?.into_iter().fold(agent, Agent::project_file);
-    agent = params.or_default::<Vec<_>>("tools")?.into_iter().fold(agent, Agent::tool_spec);
+    for Tool { name, description, parameters } in params.or_default::<Vec<Tool>>("tools")? {
+        agent = agent.tool_spec(ToolSpec::new(name, description, parameters));
+    }
     if let Some(calls) = params.optional("max_model_calls")? {
         agent = agent.max_model_calls(calls);
     }
@@ -99,6 +113,17 @@ impl ModelServer {
         Ok(Self { api: params.required("api")?, url: params.optional("base_url")?.map(parse).transpose()? })
     }
 
+    /// The same for each way to write one server's URL, and without any password or query.
+    fn place(&self) -> String {
+        let Some(url) = &self.url else {
+            let owner = if self.api == Api::Anthropic { "api.anthropic.com" } else { "api.openai.com" };
+            return format!("https://{owner}/v1");
+        };
+        // Anthropic's clients leave the version out of their base URL.
+        let path = Some(url.path().trim_end_matches('/')).filter(|path| !path.is_empty());
+        url.origin().ascii_serialization() + path.unwrap_or("/v1")
+    }
+
     pub(super) fn encode(&self, request: &Request) -> String {
         match self.url.as_ref().and_then(Url::host_str) {
             Some(host) => self.api.encode_for(request, host),
@@ -113,10 +138,9 @@ impl Provider for ModelServer {
         Err(ProviderError::fatal("a sidecar's host makes the model calls"))
     }
 
-    /// It is stored, so it leaves out any password or query.
+    /// It is stored, so its form must not change. `HttpProvider` has the same.
     fn endpoint(&self) -> String {
-        let place = |url: &Url| url.origin().ascii_serialization() + url.path().trim_end_matches('/');
-        format!("{:?} {}", self.api, self.url.as_ref().map(place).unwrap_or_default())
+        format!("{} {}", json!(self.api).as_str().unwrap_or_default(), self.place())
     }
 
     fn name(&self) -> Option<&str> {

@@ -10,13 +10,16 @@ use super::fault::Fault;
 pub(super) struct Params<'a>(BTreeMap<String, &'a RawValue>);
 
 impl<'a> Params<'a> {
+    /// Null counts as left out.
     pub(super) fn read(json: &'a str) -> Result<Self, Fault> {
         // Some libraries write "no parameters" so.
         let json = if json == "[]" { "{}" } else { json };
-        serde_json::from_str(json).map(Self).map_err(|_| Fault::invalid_params("parameters go by name"))
+        let mut named: BTreeMap<String, &RawValue> =
+            serde_json::from_str(json).map_err(|_| Fault::invalid_params("parameters go by name"))?;
+        named.retain(|_, value| value.get() != "null");
+        Ok(Self(named))
     }
 
-    /// Null counts as left out.
     pub(super) fn optional<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>, Fault> {
         let Some(json) = self.0.remove(name) else { return Ok(None) };
         serde_json::from_str(json.get()).map_err(|error| {

@@ -113,7 +113,8 @@ fn request(message: &RawValue) -> (Option<Json>, Result<Method, Fault>) {
     };
     let text = |name| serde_json::from_str::<String>(fields.get(name)?.get()).ok();
     let id = fields.get("id").map(|&id| id.to_owned());
-    let params = fields.get("params").map_or("{}", |params| params.get());
+    let params =
+        fields.get("params").map(|params| params.get()).filter(|&json| json != "null").unwrap_or("{}");
 
     if id.as_ref().is_some_and(|id| id.get().starts_with(['{', '[', 't', 'f'])) {
         return refuse(None, "`id` is a string, a number or null");

@@ -20,7 +20,7 @@ use super::stdio::Outgoing;
 pub(super) enum Ending {
     /// Open turns are cancelled.
     Asked,
-    /// Open turns have crashed, except those that Ctrl-C was pressed in.
+    /// Open turns have crashed, except those that a signal fell in.
     HostGone,
 }
 
@@ -33,7 +33,7 @@ struct Job {
 #[derive(Default)]
 struct Shared {
     queues: HashMap<String, UnboundedSender<Job>>,
-    interrupted: Option<Instant>,
+    signalled: Option<Instant>,
     ending: Option<Ending>,
 }
 
@@ -73,8 +73,8 @@ impl Sessions {
         let _ = queue.send(Job { call, responder, arrived: Instant::now() });
     }
 
-    pub(super) fn note_interrupt(&self) {
-        self.context.shared().interrupted = Some(Instant::now());
+    pub(super) fn note_signal(&self) {
+        self.context.shared().signalled = Some(Instant::now());
     }
 
     /// Carries out the calls that have arrived, and closes every session.
@@ -148,7 +148,7 @@ impl Worker {
 
     fn has_crashed(&self) -> bool {
         let shared = self.context.shared();
-        shared.ending == Some(Ending::HostGone) && shared.interrupted.is_none_or(|at| at < self.began)
+        shared.ending == Some(Ending::HostGone) && shared.signalled.is_none_or(|at| at < self.began)
     }
 
     async fn carry_out(&mut self, call: Call) -> Result<Json, Fault> {

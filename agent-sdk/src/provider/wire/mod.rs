@@ -114,8 +114,8 @@ impl Api {
         }
     }
 
-    /// What marks a [`Native`](crate::Native) as this API's own.
-    const fn issuer(self) -> &'static str {
+    /// What marks a [`Native`](crate::Native) as this API's own. It is stored.
+    pub(super) const fn issuer(self) -> &'static str {
         match self {
             Self::Chat => "chat",
             Self::Responses => "responses",
