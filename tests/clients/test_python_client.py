@@ -1,13 +1,19 @@
 """The installed Python client, on a real sidecar. `.ci/clients` runs this."""
 
 import asyncio
+import io
+import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.error import HTTPError
 
 import pytest
 from transom_sidecar import AsyncSidecar, Sidecar, TransomError
@@ -71,11 +77,14 @@ def test_a_cancelled_task_cancels_its_turn_and_holds_up_no_other():
     assert failures(events) == [False]
 
 
-@pytest.mark.parametrize(("error", "failed"), [(ValueError, True), (KeyboardInterrupt, False)])
+@pytest.mark.parametrize(
+    ("error", "failed"),
+    [(ValueError(), True), (KeyboardInterrupt(), False), (SystemExit(1), True), (SystemExit(0), False)],
+)
 def test_an_exception_in_the_loop_ends_the_turn_and_the_session_can_be_resumed(error, failed):
     events = []
     with Sidecar(on_event=events.append) as sidecar:
-        with pytest.raises(error), sidecar.open(**AGENT) as session:
+        with pytest.raises(type(error)), sidecar.open(**AGENT) as session:
             session.begin_turn("Half an emoji: \ud83d")
             raise error
         assert failures(events) == [failed]
@@ -119,6 +128,84 @@ def test_a_sidecar_that_is_missing_or_dies_fails_the_call(command, message):
     with pytest.raises(TransomError, match=message) as failure, Sidecar(command=command) as sidecar:
         sidecar.open(**AGENT)
     assert failure.value.kind == "sidecar"
+
+
+def test_urllibs_errors_and_bytes_are_read_and_an_unawaited_answer_is_named():
+    events = []
+    with Sidecar(on_event=events.append) as sidecar, sidecar.open(**AGENT) as session:
+        session.begin_turn("Hello")
+        busy = HTTPError("http://127.0.0.1/", 429, "", {"retry-after-ms": "100"}, io.BytesIO(b"Slow down"))
+        session.record_reply(session.next_request(), busy)
+        assert "again in 0.1 s" in events[0]["message"]
+        assert "Slow down" in events[0]["message"]
+
+        request = session.next_request()
+        with closing(asyncio.sleep(0)) as unawaited, pytest.raises(TypeError, match="await the model"):
+            session.record_reply(request, unawaited)
+        assert session.record_reply(request, json.dumps(saying("Hi")).encode()).text == "Hi"
+
+
+@contextmanager
+def a_store_error(home):
+    with closing(sqlite3.connect(home / "sessions.db")) as store:
+        store.execute("CREATE TRIGGER no_room BEFORE INSERT ON records BEGIN SELECT RAISE(FAIL, 'full'); END")
+        with pytest.raises(TransomError) as failure:
+            yield
+        store.execute("DROP TRIGGER no_room")
+    assert failure.value.kind == "store"
+
+
+def test_a_reply_that_was_not_stored_is_asked_for_again_and_a_failed_close_is_told(home):
+    with Sidecar() as sidecar:
+        session = sidecar.open(**AGENT)
+        session.begin_turn("Hello")
+        request = session.next_request()
+        with a_store_error(home):
+            session.record_reply(request, saying("Lost"))
+
+        again = session.next_request()
+        assert again.body == request.body
+        assert session.record_reply(again, saying("Hi")).text == "Hi"
+
+        session.begin_turn("More")
+        with a_store_error(home):
+            session.close(failed=True)
+
+
+def test_an_async_callback_is_run_to_its_end_or_refused():
+    events = []
+
+    async def note(event):
+        await asyncio.sleep(0)
+        events.append(event)
+
+    async def main():
+        async with AsyncSidecar(on_event=note) as sidecar:
+            session = await sidecar.open(**AGENT)
+            await session.begin_turn("Hello")
+            await session.fail_turn()
+            await session.begin_turn("Again")
+
+    asyncio.run(main())
+    assert failures(events) == [True, False]
+    with pytest.raises(TypeError, match="AsyncSidecar"):
+        Sidecar(on_event=note)
+
+
+def test_a_sidecar_ends_once_it_and_its_sessions_are_dropped():
+    events = []
+    before = set(threading.enumerate())
+    session = Sidecar(on_event=events.append).open(**AGENT)
+    threads = set(threading.enumerate()) - before
+    session.begin_turn("Hello")
+    session.fail_turn()
+
+    del session
+
+    for thread in threads:
+        thread.join(30)
+    assert [thread.is_alive() for thread in threads] == [False, False]
+    assert failures(events) == [True]
 
 
 HOST = f"""

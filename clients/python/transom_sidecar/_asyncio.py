@@ -1,22 +1,25 @@
 """The client for asyncio hosts. A call that is cancelled is still carried out."""
 
 import asyncio
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Self, Unpack
 
 from . import _wire
 from ._channel import Channel
-from ._connection import Command, Connection
+from ._connection import EXIT_SECONDS, Command, Connection, log
 from ._types import Event, Part, Reply, Request, Settings, ToolCall, WindowUse
 
 
 class AsyncSession:
     """As `Session`, from `AsyncSidecar.open`. Cancelling a task in its `with` block cancels the turn."""
 
-    def __init__(self, connection: Connection, id: str) -> None:
+    def __init__(self, sidecar: "AsyncSidecar", id: str) -> None:
         self.id = id
-        self._channel = Channel(connection, id)
+        # A sidecar that nothing refers to is ended.
+        self._sidecar = sidecar
+        self._channel = Channel(sidecar._connection, id)
 
     async def _call(self, method: str, **params: Any) -> Any:
         return await asyncio.wrap_future(self._channel.send(method, **params))
@@ -43,6 +46,10 @@ class AsyncSession:
         """Ends the open turn, which does not count as failed."""
         await self._call("cancel_turn")
 
+    async def fail_turn(self) -> None:
+        """Ends the open turn as failed."""
+        await self._call("fail_turn")
+
     async def request_compaction(self) -> None:
         """Has the next `next_request` compact the window."""
         await self._call("request_compaction")
@@ -67,7 +74,7 @@ class AsyncSession:
 
 
 class AsyncSidecar:
-    """As `Sidecar`. `on_event` is a plain function, and runs on the loop that made this."""
+    """As `Sidecar`. `on_event` runs on the loop that made this, as a task if it is async."""
 
     def __init__(
         self,
@@ -77,14 +84,16 @@ class AsyncSidecar:
         env: Mapping[str, str] | None = None,
         on_event: Callable[[Event], object] | None = None,
     ) -> None:
-        deliver = _on_this_loop(on_event) if on_event else None
+        self._callbacks: set[asyncio.Future[Any]] = set()
+        deliver = _on_this_loop(on_event, self._callbacks) if on_event else None
         self._connection = Connection(command, version, env, deliver)
+        self._connection.end_with(self)
 
     async def open(self, **settings: Unpack[Settings]) -> AsyncSession:
         """Creates a session, or resumes the one that `session` names."""
         opened = self._connection.send("open", settings)
         try:
-            return AsyncSession(self._connection, (await asyncio.wrap_future(opened))["session"])
+            return AsyncSession(self, (await asyncio.wrap_future(opened))["session"])
         except asyncio.CancelledError:
             asyncio.wrap_future(opened).add_done_callback(self._close_unclaimed)
             raise
@@ -97,6 +106,8 @@ class AsyncSidecar:
         """Cancels or fails any open turns, and waits for the sidecar to report and exit."""
         self._connection.hang_up(failed=failed)
         await asyncio.to_thread(self._connection.wait)
+        if running := self._callbacks - {asyncio.current_task()}:
+            await asyncio.wait(running, timeout=EXIT_SECONDS)
 
     async def __aenter__(self) -> Self:
         return self
@@ -105,6 +116,21 @@ class AsyncSidecar:
         await self.close(failed=_wire.is_crash(error))
 
 
-def _on_this_loop(on_event: Callable[[Event], object]) -> Callable[[Event], object]:
+def _on_this_loop(
+    on_event: Callable[[Event], object], running: set[asyncio.Future[Any]]
+) -> Callable[[Event], object]:
     loop = asyncio.get_running_loop()
-    return lambda event: loop.is_closed() or loop.call_soon_threadsafe(on_event, event)
+
+    def start(event: Event) -> None:
+        outcome = on_event(event)
+        if inspect.isawaitable(outcome):
+            task = asyncio.ensure_future(outcome)
+            running.add(task)
+            task.add_done_callback(finish)
+
+    def finish(task: asyncio.Future[Any]) -> None:
+        running.discard(task)
+        if not task.cancelled() and task.exception():
+            log.error("`on_event` raised", exc_info=task.exception())
+
+    return lambda event: loop.is_closed() or loop.call_soon_threadsafe(start, event)

@@ -1,5 +1,6 @@
 """The client for hosts with one thread, or with a thread for each conversation."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Self, Unpack
@@ -13,9 +14,11 @@ from ._types import Event, Part, Reply, Request, Settings, ToolCall, WindowUse
 class Session:
     """One conversation, from `Sidecar.open`. An exception that leaves its `with` block fails the turn."""
 
-    def __init__(self, connection: Connection, id: str) -> None:
+    def __init__(self, sidecar: "Sidecar", id: str) -> None:
         self.id = id
-        self._channel = Channel(connection, id)
+        # A sidecar that nothing refers to is ended.
+        self._sidecar = sidecar
+        self._channel = Channel(sidecar._connection, id)
 
     def begin_turn(self, input: str | Sequence[Part]) -> None:
         """Logs the user's request, after cancelling any open turn."""
@@ -37,6 +40,10 @@ class Session:
     def cancel_turn(self) -> None:
         """Ends the open turn, which does not count as failed."""
         self._channel.send("cancel_turn").result()
+
+    def fail_turn(self) -> None:
+        """Ends the open turn as failed."""
+        self._channel.send("fail_turn").result()
 
     def request_compaction(self) -> None:
         """Has the next `next_request` compact the window."""
@@ -76,11 +83,14 @@ class Sidecar:
         env: Mapping[str, str] | None = None,
         on_event: Callable[[Event], object] | None = None,
     ) -> None:
+        if inspect.iscoroutinefunction(on_event):
+            raise TypeError("an async `on_event` needs `AsyncSidecar`")
         self._connection = Connection(command, version, env, on_event)
+        self._connection.end_with(self)
 
     def open(self, **settings: Unpack[Settings]) -> Session:
         """Creates a session, or resumes the one that `session` names."""
-        return Session(self._connection, self._connection.send("open", settings).result()["session"])
+        return Session(self, self._connection.send("open", settings).result()["session"])
 
     def close(self, *, failed: bool = False) -> None:
         """Cancels or fails any open turns, and waits for the sidecar to report and exit."""

@@ -21,12 +21,19 @@ class Channel:
         return self._connection.send(method, {"session": self._session, **params})
 
     def close(self, *, failed: bool) -> Future[None]:
-        """Never fails: a session whose sidecar is gone is closed too."""
+        """A session that is closed already, or whose sidecar is gone, is no error."""
         closed: Future[None] = Future()
         closed.set_running_or_notify_cancel()
+
+        def settle(error: BaseException | None) -> None:
+            if error is None or (isinstance(error, TransomError) and error.kind in ("sidecar", "not_found")):
+                closed.set_result(None)
+            else:
+                closed.set_exception(error)
+
         try:
-            self.send("close", failed=failed).add_done_callback(lambda _: closed.set_result(None))
-        except TransomError:
-            closed.set_result(None)
+            self.send("close", failed=failed).add_done_callback(lambda sent: settle(sent.exception()))
+        except TransomError as error:
+            settle(error)
         self._is_closed = True
         return closed

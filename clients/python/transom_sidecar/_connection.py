@@ -11,6 +11,7 @@ import logging
 import os
 import subprocess
 import threading
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from queue import SimpleQueue
@@ -82,6 +83,10 @@ class Connection:
             self._pending[call] = answer
             self._lines.put(line + b"\n")
         return answer
+
+    def end_with(self, owner: object) -> None:
+        """Closes the pipe once `owner` is collected. That can happen anywhere, so it takes no lock."""
+        weakref.finalize(owner, self._lines.put, None).atexit = False
 
     def hang_up(self, *, failed: bool) -> None:
         """Has the sidecar finish the calls that it was sent, and exit."""

@@ -1,9 +1,12 @@
 """From the host's objects to the protocol's JSON, and back."""
 
 import errno
+import inspect
 import socket
 from dataclasses import fields
+from http.client import HTTPException, HTTPResponse
 from typing import Any, TypeVar
+from urllib.error import HTTPError
 
 from ._types import Reply, Request, ToolCall
 
@@ -32,6 +35,13 @@ def reply(result: dict[str, Any]) -> Reply:
 
 def answer(outcome: Any) -> dict[str, Any]:
     """The parameters of `record_reply` for whatever a model client returned or raised."""
+    if inspect.isawaitable(outcome):
+        raise TypeError("await the model's answer before you record it")
+    if isinstance(outcome, HTTPError | HTTPResponse):
+        try:
+            return _http(outcome.status, outcome.headers or {}, outcome.read())
+        except (OSError, HTTPException) as error:
+            return answer(error)
     if isinstance(outcome, BaseException):
         response = getattr(outcome, "response", None)
         if hasattr(response, "status_code"):
@@ -41,10 +51,15 @@ def answer(outcome: Any) -> dict[str, Any]:
         # A field that the provider did not send must not go back to it as null.
         return {"body": outcome.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)}
     if hasattr(outcome, "status_code"):
-        headers = {name: outcome.headers[name] for name in RETRY_HEADERS if name in outcome.headers}
-        body = outcome.content.decode(errors="replace")
-        return {"status": outcome.status_code, "headers": headers, "body": body}
+        return _http(outcome.status_code, outcome.headers, outcome.content)
+    if isinstance(outcome, bytes | bytearray):
+        return {"body": outcome.decode(errors="replace")}
     return {"body": outcome}
+
+
+def _http(status: int | None, headers: Any, body: bytes) -> dict[str, Any]:
+    advice = {name: headers[name] for name in RETRY_HEADERS if name in headers}
+    return {"status": status, "headers": advice, "body": body.decode(errors="replace")}
 
 
 def _is_unreachable(error: BaseException | None) -> bool:
@@ -60,5 +75,7 @@ def _is_unreachable(error: BaseException | None) -> bool:
 
 
 def is_crash(error: BaseException | None) -> bool:
-    """Ctrl-C, an exit and a cancelled task are not `Exception`s, and only cancel a turn."""
+    """Ctrl-C, a clean exit and a cancelled task only cancel a turn."""
+    if isinstance(error, SystemExit):
+        return error.code not in (None, 0)
     return isinstance(error, Exception)
