@@ -6,6 +6,7 @@ import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
 import { resolve } from "node:path";
 import { test } from "node:test";
+import { setImmediate as nextTurnOfTheLoop } from "node:timers/promises";
 
 import { Sidecar } from "transom-sidecar";
 
@@ -92,4 +93,56 @@ test("a host that ends, throws or is killed leaves no sidecar, and its session c
     await session.beginTurn("Go on");
     assert.equal((await session.nextRequest()).body.messages[0].content[0].text, "Last words");
   }
+});
+
+test("a body that stalls holds up nothing that ends its turn", async (context) => {
+  for (const [end, failed] of [
+    [(session) => session.cancelTurn(), false],
+    [(session) => session.failTurn(), true],
+    [(session) => session.close(), false],
+    [(_, sidecar) => sidecar.close(), false],
+  ]) {
+    const events = [];
+    const sidecar = start(context, { onEvent: (event) => events.push(event.failed) });
+    const session = await sidecar.open(AGENT);
+    await session.beginTurn("Hello");
+    const stalled = session.recordReply(await session.nextRequest(), new Response(new ReadableStream()));
+
+    await Promise.all([assert.rejects(stalled, { kind: "out_of_order" }), end(session, sidecar)]);
+
+    assert.deepEqual(events, [failed]);
+  }
+});
+
+test("a call is sent as it was made, and before the sidecar closes", async (context) => {
+  const sidecar = start(context);
+  const session = await sidecar.open(AGENT);
+  const input = [{ text: "Hello" }];
+  const begun = session.beginTurn(input);
+  input[0].text = "Changed";
+  await begun;
+  const request = await session.nextRequest();
+  assert.equal(request.body.messages[0].content[0].text, "Hello");
+  await assert.rejects(session.recordReply(request, Promise.resolve(saying("Hi"))), /await the model's answer/);
+  const { readable, writable } = new TransformStream();
+
+  const reply = session.recordReply(request, new Response(readable));
+  const closed = sidecar.close();
+  await nextTurnOfTheLoop();
+  await new Response(JSON.stringify(saying("Hi"))).body.pipeTo(writable);
+
+  assert.equal((await reply).text, "Hi");
+  await closed;
+});
+
+test("closing a session tells of a store's error, but not that it is closed already", async (context) => {
+  const answers = [
+    { id: 1, result: { session: "s" } },
+    { id: 2, error: { message: "full", data: { kind: "store" } } },
+  ];
+  const script = answers.map((answer) => `read call; echo '${JSON.stringify(answer)}'`).join("; ");
+  const session = await start(context, { command: ["sh", "-c", script] }).open(AGENT);
+
+  await assert.rejects(session.close(), { kind: "store" });
+  await session.close();
 });

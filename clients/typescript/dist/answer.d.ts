@@ -1,1 +1,2 @@
-export declare function describe(outcome: unknown): Promise<object>;
+/** Only a `Response` has to be waited for. */
+export declare function describe(outcome: unknown): object | Promise<object>;

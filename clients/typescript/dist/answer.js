@@ -2,7 +2,10 @@
 const RETRY_HEADERS = ["date", "retry-after", "retry-after-ms", "x-should-retry"];
 const NO_ROUTE = ["ECONNREFUSED", "EHOSTUNREACH", "ENETUNREACH", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
 const MOST_CAUSES = 10;
-export async function describe(outcome) {
+/** Only a `Response` has to be waited for. */
+export function describe(outcome) {
+    if (outcome instanceof Promise)
+        throw new TypeError("await the model's answer before you record it");
     if (outcome instanceof Response) {
         const { status, headers } = outcome;
         return outcome.text().then((body) => ({ status, headers: retryHeaders(headers), body }), describe);

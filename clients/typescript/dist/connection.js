@@ -35,11 +35,12 @@ export class Connection {
         });
         this.#holdNodeWhileWaiting();
     }
+    /** `params` is JSON. */
     async call(method, params) {
         if (this.#gone)
             throw new TransomError("sidecar", this.#gone);
         const id = ++this.#lastId;
-        const line = JSON.stringify({ jsonrpc: "2.0", id, method, params });
+        const line = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${params}}`;
         if (Buffer.byteLength(line) > LONGEST_LINE) {
             throw new TransomError("limit", `a call is at most ${LONGEST_LINE >> 20} MiB`);
         }

@@ -1,10 +1,11 @@
+import type { Backlog } from "./backlog.js";
 import type { Connection } from "./connection.js";
 import { type ModelRequest, type Part, type Reply, type ToolCall, type WindowUse } from "./types.js";
 /** One conversation, from `Sidecar.open`. `Body` is the model client's type for a request. */
 export declare class Session<Body = Record<string, unknown>> {
     #private;
     readonly id: string;
-    constructor(connection: Connection, id: string);
+    constructor(connection: Connection, backlog: Backlog, id: string);
     /** Logs the user's request, after cancelling any open turn. */
     beginTurn(input: string | readonly Part[]): Promise<void>;
     /** The next model call to make, a summary's included, or `null` once the turn is over. */
@@ -15,13 +16,15 @@ export declare class Session<Body = Record<string, unknown>> {
     recordOutput(call: ToolCall, output: string | readonly Part[] | Error): Promise<void>;
     /** Ends the open turn, which does not count as failed. */
     cancelTurn(): Promise<void>;
+    /** Ends the open turn as failed. */
+    failTurn(): Promise<void>;
     /** Has the next `nextRequest` compact the window. */
     requestCompaction(): Promise<void>;
     /** Reports the host's verdict on a task, for the metric `task_success`. */
     recordOutcome(success: boolean): Promise<void>;
     /** How full the window is. */
     windowUse(): Promise<WindowUse>;
-    /** Cancels or fails any open turn, and never throws. The session can be opened again by its id. */
+    /** Cancels or fails any open turn. The session can be opened again by its id. */
     close({ failed }?: {
         failed?: boolean | undefined;
     }): Promise<void>;

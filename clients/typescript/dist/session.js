@@ -1,27 +1,28 @@
 import { describe } from "./answer.js";
 import { TransomError } from "./types.js";
+const AS_GOOD_AS_CLOSED = ["sidecar", "not_found"];
 /** One conversation, from `Sidecar.open`. `Body` is the model client's type for a request. */
 export class Session {
     id;
     #connection;
+    #backlog;
     #isClosed = false;
-    /** Settles once every earlier call has been sent. */
-    #sent = Promise.resolve();
-    constructor(connection, id) {
+    constructor(connection, backlog, id) {
         this.id = id;
         this.#connection = connection;
+        this.#backlog = backlog;
     }
     /** Logs the user's request, after cancelling any open turn. */
     async beginTurn(input) {
-        await this.#call("begin_turn", { input });
+        await this.#endTurn("begin_turn", { input });
     }
     /** The next model call to make, a summary's included, or `null` once the turn is over. */
     nextRequest() {
         return this.#call("next_request");
     }
     /** Takes what the model client returned or threw, or a `Response` from `fetch`. */
-    recordReply(request, answer) {
-        return this.#call("record_reply", describe(answer).then((params) => ({ request: request.id, ...params })));
+    async recordReply(request, answer) {
+        return this.#call("record_reply", describe(answer), request.id);
     }
     /** Answers one of a reply's calls, in any order. An `Error` tells the model that the tool failed. */
     async recordOutput(call, output) {
@@ -30,7 +31,11 @@ export class Session {
     }
     /** Ends the open turn, which does not count as failed. */
     async cancelTurn() {
-        await this.#call("cancel_turn");
+        await this.#endTurn("cancel_turn");
+    }
+    /** Ends the open turn as failed. */
+    async failTurn() {
+        await this.#endTurn("fail_turn");
     }
     /** Has the next `nextRequest` compact the window. */
     async requestCompaction() {
@@ -44,20 +49,25 @@ export class Session {
     windowUse() {
         return this.#call("window_use");
     }
-    /** Cancels or fails any open turn, and never throws. The session can be opened again by its id. */
+    /** Cancels or fails any open turn. The session can be opened again by its id. */
     async close({ failed = false } = {}) {
-        const closed = this.#call("close", { failed });
+        const closed = this.#endTurn("close", { failed });
         this.#isClosed = true;
-        await closed.catch(() => { });
+        await closed.catch((error) => {
+            if (!(error instanceof TransomError && AS_GOOD_AS_CLOSED.includes(error.kind)))
+                throw error;
+        });
     }
-    /** Sends calls in the order made, even if one must first read a response's body. */
-    async #call(method, params = {}) {
+    async #endTurn(method, params = {}) {
+        void this.#backlog.flush();
+        await this.#call(method, params);
+    }
+    /** Writes `params` at once, so that a later change to them is not sent. */
+    async #call(method, params = {}, request) {
         if (this.#isClosed)
             throw new TransomError("not_found", "the session has been closed");
-        const sent = this.#sent.then(async () => ({
-            answer: this.#connection.call(method, { session: this.id, ...(await params) }),
-        }));
-        this.#sent = sent.catch(() => { });
-        return (await sent).answer;
+        const write = (known) => JSON.stringify({ session: this.id, request, ...known });
+        const json = params instanceof Promise ? params.then(write) : write(params);
+        return this.#backlog.add(json, (ready) => this.#connection.call(method, ready));
     }
 }

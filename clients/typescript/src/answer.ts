@@ -12,7 +12,9 @@ interface Failure extends Error {
   error?: unknown;
 }
 
-export async function describe(outcome: unknown): Promise<object> {
+/** Only a `Response` has to be waited for. */
+export function describe(outcome: unknown): object | Promise<object> {
+  if (outcome instanceof Promise) throw new TypeError("await the model's answer before you record it");
   if (outcome instanceof Response) {
     const { status, headers } = outcome;
     return outcome.text().then((body) => ({ status, headers: retryHeaders(headers), body }), describe);

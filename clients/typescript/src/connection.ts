@@ -55,10 +55,11 @@ export class Connection {
     this.#holdNodeWhileWaiting();
   }
 
-  async call<Result>(method: string, params: object): Promise<Result> {
+  /** `params` is JSON. */
+  async call<Result>(method: string, params: string): Promise<Result> {
     if (this.#gone) throw new TransomError("sidecar", this.#gone);
     const id = ++this.#lastId;
-    const line = JSON.stringify({ jsonrpc: "2.0", id, method, params });
+    const line = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":${params}}`;
     if (Buffer.byteLength(line) > LONGEST_LINE) {
       throw new TransomError("limit", `a call is at most ${LONGEST_LINE >> 20} MiB`);
     }

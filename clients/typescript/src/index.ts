@@ -1,5 +1,6 @@
 // Context management for agents: summaries or fresh windows, chosen by Transom's flags.
 
+import { Backlog } from "./backlog.js";
 import { Connection } from "./connection.js";
 import { Session } from "./session.js";
 import type { Settings, SidecarOptions } from "./types.js";
@@ -13,6 +14,7 @@ export type {
 /** A running `transom sidecar`. Make one for the process. It keeps Node alive only while a call waits. */
 export class Sidecar {
   readonly #connection: Connection;
+  readonly #busy = new Set<Backlog>();
 
   constructor(options: SidecarOptions = {}) {
     this.#connection = new Connection(options);
@@ -20,14 +22,14 @@ export class Sidecar {
 
   /** Creates a session, or resumes the one that `session` names. */
   async open<Body = Record<string, unknown>>(settings: Settings): Promise<Session<Body>> {
-    const { session } = await this.#connection.call<{ session: string }>("open", settings);
-    return new Session(this.#connection, session);
+    const { session } = await this.#connection.call<{ session: string }>("open", JSON.stringify(settings));
+    return new Session(this.#connection, new Backlog(this.#busy), session);
   }
 
   /** Cancels or fails any open turns, and waits for the sidecar to report and exit. */
   async close({ failed = false } = {}): Promise<void> {
     // Sessions' calls that were made and not awaited go first.
-    await new Promise((resolve) => setImmediate(resolve));
+    await Promise.all([...this.#busy].map((backlog) => backlog.flush()));
     await this.#connection.close(failed);
   }
 }

@@ -1,21 +1,24 @@
 import { describe } from "./answer.js";
+import type { Backlog } from "./backlog.js";
 import type { Connection } from "./connection.js";
 import { type ModelRequest, type Part, type Reply, type ToolCall, TransomError, type WindowUse } from "./types.js";
+
+const AS_GOOD_AS_CLOSED = ["sidecar", "not_found"];
 
 /** One conversation, from `Sidecar.open`. `Body` is the model client's type for a request. */
 export class Session<Body = Record<string, unknown>> {
   readonly #connection: Connection;
+  readonly #backlog: Backlog;
   #isClosed = false;
-  /** Settles once every earlier call has been sent. */
-  #sent: Promise<unknown> = Promise.resolve();
 
-  constructor(connection: Connection, readonly id: string) {
+  constructor(connection: Connection, backlog: Backlog, readonly id: string) {
     this.#connection = connection;
+    this.#backlog = backlog;
   }
 
   /** Logs the user's request, after cancelling any open turn. */
   async beginTurn(input: string | readonly Part[]): Promise<void> {
-    await this.#call("begin_turn", { input });
+    await this.#endTurn("begin_turn", { input });
   }
 
   /** The next model call to make, a summary's included, or `null` once the turn is over. */
@@ -24,8 +27,8 @@ export class Session<Body = Record<string, unknown>> {
   }
 
   /** Takes what the model client returned or threw, or a `Response` from `fetch`. */
-  recordReply(request: ModelRequest<Body>, answer: unknown): Promise<Reply> {
-    return this.#call("record_reply", describe(answer).then((params) => ({ request: request.id, ...params })));
+  async recordReply(request: ModelRequest<Body>, answer: unknown): Promise<Reply> {
+    return this.#call("record_reply", describe(answer), request.id);
   }
 
   /** Answers one of a reply's calls, in any order. An `Error` tells the model that the tool failed. */
@@ -36,7 +39,12 @@ export class Session<Body = Record<string, unknown>> {
 
   /** Ends the open turn, which does not count as failed. */
   async cancelTurn(): Promise<void> {
-    await this.#call("cancel_turn");
+    await this.#endTurn("cancel_turn");
+  }
+
+  /** Ends the open turn as failed. */
+  async failTurn(): Promise<void> {
+    await this.#endTurn("fail_turn");
   }
 
   /** Has the next `nextRequest` compact the window. */
@@ -54,20 +62,25 @@ export class Session<Body = Record<string, unknown>> {
     return this.#call("window_use");
   }
 
-  /** Cancels or fails any open turn, and never throws. The session can be opened again by its id. */
+  /** Cancels or fails any open turn. The session can be opened again by its id. */
   async close({ failed = false } = {}): Promise<void> {
-    const closed = this.#call("close", { failed });
+    const closed = this.#endTurn("close", { failed });
     this.#isClosed = true;
-    await closed.catch(() => {});
+    await closed.catch((error: unknown) => {
+      if (!(error instanceof TransomError && AS_GOOD_AS_CLOSED.includes(error.kind))) throw error;
+    });
   }
 
-  /** Sends calls in the order made, even if one must first read a response's body. */
-  async #call<Result>(method: string, params: object | Promise<object> = {}): Promise<Result> {
+  async #endTurn(method: string, params: object = {}): Promise<void> {
+    void this.#backlog.flush();
+    await this.#call(method, params);
+  }
+
+  /** Writes `params` at once, so that a later change to them is not sent. */
+  async #call<Result>(method: string, params: object | Promise<object> = {}, request?: string): Promise<Result> {
     if (this.#isClosed) throw new TransomError("not_found", "the session has been closed");
-    const sent = this.#sent.then(async () => ({
-      answer: this.#connection.call<Result>(method, { session: this.id, ...(await params) }),
-    }));
-    this.#sent = sent.catch(() => {});
-    return (await sent).answer;
+    const write = (known: object) => JSON.stringify({ session: this.id, request, ...known });
+    const json = params instanceof Promise ? params.then(write) : write(params);
+    return this.#backlog.add(json, (ready) => this.#connection.call<Result>(method, ready));
   }
 }
