@@ -20,7 +20,8 @@ pub(crate) struct Cli {
 pub(crate) struct Global {
     #[command(flatten)]
     pub(crate) output: Output,
-    /// The control plane's address; else TRANSOM_URL, the config file, or port 7070 of this machine
+    /// The control plane's address; else TRANSOM_URL or the config file. Commands that need one then try
+    /// port 7070 of this machine
     #[arg(long, global = true)]
     pub(crate) url: Option<String>,
 }

@@ -52,7 +52,7 @@ async fn a_session_holds_a_thousand_notes_and_sixty_four_mebibytes_of_them() {
         // Writing so much through the tools would take minutes.
         let fill = "
             WITH RECURSIVE file (number) AS (SELECT 1 UNION ALL SELECT number + 1 FROM file WHERE number < ?1)
-            INSERT INTO notes (session, path, position, bytes, text) SELECT key, number, 0, ?2, 'x' FROM file, sessions";
+            INSERT INTO notes (session, path, recency, bytes, text) SELECT key, number, 0, ?2, 'x' FROM file, sessions";
         let store = rusqlite::Connection::open(home.path().join("sessions.db")).unwrap();
         store.execute(fill, [files, bytes]).unwrap();
 
