@@ -9,6 +9,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
+use transom_sdk::bridge::Access;
 use transom_sdk::{ToolCall, ToolOutput, ToolSpec};
 
 /// Codex calls it as each window opens, though it is not listed.
@@ -77,10 +78,13 @@ impl<S: Sessions> ServerHandler for Server<S> {
     }
 }
 
-/// Without annotations, clients ask before each call. A write destroys nothing but the model's own note.
+/// Without annotations, clients ask before each call.
 fn listed(spec: &ToolSpec) -> Tool {
-    let only_reads = spec.parameters()["properties"].get("text").is_none();
-    let annotations = ToolAnnotations::new().read_only(only_reads).destructive(false).open_world(false);
+    let access = Access::of(spec.name());
+    let annotations = ToolAnnotations::new()
+        .read_only(access == Access::Reads)
+        .destructive(access == Access::Replaces)
+        .open_world(false);
     let schema = spec.parameters().as_object().cloned().unwrap_or_default();
     Tool::new(spec.name().to_owned(), spec.description().to_owned(), schema).annotate(annotations)
 }

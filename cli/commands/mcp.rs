@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use transom_sdk::{Agent, Archive, Client, ErrorKind, Model, ToolCall, ToolOutput};
 
 use crate::mcp::{self, Sessions};
@@ -10,6 +10,8 @@ use crate::output::{self, printable};
 
 /// Stands as the model of a session that holds only notes.
 const MODEL: (&str, u64) = ("mcp", 1_000_000);
+/// Only `transom session import` makes such an id, so one that is unknown is mistyped.
+const IMPORTED: &str = "imported-";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -45,6 +47,11 @@ impl Stored {
     async fn open(&self, id: &str) -> Result<Archive> {
         match self.client.archive(id).await {
             Err(error) if error.kind() == ErrorKind::NotFound => {
+                ensure!(
+                    !id.starts_with(IMPORTED),
+                    "there is no session {}; see `transom session list`",
+                    printable(id)
+                );
                 self.client.session(&Agent::new(Model::new(MODEL.0, MODEL.1))).id(id).open().await?;
                 output::note(format_args!("Made the session {}. It has no history.", printable(id)));
                 Ok(self.client.archive(id).await?)

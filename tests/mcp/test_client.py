@@ -40,6 +40,8 @@ def test_it_lists_the_tools_writes_a_note_and_searches_an_imported_transcript(tm
             tools = (await client.list_tools()).tools
             writers = {tool.name for tool in tools if not tool.annotations.read_only_hint}
             assert (len(tools), writers) == (9, {"notes_write_file", "notes_append_to_file"})
+            assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["notes_write_file"]
+            assert "no history" not in await call(client, "history_search_contents", query="zebra")
             await call(client, "notes_write_file", path="plan.md", text="rename the port")
             found = await call(client, "history_search_contents", query="refund")
             assert found.startswith(f'<history_item item_id="{best}"')
@@ -84,5 +86,18 @@ def test_bad_arguments_are_for_the_model_and_an_unknown_tool_is_for_the_client(t
             assert result.is_error and "whole number" in result.content[0].text
             with pytest.raises(MCPError, match="no tool `new_context`"):
                 await client.call_tool("new_context", {})
+
+    asyncio.run(story())
+
+
+def test_a_mistyped_session_is_refused_or_says_that_it_has_no_history(tmp_path):
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        transom(tmp_path, "mcp", "--session", "imported-typo")
+    assert b"no session imported-typo" in refusal.value.stderr
+    assert transom(tmp_path, "session", "list")["sessions"] == []
+
+    async def story():
+        async with connect(tmp_path, "--session", "typo") as client:
+            assert "has no history" in await call(client, "history_search_contents", query="refund")
 
     asyncio.run(story())

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::page::Page;
 use super::{Answer, Stop, Whole, positive, refuse};
-use crate::item::{Item, Part};
+use crate::item::{Item, Part, Source};
 use crate::search::Query;
 use crate::store::{Filter, Shelf};
 use crate::text::frame::Frame;
@@ -14,6 +14,7 @@ use crate::tool::ToolOutput;
 const ROLES: [&str; 6] = ["user", "assistant", "tool", "summary", "guidance", "system"];
 /// No page holds more entries than this, so no more are fetched.
 const MOST_ENTRIES: usize = 500;
+const NO_HISTORY: &str = "Nothing matches: this session has no history, so no search will find anything.";
 
 #[derive(Deserialize)]
 pub(super) struct ListWindows {
@@ -153,7 +154,7 @@ pub(super) fn search(arguments: &Search, shelf: &Shelf<'_>, cap: u64) -> Result<
     let hits = shelf.search(&query, &filter, limit)?;
     if hits.is_empty() {
         let advice = "Nothing matches. Try other words, part of a name, or no filters; or browse with history_list_items.";
-        return Ok(Answer::retrieved(advice, 0, false));
+        return Ok(Answer::retrieved(if has_history(shelf)? { advice } else { NO_HISTORY }, 0, false));
     }
     let mut page = Page::new(cap);
     for hit in &hits {
@@ -169,6 +170,17 @@ pub(super) fn search(arguments: &Search, shelf: &Shelf<'_>, cap: u64) -> Result<
         ),
     };
     Ok(Answer::retrieved(page.finish(Some(footer)), shown, left_out > 0))
+}
+
+/// Instructions alone are none.
+fn has_history(shelf: &Shelf<'_>) -> Result<bool, Stop> {
+    for source in [Source::User, Source::Model, Source::Tool, Source::Summary] {
+        let filter = Filter { role: Some(source.role_name().to_owned()), ..Filter::default() };
+        if !shelf.item_ids(&filter, false, 1)?.is_empty() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn quote<'a>(page: &mut Page, window: u32, item: &Item, text: &'a str) -> Option<&'a str> {
