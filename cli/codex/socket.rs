@@ -3,6 +3,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
@@ -14,6 +15,8 @@ use transom_sdk::ToolSpec;
 
 use super::threads::Threads;
 use crate::mcp;
+
+const ACCEPT_AGAIN_AFTER: Duration = Duration::from_millis(100);
 
 pub(super) struct Socket {
     listener: UnixListener,
@@ -40,9 +43,20 @@ impl Socket {
 
     pub(super) async fn serve(self, tools: Vec<ToolSpec>, threads: Threads) {
         let mut clients = JoinSet::new();
-        while let Ok((stream, _)) = self.listener.accept().await {
+        loop {
+            let (stream, _) = next_client(|| self.listener.accept()).await;
             clients.spawn(mcp::serve(tools.clone(), threads.clone(), stream.into_split()));
         }
+    }
+}
+
+/// An error, such as a lack of file descriptors, passes. To give up would cut off the clients that we have.
+async fn next_client<T, F: Future<Output = io::Result<T>>>(mut accept: impl FnMut() -> F) -> T {
+    loop {
+        if let Ok(client) = accept().await {
+            return client;
+        }
+        tokio::time::sleep(ACCEPT_AGAIN_AFTER).await;
     }
 }
 
@@ -57,4 +71,15 @@ pub(crate) async fn relay(socket: &Path) -> Result<()> {
     let relayed = io::copy(&mut replies, &mut io::stdout()).await;
     // Returning would wait for the read of stdin, which cannot be cancelled.
     std::process::exit(relayed.is_err().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_failed_accept_is_tried_again() {
+        let mut outcomes = [Err(io::Error::other("too many open files")), Ok("client")].into_iter();
+        assert_eq!(next_client(|| std::future::ready(outcomes.next().unwrap())).await, "client");
+    }
 }
