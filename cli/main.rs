@@ -19,6 +19,7 @@ mod sim;
 mod text_file;
 mod transcript;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -36,9 +37,21 @@ const CODEX_LOG: &str = "off";
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Cli { global, command } = Cli::parse();
+    let Cli { global, command } = Cli::parse_from(shielding_codexs(std::env::args_os().collect()));
     start_log(&command);
     output::exit_code(command.run(&global).await)
+}
+
+/// Puts `--` after the command `codex`, so that all that follows is Codex's, even a `--` or a `--help`.
+fn shielding_codexs(mut words: Vec<OsString>) -> Vec<OsString> {
+    let is_the_command = |&at: &usize| {
+        words[at] == "codex"
+            && Cli::try_parse_from(&words[..=at]).is_ok_and(|cli| matches!(cli.command, Command::Codex(_)))
+    };
+    if let Some(at) = (0..words.len()).find(is_the_command) {
+        words.insert(at + 1, "--".into());
+    }
+    words
 }
 
 fn start_log(command: &Command) {

@@ -3,6 +3,8 @@
 mod mock;
 mod real;
 mod reporting;
+mod resuming;
+mod settings;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -13,7 +15,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
-use crate::support::{Home, Server, assert_contains};
+use crate::support::{Home, Server, assert_contains, eventually};
 
 const ROLLOUT: &str = r#"
 [rollouts.fresh-windows]
@@ -22,9 +24,16 @@ unit = "session"
 stages = [{ percent = 50, bake = "1h" }, { percent = 100 }]
 "#;
 
+/// A launch draws either arm at even odds, so a test that waits for one gives up after so many.
+const MOST_LAUNCHES: u64 = 40;
+
 fn server_with_rollout() -> Server {
+    server_with(ROLLOUT)
+}
+
+fn server_with(rollout: &str) -> Server {
     let server = Server::start();
-    server.admin.write("flags.toml", ROLLOUT);
+    server.admin.write("flags.toml", rollout);
     server.admin.ok("apply flags.toml");
     server.admin.ok("rollout start fresh-windows");
     server
@@ -51,6 +60,16 @@ fn counts<const N: usize>(server: &Server, names: [&str; N]) -> [u64; N] {
     names.map(|name| strategies.iter().filter_map(|each| each["total"]["counts"][name].as_u64()).sum())
 }
 
+/// Waits for so many turns, none of which may be in an arm.
+#[track_caller]
+fn wait_for_excluded_turns(server: &Server, turns: u64) {
+    eventually("the turns are reported", || (counts(server, ["turns"]) == [turns]).then_some(()));
+    let metrics = server.get("/metrics");
+    assert_contains(&metrics, r#"turns_total{arm="excluded",outcome="ok",rollout="fresh-windows""#);
+    assert!(!metrics.contains(r#"turns_total{arm="treatment""#));
+    assert!(!metrics.contains(r#"turns_total{arm="control""#));
+}
+
 #[test]
 fn our_keys_go_first_and_arguments_and_the_exit_code_pass_through() {
     let run = echoing().run("codex -m m exec --json --url x -- --help");
@@ -63,7 +82,17 @@ fn our_keys_go_first_and_arguments_and_the_exit_code_pass_through() {
 #[test]
 fn a_command_that_runs_no_agent_gets_no_keys() {
     assert_eq!(echoing().run("codex login status").stdout, "login\nstatus\n");
-    assert_eq!(echoing().run("codex -- --help").stdout, "--help\n");
+    assert_eq!(echoing().run("codex --help").stdout, "--help\n");
+}
+
+#[test]
+fn all_that_follows_the_command_is_codexs_as_typed() {
+    let home = echoing();
+    for words in ["-- -v", "--json exec", "--url x", "-- -- codex"] {
+        let run = home.run(&format!("--json codex {words}"));
+        assert_eq!(run.stdout.lines().skip(2).collect::<Vec<_>>().join(" "), words);
+    }
+    assert_contains(&home.ok("help codex").stdout, "TRANSOM_CODEX");
 }
 
 #[test]

@@ -2,15 +2,16 @@
 
 use std::ffi::OsString;
 
-use super::keys::TOKEN_BUDGET;
-
 /// Options that take a value: the name that we know each by, and its short form.
-const WITH_A_VALUE: [(&str, &str); 18] = [
+const WITH_A_VALUE: [(&str, &str); 22] = [
     ("--add-dir", ""),
     ("--ask-for-approval", "-a"),
+    ("--base", ""),
     ("--cd", "-C"),
     ("--color", ""),
+    ("--commit", ""),
     ("--config", "-c"),
+    ("--cyber-access-program", ""),
     ("--disable", ""),
     ("--enable", ""),
     ("--env", ""),
@@ -24,6 +25,7 @@ const WITH_A_VALUE: [(&str, &str); 18] = [
     ("--remote-auth-token-env", ""),
     ("--sandbox", "-s"),
     ("--thread-source", ""),
+    ("--title", ""),
 ];
 /// Any other first word is a prompt, or a command that runs an agent.
 const OTHER_COMMANDS: &str = "a app-server apply archive cloud completion debug delete doctor exec-server \
@@ -103,13 +105,7 @@ impl Arguments {
         self.settings().any(|(set, _)| set.split('.').zip(key.split('.')).all(|(one, other)| one == other))
     }
 
-    /// The user's own choice for or against fresh windows.
-    pub(super) fn token_budget(&self) -> Option<bool> {
-        let is_the_switch = |key: &str| key.strip_suffix(".enabled").unwrap_or(key) == TOKEN_BUDGET;
-        self.settings().filter(|(key, _)| is_the_switch(key)).last()?.1.parse().ok()
-    }
-
-    fn has(&self, name: &str) -> bool {
+    pub(super) fn has(&self, name: &str) -> bool {
         self.value(name).is_some()
     }
 }
@@ -127,6 +123,8 @@ fn with_a_value(word: &str) -> Option<(&'static str, Option<&str>)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::codex::config::CodexConfig;
+    use crate::codex::keys::TOKEN_BUDGET;
 
     fn parse(line: &str) -> Arguments {
         Arguments::parse(&Vec::from_iter(line.split_whitespace().map(OsString::from)))
@@ -152,7 +150,8 @@ mod tests {
             "--disable token_budget exec --config=features.token_budget.enabled=true",
         ];
         for line in spellings {
-            assert_eq!((parse(line).token_budget(), parse(line).overrides(TOKEN_BUDGET)), (Some(true), true));
+            let config = CodexConfig::default().with_settings_of(&parse(line));
+            assert_eq!((config.token_budget(), parse(line).overrides(TOKEN_BUDGET)), (Some(true), true));
         }
         assert!(parse("-c features={}").overrides(TOKEN_BUDGET));
         assert!(!parse("--enable token_budgets -c features.apps=false").overrides(TOKEN_BUDGET));
@@ -163,6 +162,8 @@ mod tests {
         assert_eq!(parse("exec -m m resume t-1 more").resuming(), Some(Resuming::Thread("t-1")));
         let last = Resuming::Last { anywhere: false, interactive_only: true };
         assert_eq!(parse("resume --last more").resuming(), Some(last));
+        let with_a_program = parse("exec --cyber-access-program p resume t-1");
+        assert_eq!(with_a_program.resuming(), Some(Resuming::Thread("t-1")));
         assert_eq!(parse("resume").resuming(), None);
         assert_eq!(parse("fork t-1").resuming(), None);
     }

@@ -9,6 +9,7 @@ use figment::providers::Serialized;
 
 use super::arguments::Arguments;
 use super::keys::{COMPACT_LIMIT, NOTES_SERVER, TOKEN_BUDGET};
+use super::project;
 use crate::text_file;
 
 const MACHINE_WIDE: &str = "/etc/codex/config.toml";
@@ -30,12 +31,16 @@ impl CodexConfig {
         let folder = Path::new(arguments.value("--cd").unwrap_or("."));
         let folder = folder.canonicalize().with_context(|| format!("cannot find {}", folder.display()))?;
 
-        let mut files = vec![PathBuf::from(MACHINE_WIDE), home.join("config.toml")];
+        let mut files = vec![PathBuf::from(MACHINE_WIDE)];
+        files.extend((!arguments.has("--ignore-user-config")).then(|| home.join("config.toml")));
         files.extend(arguments.value("--profile").map(|name| home.join(format!("{name}.config.toml"))));
-        files.extend(project_folders(&folder).into_iter().rev().map(|up| up.join(".codex/config.toml")));
-        let tables = files.iter().filter_map(|file| text_file::read(file).ok()?.parse::<toml::Table>().ok());
-        let layers = tables.fold(Figment::new(), |layers, table| layers.merge(Serialized::defaults(table)));
-        Ok(Self { home, folder, layers }.with_settings_of(arguments))
+        // A project has no say in whether it is trusted.
+        let own = Self { layers: layers_of(&files), ..Self::default() }.with_settings_of(arguments);
+        files.extend(project::trusted_configs(
+            &folder,
+            &own.layers.extract_inner("projects").unwrap_or_default(),
+        ));
+        Ok(Self { home, folder, layers: layers_of(&files) }.with_settings_of(arguments))
     }
 
     /// As in Codex, a value that is not TOML is a string.
@@ -63,21 +68,30 @@ impl CodexConfig {
         self.layers.extract_inner(COMPACT_LIMIT).ok()
     }
 
+    /// The user's own choice for or against fresh windows.
+    pub(super) fn token_budget(&self) -> Option<bool> {
+        let switch = |key: &str| self.layers.extract_inner(key).ok();
+        switch(TOKEN_BUDGET).or_else(|| switch(&format!("{TOKEN_BUDGET}.enabled")))
+    }
+
+    pub(super) fn sets(&self, key: &str) -> bool {
+        self.layers.contains(key)
+    }
+
     /// Ours would be merged with it.
     pub(super) fn has_own_notes_server(&self) -> bool {
-        self.layers.contains(&format!("mcp_servers.{NOTES_SERVER}"))
+        self.sets(&format!("mcp_servers.{NOTES_SERVER}"))
     }
 
     /// Codex's own error does not name the key.
     pub(super) fn warning(&self) -> Option<String> {
         let key = format!("{TOKEN_BUDGET}.use_history_notes_history");
         let cure = "remove it from Codex's config, and run `transom opt in`";
-        self.layers.contains(&key).then(|| format!("Codex does not start with `{key}`: {cure}"))
+        self.sets(&key).then(|| format!("Codex does not start with `{key}`: {cure}"))
     }
 }
 
-/// From `folder` up to the root of its repository.
-fn project_folders(folder: &Path) -> Vec<&Path> {
-    let depth = folder.ancestors().position(|up| up.join(".git").exists()).unwrap_or(0);
-    folder.ancestors().take(depth + 1).collect()
+fn layers_of(files: &[PathBuf]) -> Figment {
+    let tables = files.iter().filter_map(|file| text_file::read(file).ok()?.parse::<toml::Table>().ok());
+    tables.fold(Figment::new(), |layers, table| layers.merge(Serialized::defaults(table)))
 }

@@ -12,6 +12,8 @@ pub(super) const COMPACT_LIMIT: &str = "model_auto_compact_token_limit";
 pub(super) const NOTES_SERVER: &str = "notes";
 /// Codex does not start with longer guidance, or a longer reminder.
 pub(super) const LONGEST_WORDING: usize = 2_000;
+/// Linux takes 128 KiB in one argument, and TOML spells a byte in up to six.
+pub(super) const LONGEST_PROMPT: usize = 20_000;
 
 const COMPACT_PROMPT: &str = "compact_prompt";
 /// Codex compacts here at the latest.
@@ -23,7 +25,7 @@ const LAST_CALL: &str = "This window is full. Save what you will need with notes
 /// Each as `key=value`. `relay` is the command that reaches this process over MCP.
 pub(super) fn for_policy(policy: &Policy, config: &CodexConfig, relay: &[String]) -> Vec<String> {
     let budget = |key: &str, value: Value| (format!("{TOKEN_BUDGET}.{key}"), value);
-    let mut keys = vec![budget("enabled", policy.fresh_windows.into())];
+    let mut keys = vec![budget("enabled", config.token_budget().unwrap_or(policy.fresh_windows).into())];
     keys.extend(compact_limit(policy, config).map(|limit| (COMPACT_LIMIT.to_owned(), number(limit))));
     keys.extend(policy.summary_prompt.as_deref().map(|prompt| (COMPACT_PROMPT.to_owned(), prompt.into())));
 
@@ -48,6 +50,8 @@ pub(super) fn for_policy(policy: &Policy, config: &CodexConfig, relay: &[String]
     if policy.fresh_windows || !policy.tools.is_empty() {
         keys.extend(notes_server(relay).map(|server| (format!("mcp_servers.{NOTES_SERVER}"), server)));
     }
+    // A `-c` would win over the user's config file.
+    keys.retain(|(key, _)| !(key.starts_with(TOKEN_BUDGET) && config.sets(key)));
     keys.into_iter().map(|(key, value)| format!("{key}={value}")).collect()
 }
 

@@ -9,6 +9,7 @@ mod config;
 mod keys;
 mod open_files;
 mod program;
+mod project;
 mod reader;
 mod session_files;
 mod socket;
@@ -16,9 +17,10 @@ mod thread;
 mod threads;
 
 use std::ffi::OsString;
+use std::io;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use transom_sdk::bridge::Launch;
@@ -49,13 +51,27 @@ pub(crate) async fn run(words: &[OsString], url: Option<&str>) -> Result<Ending>
     let version = program.version().await?;
     let bridge = match Bridge::prepare(&program, version.as_deref(), &arguments, url).await {
         Ok(bridge) => bridge,
-        Err(error) => {
-            output::warn(format_args!("Codex runs without Transom: {error:#}"));
-            return Err(program.take_over(words));
-        }
+        Err(error) => return Err(run_plainly(&program, words, &error)),
     };
-    let running = program.start(&bridge.keys, words)?;
-    bridge.accompany(running).await
+    match program.start(&bridge.keys, words) {
+        Ok(running) => bridge.accompany(running).await,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(program.cannot_start(error)),
+        Err(error) => {
+            // Its scratch folder would outlive us.
+            drop(bridge);
+            Err(run_plainly(
+                &program,
+                words,
+                &Error::from(error).context("it does not start with our options"),
+            ))
+        }
+    }
+}
+
+/// It returns only if Codex cannot be started.
+fn run_plainly(program: &Program, words: &[OsString], why: &Error) -> Error {
+    output::warn(format_args!("Codex runs without Transom: {why:#}"));
+    program.take_over(words)
 }
 
 struct Bridge {
@@ -89,11 +105,11 @@ impl Bridge {
             config.window().unwrap_or(USUAL_WINDOW),
         );
         let mut session = client.session(&Agent::new(model)).attribute("agent", "codex");
-        if let Some(enabled) = arguments.token_budget() {
+        if let Some(enabled) = config.token_budget() {
             session = session.flag("token_budget", enabled);
         }
         let resuming = files.resumed_by(arguments, &config.folder);
-        let mut launch = session.launch(resuming, keys::LONGEST_WORDING).await?;
+        let mut launch = session.launch(resuming, keys::LONGEST_WORDING, keys::LONGEST_PROMPT).await?;
         launch.warnings().iter().for_each(output::warn);
         config.warning().into_iter().for_each(output::warn);
 
@@ -138,7 +154,7 @@ fn choose_keys(
         launch.ignore_all();
         return Vec::new();
     }
-    if arguments.overrides(keys::TOKEN_BUDGET) {
+    if config.sets(keys::TOKEN_BUDGET) || arguments.overrides(keys::TOKEN_BUDGET) {
         launch.ignore_all();
     }
     for flag in keys::unfollowed(config, arguments) {

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{ExitStatus, Output, Stdio};
 use std::sync::Arc;
@@ -76,9 +77,9 @@ impl Program {
         self.cannot_start(self.command(&[]).args(words).as_std_mut().exec())
     }
 
-    pub(super) fn start(&self, keys: &[String], words: &[OsString]) -> Result<Running> {
+    pub(super) fn start(&self, keys: &[String], words: &[OsString]) -> io::Result<Running> {
         let signals = Signals::new([SIGINT, SIGQUIT, SIGTERM]);
-        let child = self.command(keys).args(words).spawn().map_err(|error| self.cannot_start(error))?;
+        let child = self.command(keys).args(words).spawn()?;
         let id = child.id().unwrap_or_default();
         let was_signalled = Arc::<AtomicBool>::default();
         let signals = signals.ok().and_then(|signals| pass_on(signals, id, was_signalled.clone()).ok());
@@ -98,7 +99,7 @@ impl Program {
         command
     }
 
-    fn cannot_start(&self, error: std::io::Error) -> Error {
+    pub(super) fn cannot_start(&self, error: io::Error) -> Error {
         let name = self.0.display();
         Error::from(error).context(format!("cannot run `{name}`; install Codex, or name it in TRANSOM_CODEX"))
     }

@@ -7,6 +7,15 @@ use transom_sdk::{Content, Item, Model, Source, Trigger, Usage};
 use super::keys::NOTES_SERVER;
 use crate::transcript::codex::{kept_by_compaction, said, strategy_of};
 
+/// Codex logs more than turns as tasks.
+#[derive(Clone, Copy, PartialEq)]
+enum Task {
+    /// A turn, or only the user's `!command`.
+    Attributed,
+    /// `/compact`, whose cost goes to the next turn; or any turn of a version that attributes none.
+    Unattributed,
+}
+
 #[derive(Default)]
 pub(super) struct Reader {
     steps: Vec<Step>,
@@ -15,8 +24,10 @@ pub(super) struct Reader {
     /// A subagent's records before this ordinal are copies of its parent's.
     own_from: u64,
     window: Option<u64>,
-    /// A turn has begun that may be only `/compact`, whose cost goes to the next.
-    is_tentative: bool,
+    /// What Codex has begun, until that proves to be a turn.
+    task: Option<Task>,
+    /// A review is under way. It runs in a thread of its own, and is counted there.
+    wraps_a_review: bool,
     /// What would be the cause, if the window were replaced now.
     trigger: Option<Trigger>,
     last_usage: Usage,
@@ -37,7 +48,7 @@ impl Reader {
             (Some("response_item"), _) => self.hear(record),
             (Some("token_usage_record"), _) => self.spend(&payload["usage"]),
             (Some("compacted"), _) => self.compact(payload),
-            (Some("event_msg"), Some("task_started")) => self.begin_turn(payload),
+            (Some("event_msg"), Some("task_started")) => self.begin_task(payload),
             (Some("event_msg"), Some("task_complete" | "turn_aborted")) => self.end_turn(payload),
             (Some("event_msg"), Some("token_count")) => self.measure(&payload["info"]["last_token_usage"]),
             (Some("event_msg"), Some("item_completed")) => self.complete(payload),
@@ -52,7 +63,16 @@ impl Reader {
 
     /// No record of this run will follow.
     pub(super) fn close(&mut self, failed: bool) {
-        self.push(Step::TurnEnded { failed, duration_ms: None });
+        if failed {
+            self.confirm_turn();
+        }
+        self.end_task(failed, None);
+    }
+
+    /// Drops the steps so far, which have been stored before.
+    pub(super) fn discard(&mut self) {
+        self.steps.clear();
+        self.compacting = None;
     }
 
     fn push(&mut self, step: Step) {
@@ -68,30 +88,43 @@ impl Reader {
         }
     }
 
-    fn begin_turn(&mut self, start: &Value) {
+    fn begin_task(&mut self, start: &Value) {
         self.window = Some(u64::from(count(&start["model_context_window"]))).filter(|&tokens| tokens > 0);
-        self.is_tentative = start["turn_attribution"].is_null();
-        if !self.is_tentative {
+        let task = if start["turn_attribution"].is_null() { Task::Unattributed } else { Task::Attributed };
+        self.task = Some(task).filter(|_| !self.wraps_a_review);
+    }
+
+    /// For what no `!command` does: a model call, a compaction or an error.
+    fn confirm_turn(&mut self) {
+        if self.task.take_if(|task| *task == Task::Attributed).is_some() {
             self.push(Step::TurnBegan);
         }
     }
 
     fn end_turn(&mut self, end: &Value) {
+        let failed = !end["error"].is_null();
+        if failed {
+            self.confirm_turn();
+        }
         if end["error"]["codex_error_info"] == "context_window_exceeded" {
             self.push(Step::Overflowed);
             self.trigger = Some(Trigger::Overflow);
         }
-        self.is_tentative = false;
-        let duration_ms = end["duration_ms"].is_u64().then(|| count(&end["duration_ms"]));
-        self.push(Step::TurnEnded { failed: !end["error"].is_null(), duration_ms });
+        self.end_task(failed, end["duration_ms"].is_u64().then(|| count(&end["duration_ms"])));
+    }
+
+    fn end_task(&mut self, failed: bool, duration_ms: Option<u32>) {
+        (self.task, self.wraps_a_review) = (None, false);
+        self.push(Step::TurnEnded { failed, duration_ms });
     }
 
     fn hear(&mut self, record: &Value) {
         for item in history(record) {
-            if item.source() == Source::User && std::mem::take(&mut self.is_tentative) {
+            if item.source() == Source::User && self.task.take().is_some() {
                 self.push(Step::TurnBegan);
             }
             if item.source() == Source::Model {
+                self.confirm_turn();
                 let asks = item.tool_name() == Some("new_context");
                 self.trigger =
                     if asks { Some(Trigger::Model) } else { self.trigger.filter(|&it| it == Trigger::Model) };
@@ -102,6 +135,7 @@ impl Reader {
     }
 
     fn spend(&mut self, usage: &Value) {
+        self.confirm_turn();
         let tokens = |kind: &str| number(&usage[kind]);
         self.last_usage = Usage::new(tokens("input_tokens"), tokens("output_tokens"))
             .with_cache(tokens("cached_input_tokens"), tokens("cache_write_input_tokens"));
@@ -120,12 +154,13 @@ impl Reader {
     }
 
     fn compact(&mut self, compacted: &Value) {
+        self.confirm_turn();
         self.steps.extend(self.compacting.take().map(Step::Compacted));
         let asked = self.trigger.take().unwrap_or(Trigger::Auto);
         let wrote_a_summary = compacted["compaction_response_id"].is_string();
         self.compacting = Some(Compacted {
             strategy: strategy_of(compacted),
-            trigger: if self.is_tentative { Trigger::Manual } else { asked },
+            trigger: if self.task == Some(Task::Unattributed) { Trigger::Manual } else { asked },
             tokens_before: saturated(self.prompt_tokens),
             tokens_after: 0,
             summary_tokens: if wrote_a_summary { saturated(self.last_usage.output_tokens) } else { 0 },
@@ -143,6 +178,8 @@ impl Reader {
             let compacted = self.compacting.take();
             self.steps
                 .extend(compacted.map(|compacted| Step::Compacted(Compacted { duration_ms, ..compacted })));
+        } else if item["type"] == "EnteredReviewMode" {
+            self.wraps_a_review = true;
         } else if item["type"] == "McpToolCall" && item["server"] == NOTES_SERVER {
             let failed = item["status"] != "completed";
             self.push(Step::ToolAnswered { call_id: text("id"), tool: text("tool"), failed, duration_ms });

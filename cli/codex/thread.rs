@@ -1,7 +1,7 @@
 //! One of Codex's threads: its file, followed line by line into its mirror.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -24,23 +24,23 @@ pub(super) struct Thread {
     ours_from: u64,
     /// Read, and not yet stored.
     steps: Vec<Step>,
+    /// The file was shorter than the bookmark when it was opened.
+    is_rewritten: bool,
 }
 
 impl Thread {
     pub(super) async fn open(launch: &Launch, id: &str, path: &Path, bytes_before: u64) -> Result<Self> {
-        let mut file = BufReader::new(File::open(path)?);
-        let mirror = launch.mirror(id).await?;
-        let position = mirror.bookmark();
-        ensure!(position <= file.get_ref().metadata()?.len(), "its file has been rewritten");
-        file.seek(SeekFrom::Start(position))?;
-        let mut reader = Reader::default();
-        reader.has_begun = position > 0;
+        let file = File::open(path)?;
+        let bytes = file.metadata()?.len();
+        // Last, because it reports an exposure and a failure is tried again.
+        let mirror = launch.mirror(id, bytes_before > 0).await?;
         Ok(Self {
+            is_rewritten: bytes < mirror.bookmark(),
             mirror,
-            file,
-            reader,
+            file: BufReader::new(file),
+            reader: Reader::default(),
             line: Vec::new(),
-            position,
+            position: 0,
             ours_from: bytes_before,
             steps: Vec::new(),
         })
@@ -52,6 +52,7 @@ impl Thread {
 
     /// Stores all that Codex has written so far. After a failure, the next call goes on where this stopped.
     pub(super) async fn follow(&mut self) -> Result<()> {
+        self.recall()?;
         while self.mirror.bookmark() < self.ours_from {
             let has_more = self.read(self.ours_from)?;
             if self.position >= self.ours_from || !has_more {
@@ -78,6 +79,19 @@ impl Thread {
         self.follow().await?;
         self.reader.close(failed);
         self.store().await
+    }
+
+    /// Reads again what is already stored, for the size of the window and what would replace it next.
+    fn recall(&mut self) -> Result<()> {
+        let bookmark = self.mirror.bookmark();
+        while self.position < bookmark {
+            ensure!(!self.is_rewritten && self.read(bookmark)?, "its file has been rewritten");
+            if self.position >= bookmark {
+                self.reader.close(false);
+            }
+            self.reader.discard();
+        }
+        Ok(())
     }
 
     async fn store(&mut self) -> Result<()> {

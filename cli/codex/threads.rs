@@ -25,17 +25,16 @@ struct Followed {
     launch: Launch,
     before: SessionFiles,
     codex: u32,
-    /// Files that have been seen open, and whose first line is not yet whole.
+    /// Files that have been seen open, and are not yet followed.
     unread: HashSet<PathBuf>,
     seen: HashSet<PathBuf>,
     by_id: HashMap<String, Thread>,
-    problems: BTreeSet<String>,
 }
 
 impl Threads {
     pub(super) fn new(launch: Launch, before: SessionFiles, codex: u32) -> Self {
-        let (unread, seen, by_id, problems) = Default::default();
-        let followed = Followed { launch, before, codex, unread, seen, by_id, problems };
+        let (unread, seen, by_id) = Default::default();
+        let followed = Followed { launch, before, codex, unread, seen, by_id };
         Self { inspector: Inspector::of_this_system(), shared: Arc::new(Mutex::new(followed)) }
     }
 
@@ -56,13 +55,13 @@ impl Threads {
     /// Reads each file to its end, and returns what went wrong.
     pub(super) async fn finish(self, crashed: bool) -> BTreeSet<String> {
         let mut followed = self.shared.lock().await;
-        followed.open_unread().await;
+        let mut problems = followed.open_unread().await;
         for (id, mut thread) in std::mem::take(&mut followed.by_id) {
             if let Err(error) = thread.close(crashed).await {
-                followed.problems.insert(format!("the end of thread {id} is not reported: {error:#}"));
+                problems.insert(format!("the end of thread {id} is not reported: {error:#}"));
             }
         }
-        std::mem::take(&mut followed.problems)
+        problems
     }
 }
 
@@ -73,15 +72,20 @@ impl Followed {
         self.open_unread().await;
     }
 
-    async fn open_unread(&mut self) {
+    /// Returns what went wrong. The next call tries those files again.
+    async fn open_unread(&mut self) -> BTreeSet<String> {
+        let mut problems = BTreeSet::new();
         for path in self.unread.clone() {
             let Some(Meta { id, .. }) = Meta::of(&path) else { continue };
-            self.unread.remove(&path);
             match Thread::open(&self.launch, &id, &path, self.before.bytes_before(&path)).await {
-                Ok(thread) => drop(self.by_id.insert(id, thread)),
-                Err(error) => drop(self.problems.insert(format!("thread {id} was not followed: {error:#}"))),
+                Ok(thread) => {
+                    self.unread.remove(&path);
+                    self.by_id.insert(id, thread);
+                }
+                Err(error) => drop(problems.insert(format!("thread {id} was not followed: {error:#}"))),
             }
         }
+        problems
     }
 
     async fn caught_up(&mut self, id: Option<&str>, inspector: Inspector) -> Result<&mut Thread> {
@@ -106,5 +110,32 @@ impl Sessions for Threads {
         let thread =
             followed.caught_up(thread, self.inspector).await.ok().filter(|thread| thread.has_begun())?;
         thread.mirror.handover().await.ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use transom_sdk::{Agent, Client, Model};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_thread_that_another_launch_holds_is_followed_once_it_is_let_go() {
+        let home = tempfile::tempdir().unwrap();
+        let path = home.path().join("rollout-1.jsonl");
+        std::fs::write(&path, "{\"type\":\"session_meta\",\"payload\":{\"id\":\"t-1\"}}\n").unwrap();
+        let client = Client::builder().home(home.path()).offline().build().await.unwrap();
+        let agent = Agent::new(Model::new("m", 100_000));
+        let launch = client.session(&agent).launch(None, 2_000, 2_000).await.unwrap();
+        let held = launch.mirror("t-1", false).await.unwrap();
+        let threads = Threads::new(launch, SessionFiles::list(home.path()), 0);
+        let mut followed = threads.shared.lock().await;
+        followed.unread.insert(path);
+        assert_eq!(followed.open_unread().await.len(), 1);
+
+        drop(held);
+
+        assert_eq!(followed.open_unread().await, BTreeSet::new());
+        assert!(followed.by_id.contains_key("t-1"));
     }
 }

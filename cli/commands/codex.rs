@@ -9,7 +9,7 @@ use crate::args::Global;
 #[derive(clap::Args)]
 #[command(after_help = "TRANSOM_CODEX names the program, if that is not `codex` on the PATH.")]
 pub(crate) struct Args {
-    /// Codex's own arguments. For its help: transom codex -- --help
+    /// Codex's own arguments, passed on as typed. Transom's options go before `codex`
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     args: Vec<OsString>,
 }

@@ -11,6 +11,7 @@ use tokio::runtime::Runtime;
 
 pub(super) const WINDOW: u64 = 40_000;
 pub(super) const TASK: &str = "Which port does the service use?";
+pub(super) const NOTE_IT: &str = "Jot that down.";
 pub(super) const SUMMARY: &str = "The settings name port 8417.";
 
 #[derive(Clone, Default)]
@@ -74,6 +75,10 @@ fn next_step(request: &Value) -> Value {
     let call = |name, arguments: Value| json!({"type": "function_call", "name": name, "arguments": arguments.to_string()});
     if prompt.contains("8417") {
         say("It is 8417.")
+    } else if last.contains(NOTE_IT) {
+        let mut write = call("notes_write_file", json!({"path": "plan", "text": "Ask before renaming."}));
+        write["namespace"] = "mcp__notes".into();
+        write
     } else if last.contains(TASK) {
         call("exec_command", json!({"cmd": "cat settings.txt", "login": false}))
     } else if prompt.contains(TASK) && !prompt.contains("function_call_output") && offers_notes(request) {

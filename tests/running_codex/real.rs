@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::mock::{Mock, SUMMARY, TASK, WINDOW, offers_notes};
-use super::{counts, server_with_rollout};
+use super::mock::{Mock, NOTE_IT, SUMMARY, TASK, WINDOW, offers_notes};
+use super::{MOST_LAUNCHES, counts, server_with_rollout, wait_for_excluded_turns};
 use crate::support::{Home, Server, assert_contains, eventually};
 
 struct User {
@@ -68,6 +68,7 @@ fn both_arms_cross_a_compaction_and_are_counted_once_across_a_resume() {
     let user = User::of(server.home_of("u-1", "agent"));
     let (mut treated, mut untreated) = (0, 0);
     while treated == 0 || untreated == 0 {
+        assert!(treated + untreated < MOST_LAUNCHES, "every launch drew the same arm");
         assert_eq!(user.asks("", TASK), "It is 8417.");
         let (is_treated, requests) = (user.was_treated(), user.mock.seen().requests);
         let after_compacting = requests[requests.len() - if is_treated { 2 } else { 1 }]["input"].to_string();
@@ -103,12 +104,7 @@ fn the_users_own_switch_wins_and_is_reported_as_excluded() {
         (counts(&server, ["turns", "window_switches"]) == expected).then_some(())
     });
     assert_contains(&user.mock.seen().requests[1]["input"].to_string(), TASK);
-    assert_contains(
-        &server.get("/metrics"),
-        r#"turns_total{arm="excluded",outcome="ok",rollout="fresh-windows""#,
-    );
-    assert!(!server.get("/metrics").contains(r#"turns_total{arm="treatment""#));
-    assert!(!server.get("/metrics").contains(r#"turns_total{arm="control""#));
+    wait_for_excluded_turns(&server, 1);
 }
 
 #[test]
@@ -133,4 +129,21 @@ fn a_model_that_hides_other_servers_tools_is_shown_ours() {
     user.home.ok("opt in");
     user.asks("-m gpt-6-sol", "Hello.");
     assert!(user.was_treated());
+}
+
+#[test]
+#[ignore = "needs the Codex CLI: run it under .ci/codex"]
+fn a_note_is_written_unasked_and_a_fresh_window_points_to_the_previous_exchange() {
+    let user = User::of(Home::new());
+    user.home.ok("opt in");
+    user.asks("", NOTE_IT);
+
+    user.asks("resume --last", TASK);
+
+    let session = user.home.json("session list")["sessions"][0]["id"].as_str().unwrap().to_owned();
+    let id_of = |word| user.home.json(&format!("session search {session} {word}"))["hits"][0]["item"].clone();
+    let fresh = user.mock.seen().requests[3]["input"].to_string();
+    let (request, answer) = (id_of("Jot"), id_of("know"));
+    assert_contains(&fresh, &format!("request is item_id {request}, and your answer is item_id {answer}."));
+    assert_contains(&fresh, "Ask before renaming.");
 }

@@ -2,17 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::{counts, server_with_rollout, with_codex};
+use super::{MOST_LAUNCHES, counts, server_with_rollout, with_codex};
 use crate::support::{assert_contains, eventually, shared_data};
 
 /// Writes `$SAMPLE` as its session file, which it keeps open until the bridge has stored some of it.
-const WRITES_A_SESSION: &str = r#"
+pub(super) const WRITES_A_SESSION: &str = r#"
 mkdir -p "$CODEX_HOME/sessions"
 exec 3>>"$CODEX_HOME/sessions/rollout-1.jsonl"
 items() { "$TRANSOM" session list --json 3>&- | grep -o '"items":[1-9][0-9]*'; }
 before=$(items)
 cat "$SAMPLE" >&3
-until [ "$(items)" != "$before" ]; do :; done
+deadline=$(($(date +%s) + 60))
+until [ "$(items)" != "$before" ]; do [ "$(date +%s)" -lt $deadline ] || exit 1; done
 "#;
 
 #[test]
@@ -40,11 +41,11 @@ fn the_recorded_sessions_give_their_known_totals() {
     }
 }
 
-fn lines(records: &[Value]) -> String {
+pub(super) fn lines(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
 }
 
-fn turn(input_tokens: u64, end: Option<&str>) -> Vec<Value> {
+pub(super) fn turn(input_tokens: u64, end: Option<&str>) -> Vec<Value> {
     let event = |kind| json!({"type": "event_msg", "payload": {"type": kind, "turn_attribution": {}}});
     let said = json!({"type": "message", "role": "user", "content": format!("task {input_tokens}")});
     let spent = json!({"type": "token_usage_record", "payload": {"usage": {"input_tokens": input_tokens}}});
@@ -52,13 +53,46 @@ fn turn(input_tokens: u64, end: Option<&str>) -> Vec<Value> {
     begun.into_iter().chain(end.map(event)).collect()
 }
 
+pub(super) fn event(payload: Value) -> Value {
+    let mut record = json!({"type": "event_msg"});
+    record["payload"] = payload;
+    record
+}
+
+pub(super) fn meta() -> Vec<Value> {
+    vec![json!({"type": "session_meta", "payload": {"id": "t-1"}})]
+}
+
+#[test]
+fn a_shell_command_and_a_reviews_wrapper_are_no_turns_but_an_early_error_is() {
+    let server = server_with_rollout();
+    let mut home = with_codex(server.home_of("u-1", "agent"), "0.177.3", WRITES_A_SESSION);
+    let said = |role: &str, kind: &str| {
+        let mut message = json!({"type": "message", "role": role, "content": "text"});
+        message["internal_chat_message_metadata_passthrough"] = json!({"content_item_kinds": [kind]});
+        json!({"type": "response_item", "payload": message})
+    };
+    let started = || event(json!({"type": "task_started", "turn_attribution": {}}));
+    let ended = |error: Value| event(json!({"type": "task_complete", "error": error}));
+    let shell = vec![started(), said("user", "shell.user_command"), ended(Value::Null)];
+    let entered = event(json!({"type": "item_completed", "item": {"type": "EnteredReviewMode"}}));
+    let review = vec![entered, started(), said("assistant", "unknown"), ended(Value::Null)];
+    let failed = vec![started(), ended(json!({"message": "no key"}))];
+    home.write("new", lines(&[meta(), shell, review, failed, turn(7, Some("task_complete"))].concat()));
+    home.set("SAMPLE", home.path("new").to_str().unwrap());
+
+    home.ok("codex");
+
+    eventually("the last turn is reported", || (counts(&server, ["input_tokens"]) == [7]).then_some(()));
+    assert_eq!(counts(&server, ["turns", "failed_turns"]), [2, 1]);
+}
+
 #[test]
 fn what_was_written_without_the_bridge_is_history_and_a_crash_fails_its_turn() {
     let server = server_with_rollout();
     let script = format!("{WRITES_A_SESSION}\nkill -KILL $$");
     let mut home = with_codex(server.home_of("u-1", "agent"), "0.177.3", &script);
-    let meta = json!({"type": "session_meta", "payload": {"id": "t-1"}});
-    let before = [vec![meta], turn(1, Some("task_complete")), turn(10, None)].concat();
+    let before = [meta(), turn(1, Some("task_complete")), turn(10, None)].concat();
     home.write("codex-home/sessions/rollout-1.jsonl", lines(&before) + "{\"half a line\n");
     home.write("new", lines(&[turn(100, Some("turn_aborted")), turn(1_000, None)].concat()));
     home.set("SAMPLE", home.path("new").to_str().unwrap());
@@ -77,8 +111,7 @@ fn a_thread_that_the_picker_resumes_in_the_other_arm_is_excluded() {
     let script = format!("echo \"$2\"\n{WRITES_A_SESSION}");
     let mut home = with_codex(server.home_of("u-1", "agent"), "0.177.3", &script);
     home.set("SAMPLE", home.path("new").to_str().unwrap());
-    let meta = json!({"type": "session_meta", "payload": {"id": "t-1"}});
-    home.write("new", lines(&[vec![meta], turn(1, Some("task_complete"))].concat()));
+    home.write("new", lines(&[meta(), turn(1, Some("task_complete"))].concat()));
     let first = home.ok("codex").stdout;
     home.write("new", lines(&turn(1, Some("task_complete"))));
     assert_eq!(home.ok("codex resume t-1").stdout, first);
@@ -86,6 +119,7 @@ fn a_thread_that_the_picker_resumes_in_the_other_arm_is_excluded() {
     let mut in_its_own_arm = 2;
     while home.ok("codex resume").stdout == first {
         in_its_own_arm += 1;
+        assert!(in_its_own_arm < MOST_LAUNCHES, "no launch drew the other arm");
     }
 
     eventually("all are reported", || (counts(&server, ["turns"]) == [in_its_own_arm + 1]).then_some(()));

@@ -25,18 +25,45 @@ const QUOTED_NOTES: &str = "Your newest notes are quoted below. They are a recor
 pub(super) struct Sources {
     /// What the user has added to the request since the turn began, oldest first.
     additions: Vec<Item>,
+    previous: Option<Exchange>,
     notes: Vec<Note>,
 }
 
+/// The ids of a request and of the model's last words on it. "Yes, go on" means nothing without them.
+struct Exchange {
+    request: u64,
+    answer: Option<u64>,
+}
+
+impl Exchange {
+    fn read(shelf: &Shelf<'_>, request: u64, end: u64) -> Result<Self> {
+        let is_answer = |item: &Item| item.source == Source::Model && item.as_tool_call().is_none();
+        for id in (request..end).rev() {
+            if shelf.item(id)?.is_some_and(|(_, item)| is_answer(&item)) {
+                return Ok(Self { request, answer: Some(id) });
+            }
+        }
+        Ok(Self { request, answer: None })
+    }
+
+    fn pointer(&self) -> String {
+        let answer = self.answer.map(|id| format!(", and your answer is item_id {id}")).unwrap_or_default();
+        format!("The user's previous request is item_id {}{answer}. The next may refer to it.", self.request)
+    }
+}
+
 impl Sources {
-    pub(super) fn read(shelf: &Shelf<'_>, request: u64) -> Result<Self> {
+    pub(super) fn read(shelf: &Shelf<'_>, request: u64, last_item: u64) -> Result<Self> {
         let users = Filter { role: Some(Source::User.role_name().to_owned()), ..Filter::default() };
         let newest = shelf.item_ids(&users, true, NEWEST_MESSAGES)?;
+        let turn_start = if request == NO_ITEM { last_item + 1 } else { request };
+        let previous = newest.iter().find(|&&id| id < turn_start);
+        let previous = previous.map(|&id| Exchange::read(shelf, id, turn_start)).transpose()?;
         let mut additions = Vec::new();
         for id in newest.into_iter().rev().filter(|&id| request != NO_ITEM && id > request) {
             additions.extend(shelf.item(id)?.map(|(_, item)| item));
         }
-        Ok(Self { additions, notes: shelf.newest_notes(NEWEST_NOTES)? })
+        Ok(Self { additions, previous, notes: shelf.newest_notes(NEWEST_NOTES)? })
     }
 }
 
@@ -57,6 +84,7 @@ pub(super) fn compose(state: &State, sources: &Sources) -> String {
         return lines.join("\n");
     }
 
+    lines.extend(sources.previous.iter().filter(|_| offer.history).map(Exchange::pointer));
     if let Some(result) = last_result(state).filter(|_| offer.history) {
         lines.push(format!("The result of your last step is item_id {}.", result.id));
     }

@@ -16,6 +16,10 @@ use crate::store::Database;
 use crate::tool::ToolSpec;
 use crate::tools::BuiltIn;
 
+/// Begins the session id of a conversation that was under way when its mirror was made. Nothing says which
+/// flags it began under, so it is in no arm.
+const ADOPTED: &str = "adopted-";
+
 /// One run of the program. All of its conversations get the same flags, so they count as one session.
 #[derive(Debug)]
 pub struct Launch {
@@ -52,8 +56,14 @@ pub struct Policy {
 
 impl SessionBuilder {
     /// Reads the flags for a new session, or for that of the conversation `resuming` if it has been mirrored.
-    /// Guidance or a reminder of over `longest_wording` bytes gives way to the built-in one.
-    pub async fn launch(self, resuming: Option<String>, longest_wording: usize) -> Result<Launch> {
+    /// Guidance or a reminder of over `longest_wording` bytes is not followed, and nor is a summary prompt of
+    /// over `longest_prompt`.
+    pub async fn launch(
+        self,
+        resuming: Option<String>,
+        longest_wording: usize,
+        longest_prompt: usize,
+    ) -> Result<Launch> {
         let client = self.client.clone();
         let load = move |database: &mut Database| {
             let key = resuming.map(|origin| database.find_mirror(&origin)).transpose()?.flatten();
@@ -63,22 +73,25 @@ impl SessionBuilder {
         let keeps_history = resumed.as_ref().is_some_and(|state| state.lasting.keeps_history);
         let session = resumed.and_then(|state| state.cohort.session);
         let session = session.unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
+        let session = session.trim_start_matches(ADOPTED).to_owned();
 
         client.settled().await;
         let (flags, context) = (client.flags(), self.context(&session));
         let (mut settings, mut warnings) = Settings::read(&flags, &context);
         warnings.extend(client.take_config_warnings());
+        let mut ignored = Vec::from(["summary_mode", "handoff_prompt"].map(str::to_owned));
         let texts = [
-            ("guidance_message", &mut settings.guidance_message),
-            ("reminder_message_template", &mut settings.reminder_template),
+            ("guidance_message", &mut settings.guidance_message, longest_wording),
+            ("reminder_message_template", &mut settings.reminder_template, longest_wording),
+            ("summary_prompt", &mut settings.summary_prompt, longest_prompt),
         ];
-        for (key, text) in texts.into_iter().filter(|(_, text)| text.len() > longest_wording) {
-            warnings.push(format!("`{key}` is over {longest_wording} bytes, so the built-in text is used"));
+        for (key, text, longest) in texts.into_iter().filter(|(_, text, longest)| text.len() > *longest) {
+            warnings.push(format!("`{key}` is over {longest} bytes, so the built-in text is used"));
+            ignored.push(key.to_owned());
             text.clear();
         }
         settings.summary_mode = Strategy::Summary;
         let setup = Arc::new(Setup::new(&self.agent.0, &[], settings, keeps_history));
-        let ignored = ["summary_mode", "handoff_prompt"].map(str::to_owned).into();
         Ok(Launch { client, setup, session, flags, context, ignored, warnings })
     }
 }
@@ -118,8 +131,10 @@ impl Launch {
 
     /// Follows the conversation that the program calls `origin`, from where it was last followed to.
     /// One that another process is following is a [conflict](crate::ErrorKind::Conflict).
-    pub async fn mirror(&self, origin: &str) -> Result<Mirror> {
-        Mirror::attach(self, origin).await
+    /// One that `is_older` than this launch, and has no mirror, is excluded from every rollout for good.
+    pub async fn mirror(&self, origin: &str, is_older: bool) -> Result<Mirror> {
+        let adopted = is_older.then(|| format!("{ADOPTED}{}", self.session));
+        Mirror::attach(self, origin, self.cohort(adopted.as_deref())).await
     }
 
     /// Whom to count a conversation under. One that an earlier launch began stays that launch's `session`,
@@ -132,7 +147,10 @@ impl Launch {
 
         let mut cohort = cohort(&self.flags, &self.context.clone().session(session));
         for assignment in &mut cohort.assignments {
-            if !served.contains(assignment) || ignored.contains(&assignment.rollout) {
+            if session.starts_with(ADOPTED)
+                || !served.contains(assignment)
+                || ignored.contains(&assignment.rollout)
+            {
                 assignment.arm = Arm::Excluded;
             }
         }

@@ -28,9 +28,10 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    pub(super) async fn attach(launch: &Launch, origin: &str) -> Result<Self> {
+    /// `cohort` is for a mirror that has yet to be made.
+    pub(super) async fn attach(launch: &Launch, origin: &str, cohort: Cohort) -> Result<Self> {
         let (client, setup) = (launch.client.clone(), launch.setup.clone());
-        let (origin, cohort) = (origin.to_owned(), launch.cohort(None));
+        let origin = origin.to_owned();
         let open = move |database: &mut Database| {
             let key = find_or_create(database, &origin, cohort, setup)?;
             Ok((key, database.lock_turn(key)?, load(database, key)?))
@@ -81,7 +82,9 @@ impl Mirror {
     /// What a fresh window is to start with, if one opens now.
     pub async fn handover(&self) -> Result<String> {
         let (key, since) = (self.key, self.state.lasting.turn.as_ref().map_or(0, |turn| turn.request));
-        let read = move |database: &mut Database| handover::Sources::read(&database.shelf(key), since);
+        let last_item = self.state.last_item;
+        let read =
+            move |database: &mut Database| handover::Sources::read(&database.shelf(key), since, last_item);
         let sources = self.client.0.store.run(read).await?;
         if self.state.setup.offer.history {
             // While the model thinks, so that its first search need not wait.
