@@ -211,6 +211,8 @@ def test_a_sidecar_ends_once_it_and_its_sessions_are_dropped():
 HOST = f"""
 import os, signal, sys
 from transom_sidecar import Sidecar, TransomError
+# A shell starts a background job with this signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 session = Sidecar(command={TAPPED}).open(**{AGENT})
 session.begin_turn("Hello")
 if os.fork() == 0:
