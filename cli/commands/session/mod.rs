@@ -1,6 +1,8 @@
 //! `transom session`: the sessions stored on this machine.
 
+mod heading;
 mod lost;
+mod search;
 mod show;
 
 use std::path::{Path, PathBuf};
@@ -64,9 +66,9 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
     match command {
         Command::List => print_sessions(client.sessions().await?, output),
         Command::Import { file } => print_sessions(import(&client, &file).await?, output),
-        Command::Show { id, item } => show::session(&open(&client, &id).await?, &id, item, output).await,
+        Command::Show { id, item } => show::run(&open(&client, &id).await?, &id, item, output).await,
         Command::Search { id, query, more, limit } => {
-            show::hits(&open(&client, &id).await?, &[vec![query], more].concat().join(" "), limit, output)
+            search::run(&open(&client, &id).await?, &[vec![query], more].concat().join(" "), limit, output)
                 .await
         }
         Command::Lost { id } => lost::run(&open(&client, &id).await?, &id, output).await,

@@ -1,40 +1,21 @@
-//! A session's items, and the hits of a search among them.
+//! A session's items, window by window.
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
-use transom_sdk::{Archive, Hit, Item, Strategy};
+use transom_sdk::{Archive, Strategy};
 
-use super::rfc3339;
+use super::heading::{Heading, one_line};
 use crate::output::{Output, printable};
 
 /// How much of each item is printed when there are many.
 const PREVIEW_CHARACTERS: usize = 160;
-
-/// What is said of an item besides its text.
-#[derive(Serialize)]
-struct Heading {
-    item: u64,
-    window: u32,
-    role: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tool_name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    timestamp: Option<String>,
-}
 
 #[derive(Serialize)]
 struct Shown {
     #[serde(flatten)]
     heading: Heading,
     text: String,
-}
-
-#[derive(Serialize)]
-struct Found {
-    #[serde(flatten)]
-    heading: Heading,
-    snippet: String,
 }
 
 #[derive(Serialize)]
@@ -45,22 +26,8 @@ struct Span {
     last_item: u64,
 }
 
-impl Heading {
-    fn of(item: &Item, window: u32) -> Self {
-        let (tool_name, timestamp) = (item.tool_name().map(str::to_owned), item.timestamp().map(rfc3339));
-        Self { item: item.id(), window, role: item.source().role_name(), tool_name, timestamp }
-    }
-
-    fn speaker(&self) -> String {
-        match &self.tool_name {
-            Some(tool) => format!("{} {}", self.role, one_line(tool)),
-            None => self.role.to_owned(),
-        }
-    }
-}
-
 /// Prints every item in brief, or else item `only` in full.
-pub(super) async fn session(archive: &Archive, id: &str, only: Option<u64>, output: Output) -> Result<()> {
+pub(super) async fn run(archive: &Archive, id: &str, only: Option<u64>, output: Output) -> Result<()> {
     let (mut spans, mut items) = (Vec::new(), Vec::new());
     for window in archive.windows().await? {
         let (number, (first_item, last_item)) = (window.number(), window.items().into_inner());
@@ -92,28 +59,4 @@ fn outline(spans: &[Span], items: &[Shown]) -> String {
         }
     }
     lines.join("\n")
-}
-
-pub(super) async fn hits(archive: &Archive, query: &str, limit: u32, output: Output) -> Result<()> {
-    let found = |Hit { item, window, snippet, .. }| Found { heading: Heading::of(&item, window), snippet };
-    let hits: Vec<Found> = archive.search(query, limit as usize).await?.into_iter().map(found).collect();
-    output.result(&json!({"miss": hits.is_empty(), "hits": hits}), |_| {
-        if hits.is_empty() {
-            return "Nothing matches, or only common words. Try other words, or part of a name.".to_owned();
-        }
-        let entry = |Found { heading, snippet }: &Found| {
-            format!(
-                "item {}, window {}, {}\n  {}\n",
-                heading.item,
-                heading.window,
-                heading.speaker(),
-                one_line(snippet)
-            )
-        };
-        hits.iter().map(entry).collect()
-    })
-}
-
-fn one_line(text: &str) -> String {
-    printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }

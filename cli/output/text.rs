@@ -1,0 +1,32 @@
+//! Shapes text for a terminal. Pure.
+
+use comfy_table::{Table, presets};
+
+/// Aligned columns without borders, so that `grep` and `awk` work on them.
+pub(crate) fn table<const N: usize>(
+    header: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
+    table.trim_fmt()
+}
+
+/// `1 flag`, `2 flags`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
+
+/// A conversation can hold escape sequences, and a terminal would obey them.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), "")
+}
+
+pub(crate) fn indented(text: &str, spaces: usize) -> String {
+    let lines = text.lines().map(|line| format!("{:spaces$}{line}", "").trim_end().to_owned());
+    lines.collect::<Vec<_>>().join("\n")
+}
