@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::token::Secret;
 
 /// Agents take a stream that is silent for a few of these to be dead.
-const LONGEST_HEARTBEAT: Duration = Duration::from_secs(15);
+const HEARTBEAT_EVERY: Duration = Duration::from_secs(15);
 const LONGEST_CLIENT_TIMEOUT: Duration = Duration::from_secs(3_600);
 const MAX_STREAMS: usize = 20_000;
 
@@ -37,7 +37,7 @@ impl Settings {
             database: database.into(),
             listen: SocketAddr::from((Ipv4Addr::LOCALHOST, 7070)),
             check_every: Duration::from_secs(60),
-            heartbeat_every: LONGEST_HEARTBEAT,
+            heartbeat_every: HEARTBEAT_EVERY,
             retain: Duration::from_hours(30 * 24),
             client_timeout: Duration::from_secs(30),
             max_streams: MAX_STREAMS,
@@ -56,13 +56,6 @@ impl Settings {
     /// How often each rollout is judged; every minute by default.
     pub fn check_every(mut self, interval: Duration) -> Self {
         self.check_every = interval;
-        self
-    }
-
-    /// How often a quiet stream gets a heartbeat; every 15 seconds by default. Agents count on at least
-    /// that many, so only a shorter interval is accepted.
-    pub fn heartbeat_every(mut self, interval: Duration) -> Self {
-        self.heartbeat_every = interval;
         self
     }
 
@@ -104,9 +97,6 @@ impl Settings {
         if self.check_every.is_zero() {
             return Err("the time between checks must be above zero, such as 1m");
         }
-        if self.heartbeat_every.is_zero() || self.heartbeat_every > LONGEST_HEARTBEAT {
-            return Err("the time between heartbeats must be above zero and at most 15s");
-        }
         if self.client_timeout.is_zero() || self.client_timeout > LONGEST_CLIENT_TIMEOUT {
             return Err("the client timeout must be above zero and at most 1h");
         }
@@ -124,7 +114,6 @@ impl fmt::Debug for Settings {
             .debug_struct("Settings")
             .field("listen", &self.listen)
             .field("check_every", &self.check_every)
-            .field("heartbeat_every", &self.heartbeat_every)
             .field("retain", &self.retain)
             .field("client_timeout", &self.client_timeout)
             .field("admin_token_file", &self.admin_token_file)

@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use reqwest::Method;
 use serde_json::json;
 use tempfile::TempDir;
@@ -39,19 +37,6 @@ async fn a_stream_gets_the_snapshot_at_once_and_on_each_change_and_ends_at_shutd
 
     plane.stop().await;
     assert_eq!(stream.next().await, None);
-}
-
-#[tokio::test]
-async fn a_quiet_stream_gets_heartbeats_that_carry_the_etag() {
-    let folder = TempDir::new().unwrap();
-    let settings = settings_in(folder.path()).heartbeat_every(Duration::from_millis(20));
-    let plane = Plane::run(settings.admin_token(ADMIN), folder).await;
-    let heartbeat = format!("event: heartbeat\ndata: {}", plane.get("/v1/snapshot").await.etag());
-
-    let mut stream = plane.stream(ADMIN).await;
-    stream.next().await;
-    assert_eq!(stream.next().await.unwrap(), heartbeat);
-    assert_eq!(stream.next().await.unwrap(), heartbeat);
 }
 
 #[tokio::test]

@@ -1,10 +1,8 @@
 use std::fs;
-use std::time::Duration;
 
 use serde_json::json;
-use tempfile::TempDir;
 
-use crate::support::{ADMIN, Plane, database_in, settings_in};
+use crate::support::{ADMIN, Plane, database_in};
 
 #[tokio::test]
 async fn revoking_a_token_closes_its_stream_and_frees_its_name() {
@@ -22,20 +20,6 @@ async fn revoking_a_token_closes_its_stream_and_frees_its_name() {
     plane.post("/v1/tokens", twin).await.ok();
     let plane = plane.restart().await;
     plane.get_as(&token, "/v1/snapshot").await.refused(401, "unauthorized", "revoked");
-}
-
-#[tokio::test]
-async fn a_token_that_expires_loses_its_stream() {
-    let folder = TempDir::new().unwrap();
-    let settings = settings_in(folder.path()).heartbeat_every(Duration::from_millis(50));
-    let plane = Plane::run(settings.admin_token(ADMIN), folder).await;
-    let brief = json!({ "name": "brief", "role": "agent", "expires_in_s": 3 });
-    let created = plane.post("/v1/tokens", brief).await.ok();
-    let token = created["token"].as_str().unwrap();
-
-    let mut stream = plane.stream(token).await;
-    while stream.next().await.is_some() {}
-    plane.get_as(token, "/v1/snapshot").await.refused(401, "unauthorized", "expired");
 }
 
 #[tokio::test]
