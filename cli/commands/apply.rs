@@ -31,8 +31,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let definitions = file.definitions().context("nothing was applied")?;
 
     let Safeguards { dry_run, expect_revision } = args.safeguards;
-    let mut request = Apply::new(definitions.to_toml(), args.change.why);
-    request.expect_revision = expect_revision;
+    let request = Apply { toml: definitions.to_toml(), expect_revision, why: args.change.why };
     let remote = Remote::connect(global)?;
     let mut applied: Applied = if dry_run {
         remote.post(&["definitions", "preview"], &request).await?

@@ -35,7 +35,7 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
         Command::Kill(switch) => ("kill", switch),
         Command::Revive(switch) => ("revive", switch),
     };
-    let switched: Switched = remote.post(&["flags", &key, action], &Why::new(change.why)).await?;
+    let switched: Switched = remote.post(&["flags", &key, action], &Why { why: change.why }).await?;
     if let Some(warning) = &switched.warning {
         output::warn(warning);
     }

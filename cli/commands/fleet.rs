@@ -18,8 +18,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
-    let mut query = FleetQuery::default();
-    query.within_s = Some(args.within.as_secs());
+    let query = FleetQuery { within_s: Some(args.within.as_secs()) };
     let fleet: Fleet = Remote::connect(global)?.query(&["fleet"], &query).await?;
     global.output.result(&fleet, describe)
 }

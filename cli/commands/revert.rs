@@ -19,8 +19,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let Safeguards { dry_run, expect_revision } = args.safeguards;
-    let mut request = Revert::new(args.revision, args.change.why);
-    request.expect_revision = expect_revision;
+    let request = Revert { revision: args.revision, expect_revision, why: args.change.why };
     let route: &[&str] =
         if dry_run { &["definitions", "revert", "preview"] } else { &["definitions", "revert"] };
     let applied = Remote::connect(global)?.post(route, &request).await?;

@@ -39,9 +39,8 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
     let remote = Remote::connect(global)?;
     match command {
         Command::Create { name, role, expires, change } => {
-            let mut request = CreateToken::new(name, role);
-            request.expires_in_s = expires.map(|lifetime| lifetime.as_secs());
-            request.why = change.why;
+            let expires_in_s = expires.map(|lifetime| lifetime.as_secs());
+            let request = CreateToken { name, role, expires_in_s, why: change.why };
             let created: CreatedToken = remote.post(&["tokens"], &request).await?;
             global.output.result(&created, |created| created.token.clone())?;
             output::note(format_args!("Made the {role} token {}. It cannot be shown again.", created.name));
@@ -49,7 +48,7 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
         }
         Command::List => global.output.result(&remote.get(&["tokens"]).await?, list),
         Command::Revoke { name, change } => {
-            let revoked: Token = remote.post(&["tokens", &name, "revoke"], &Why::new(change.why)).await?;
+            let revoked: Token = remote.post(&["tokens", &name, "revoke"], &Why { why: change.why }).await?;
             global.output.result(&revoked, |revoked| format!("Revoked {}.", revoked.name))
         }
     }

@@ -14,6 +14,10 @@
 //! Reads are served from the revision held in memory. A change is a pure function from one revision to
 //! the next, stored in one transaction and then published to every stream. Replicas share nothing but
 //! the database.
+//!
+//! What these pages show keeps working in later releases, and so does the HTTP API, which a running server
+//! describes at `/openapi.json`. The hidden module `wire` is no such promise: it holds the Rust types that
+//! the `transom` command of the same version reads that JSON into.
 
 mod activity;
 mod admin_token;
@@ -41,6 +45,7 @@ mod store;
 mod telemetry;
 mod token;
 mod webhook;
+#[doc(hidden)]
 pub mod wire;
 
 pub use error::Error;

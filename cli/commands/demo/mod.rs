@@ -55,7 +55,8 @@ async fn show(
     let url = plane.url();
     let token = plane.create_token("demo", Role::Editor).await?;
     let remote = Remote::new(Endpoint::own(url, &token)?)?;
-    let _: Applied = remote.put(&["definitions"], &Apply::new(ROLLOUTS, None)).await?;
+    let request = Apply { toml: ROLLOUTS.to_owned(), expect_revision: None, why: None };
+    let _: Applied = remote.put(&["definitions"], &request).await?;
     let clients = fleets_clients(plane, &remote).await?;
     let viewer_token = plane.create_token("onlooker", Role::Viewer).await?;
     let ways_in = &WaysIn {

@@ -80,8 +80,7 @@ impl Story {
 
     /// Oldest first.
     async fn entries_from(&self, remote: &Remote, revision: u64) -> Result<Vec<AuditEntry>> {
-        let mut query = AuditQuery::default();
-        query.subject = Some(self.rollout.to_owned());
+        let query = AuditQuery { subject: Some(self.rollout.to_owned()), ..AuditQuery::default() };
         let page: AuditPage = remote.query(&["audit"], &query).await.context("cannot read the audit log")?;
         Ok(page.entries.into_iter().rev().filter(|entry| entry.revision >= revision).collect())
     }

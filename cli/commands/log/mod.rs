@@ -39,8 +39,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
 
 /// As many of the server's pages as the limit takes, joined into one.
 async fn fetch(remote: &Remote, Args { subject, limit, before }: Args) -> Result<AuditPage> {
-    let mut query = AuditQuery::default();
-    (query.subject, query.before) = (subject, before);
+    let mut query = AuditQuery { subject, before, limit: None };
     let mut newer = Vec::new();
     loop {
         let wanted = limit.saturating_sub(newer.len() as u32);

@@ -71,16 +71,16 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
         Command::Resume(steer) => ("resume", steer),
         Command::Rollback(steer) => ("rollback", steer),
         Command::Promote { steer, force } => {
-            let request = Promote::new(force, steer.change.why);
+            let request = Promote { force, expect_stage: None, why: steer.change.why };
             return output
                 .result(&remote.post(&["rollouts", &steer.name, "promote"], &request).await?, standing);
         }
         Command::Status { name: Some(name), by } => {
             let by = by.map(SplitBy::from);
-            let status = remote.query(&["rollouts", &name], &StatusQuery::new(by)).await?;
+            let status = remote.query(&["rollouts", &name], &StatusQuery { by }).await?;
             return output.result(&status, |status| details(status, by));
         }
         Command::Status { name: None, .. } => return output.result(&remote.get(&["rollouts"]).await?, list),
     };
-    output.result(&remote.post(&["rollouts", &name, action], &Why::new(change.why)).await?, standing)
+    output.result(&remote.post(&["rollouts", &name, action], &Why { why: change.why }).await?, standing)
 }

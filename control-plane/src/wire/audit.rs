@@ -5,7 +5,6 @@ use utoipa::{IntoParams, ToSchema};
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct AuditQuery {
     /// Only the entries about this rollout, flag or token, or about `definitions`.
     pub subject: Option<String>,

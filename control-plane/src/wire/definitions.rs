@@ -7,7 +7,6 @@ use utoipa::ToSchema;
 /// `POST /v1/definitions/preview` (viewer) says what that would do, and writes nothing.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Apply {
     /// The file's text, with each cohort's ids inline: the server reads no `users_file`.
     pub toml: String,
@@ -17,20 +16,12 @@ pub struct Apply {
     pub why: Option<String>,
 }
 
-impl Apply {
-    /// Applies this text, for this reason.
-    pub fn new(toml: impl Into<String>, why: Option<String>) -> Self {
-        Self { toml: toml.into(), expect_revision: None, why }
-    }
-}
-
 /// `POST /v1/definitions/revert` (editor): makes the definitions that were in force at an earlier revision
 /// the next revision. The reply is [`Applied`].
 ///
 /// `POST /v1/definitions/revert/preview` (viewer) says what that would do, and writes nothing.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Revert {
     /// The revision to go back to.
     pub revision: u64,
@@ -38,13 +29,6 @@ pub struct Revert {
     pub expect_revision: Option<u64>,
     /// The reason, for the audit log.
     pub why: Option<String>,
-}
-
-impl Revert {
-    /// Goes back to this revision, for this reason.
-    pub fn new(revision: u64, why: Option<String>) -> Self {
-        Self { revision, expect_revision: None, why }
-    }
 }
 
 /// The reply to an apply, a revert, or a preview of either.

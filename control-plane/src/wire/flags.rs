@@ -78,59 +78,49 @@ pub struct Switched {
 
 /// `POST /v1/flags/{key}/explain` (viewer): evaluates a flag as an agent would. The reply is
 /// [`Explanation`].
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Explain {
+pub(crate) struct Explain {
     /// The user's id.
-    pub user: String,
+    pub(crate) user: String,
     /// The session's id, for rollouts whose unit is the session.
-    pub session: Option<String>,
+    pub(crate) session: Option<String>,
     /// What conditions test: strings, numbers or booleans.
     #[serde(default)]
     #[schema(value_type = BTreeMap<String, schemas::FlagValue>)]
-    pub attributes: BTreeMap<String, Value>,
+    pub(crate) attributes: BTreeMap<String, Value>,
     /// The values that the user's config asks for, by flag key.
     #[serde(default)]
     #[schema(value_type = BTreeMap<String, schemas::FlagValue>)]
-    pub overrides: BTreeMap<String, Value>,
-}
-
-impl Explain {
-    /// Asks about this user, with no session, attributes or overrides.
-    pub fn new(user: impl Into<String>) -> Self {
-        Self { user: user.into(), session: None, attributes: BTreeMap::new(), overrides: BTreeMap::new() }
-    }
+    pub(crate) overrides: BTreeMap<String, Value>,
 }
 
 /// The reply to `POST /v1/flags/{key}/explain`.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
-pub struct Explanation {
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Explanation {
     /// The key as it was defined.
-    pub key: String,
+    pub(crate) key: String,
     /// The value that this user gets.
     #[schema(value_type = schemas::FlagValue)]
-    pub value: Value,
+    pub(crate) value: Value,
     /// `killed`, `prerequisite`, `user_override`, `rule`, `rollout` or `default`.
-    pub reason: String,
+    pub(crate) reason: String,
     /// The reason in words.
-    pub why: String,
+    pub(crate) why: String,
     /// The user's place in each live rollout.
     #[schema(value_type = Vec<schemas::Assignment>)]
-    pub assignments: Vec<Assignment>,
+    pub(crate) assignments: Vec<Assignment>,
     /// The overrides that had no effect.
-    pub refused_overrides: Vec<RefusedOverride>,
+    pub(crate) refused_overrides: Vec<RefusedOverride>,
     /// The revision that was evaluated.
-    pub revision: u64,
+    pub(crate) revision: u64,
 }
 
 /// An override that had no effect.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
-pub struct RefusedOverride {
+#[derive(Serialize, ToSchema)]
+pub(crate) struct RefusedOverride {
     /// The key as it was defined, or as the user wrote it if there is no such flag.
-    pub key: String,
+    pub(crate) key: String,
     /// Why it was refused.
-    pub why: String,
+    pub(crate) why: String,
 }

@@ -5,7 +5,6 @@ use utoipa::{IntoParams, ToSchema};
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct FleetQuery {
     /// How far to look back, in seconds: an hour by default, at least a minute and at most 7 days.
     #[param(minimum = 60, maximum = 604_800)]

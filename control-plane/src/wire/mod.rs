@@ -1,4 +1,5 @@
-//! The JSON bodies of the admin API. Each names its route.
+//! The JSON bodies of the admin API. Each names its route, and its doc comments are its text in the OpenAPI
+//! document. Those that are `pub` are for the `transom` command alone, and may change in any release.
 //!
 //! Every route needs `Authorization: Bearer TOKEN`, and every failure is an [`ErrorReply`]. The server
 //! refuses a request with a field it does not know; clients should ignore unknown fields in replies.
@@ -23,7 +24,8 @@ pub use evidence::{
     ArmCounts, Arms, DominantUnit, Forecast, GuardrailStatus, LimitKind, SessionsToRead, Split, SplitArm,
     SplitBy,
 };
-pub use flags::{Explain, Explanation, Flag, FlagList, FlagRule, RefusedOverride, Switched};
+pub(crate) use flags::{Explain, Explanation, RefusedOverride};
+pub use flags::{Flag, FlagList, FlagRule, Switched};
 pub use fleet::{Fleet, FleetGroup, FleetQuery};
 pub use rollouts::{
     PlanOutline, Promote, RolloutList, RolloutState, RolloutStatus, StageOutline, StatusQuery,
@@ -39,17 +41,9 @@ pub use tokens::{CreateToken, CreatedToken, Role, Token, TokenList, UnknownRole}
 /// - `POST /v1/tokens/{name}/revoke` replies with [`Token`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Why {
     /// The reason, for the audit log.
     pub why: Option<String>,
-}
-
-impl Why {
-    /// A change made for this reason.
-    pub fn new(why: Option<String>) -> Self {
-        Self { why }
-    }
 }
 
 /// The body of every reply with a 4xx or 5xx status, but for OFREP's own 400 and 404.

@@ -10,7 +10,6 @@ use super::{Arms, Forecast, GuardrailStatus, SessionsToRead, Split, SplitBy};
 /// [`RolloutStatus`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Promote {
     /// Move on even though the rollout holds. The audit log records the hold that was overridden.
     #[serde(default)]
@@ -21,29 +20,14 @@ pub struct Promote {
     pub why: Option<String>,
 }
 
-impl Promote {
-    /// A promotion, forced or not, for this reason.
-    pub fn new(force: bool, why: Option<String>) -> Self {
-        Self { force, expect_stage: None, why }
-    }
-}
-
 /// The query of `GET /v1/rollouts/{name}` (viewer). The reply is [`RolloutStatus`].
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct StatusQuery {
     /// Adds the metrics of each model, or of each agent version.
     #[param(inline, nullable = false)]
     pub by: Option<SplitBy>,
-}
-
-impl StatusQuery {
-    /// A status, split or not.
-    pub fn new(by: Option<SplitBy>) -> Self {
-        Self { by }
-    }
 }
 
 /// The reply to `GET /v1/rollouts` (viewer).

@@ -45,7 +45,6 @@ pub struct UnknownRole(String);
 /// `POST /v1/tokens` (admin): makes a token. The reply is [`CreatedToken`].
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct CreateToken {
     /// The name that the audit log shows for its changes.
     #[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9_.@-]*$", max_length = 128)]
