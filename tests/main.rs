@@ -11,6 +11,7 @@ mod handing_out_tokens;
 mod hearing_of_changes;
 mod letting_a_rollout_decide;
 mod opting_in;
+mod promises;
 mod reading_sessions;
 mod real_model;
 mod replaying_a_transcript;

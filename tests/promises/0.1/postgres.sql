@@ -1,0 +1,619 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public._sqlx_migrations (
+    version bigint NOT NULL,
+    description text NOT NULL,
+    installed_on timestamp with time zone DEFAULT now() NOT NULL,
+    success boolean NOT NULL,
+    checksum bytea NOT NULL,
+    execution_time bigint NOT NULL
+);
+CREATE TABLE public.activity (
+    resolution text NOT NULL COLLATE pg_catalog."C",
+    starts_at bigint NOT NULL,
+    strategy text NOT NULL COLLATE pg_catalog."C",
+    model text NOT NULL COLLATE pg_catalog."C",
+    version text NOT NULL COLLATE pg_catalog."C",
+    turns bigint NOT NULL,
+    failed_turns bigint NOT NULL,
+    duration_ms bigint NOT NULL,
+    model_calls bigint NOT NULL,
+    tool_calls bigint NOT NULL,
+    repeated_calls bigint NOT NULL,
+    overflows bigint NOT NULL,
+    input_tokens bigint NOT NULL,
+    cached_tokens bigint NOT NULL,
+    cache_write_tokens bigint NOT NULL,
+    output_tokens bigint NOT NULL,
+    compactions bigint NOT NULL,
+    failed_compactions bigint NOT NULL,
+    measured_compactions bigint NOT NULL,
+    identifiers_lost bigint NOT NULL,
+    window_switches bigint NOT NULL,
+    retrievals bigint NOT NULL,
+    retrieval_misses bigint NOT NULL,
+    first_retrievals bigint NOT NULL,
+    outcomes bigint NOT NULL,
+    successes bigint NOT NULL,
+    tokens_before bigint NOT NULL,
+    tokens_after bigint NOT NULL,
+    summary_tokens bigint NOT NULL
+)
+WITH (fillfactor='80');
+CREATE TABLE public.agents (
+    id text NOT NULL COLLATE pg_catalog."C",
+    version text COLLATE pg_catalog."C",
+    revision bigint,
+    seen_at bigint NOT NULL
+)
+WITH (fillfactor='80');
+CREATE TABLE public.batches (
+    id text NOT NULL COLLATE pg_catalog."C",
+    received_at bigint NOT NULL
+);
+CREATE TABLE public.checks (
+    stage_id bigint NOT NULL,
+    is_final bigint NOT NULL,
+    json text NOT NULL
+);
+CREATE TABLE public.definitions (
+    revision bigint NOT NULL,
+    json text NOT NULL
+);
+CREATE TABLE public.deployment (
+    id bigint NOT NULL,
+    salt text NOT NULL,
+    CONSTRAINT deployment_id_check CHECK ((id = 1))
+);
+CREATE TABLE public.kills (
+    flag text NOT NULL COLLATE pg_catalog."C"
+);
+CREATE TABLE public.leases (
+    job text NOT NULL COLLATE pg_catalog."C",
+    holder text NOT NULL,
+    taken_at bigint NOT NULL
+);
+CREATE TABLE public.looks (
+    stage_id bigint NOT NULL,
+    slot bigint NOT NULL,
+    json text NOT NULL
+);
+CREATE TABLE public.revisions (
+    revision bigint NOT NULL,
+    made_at bigint NOT NULL,
+    author text NOT NULL,
+    action text NOT NULL,
+    subject text NOT NULL COLLATE pg_catalog."C",
+    detail text NOT NULL,
+    why text
+);
+CREATE TABLE public.rollouts (
+    name text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL,
+    attempt bigint NOT NULL,
+    stage bigint NOT NULL,
+    baked_ms bigint NOT NULL,
+    baking_since bigint,
+    note text NOT NULL,
+    harm text,
+    announced text NOT NULL
+);
+CREATE TABLE public.schedule (
+    id bigint NOT NULL,
+    saved_checks bigint NOT NULL,
+    ended_at bigint NOT NULL,
+    rest_ms bigint NOT NULL,
+    watched_ms bigint NOT NULL,
+    CONSTRAINT schedule_id_check CHECK ((id = 1))
+);
+CREATE TABLE public.session_signs (
+    stage_id bigint NOT NULL,
+    session text NOT NULL COLLATE pg_catalog."C",
+    failed_turns bigint NOT NULL,
+    repeated_calls bigint NOT NULL,
+    window_switches bigint NOT NULL,
+    first_retrievals bigint NOT NULL
+)
+WITH (fillfactor='80');
+CREATE TABLE public.split_counters (
+    stage_id bigint NOT NULL,
+    label text NOT NULL COLLATE pg_catalog."C",
+    value text NOT NULL COLLATE pg_catalog."C",
+    arm text NOT NULL COLLATE pg_catalog."C",
+    turns bigint NOT NULL,
+    failed_turns bigint NOT NULL,
+    duration_ms bigint NOT NULL,
+    model_calls bigint NOT NULL,
+    tool_calls bigint NOT NULL,
+    repeated_calls bigint NOT NULL,
+    overflows bigint NOT NULL,
+    input_tokens bigint NOT NULL,
+    cached_tokens bigint NOT NULL,
+    cache_write_tokens bigint NOT NULL,
+    output_tokens bigint NOT NULL,
+    compactions bigint NOT NULL,
+    failed_compactions bigint NOT NULL,
+    measured_compactions bigint NOT NULL,
+    identifiers_lost bigint NOT NULL,
+    window_switches bigint NOT NULL,
+    retrievals bigint NOT NULL,
+    retrieval_misses bigint NOT NULL,
+    first_retrievals bigint NOT NULL,
+    outcomes bigint NOT NULL,
+    successes bigint NOT NULL
+)
+WITH (fillfactor='80');
+CREATE TABLE public.stages (
+    id bigint NOT NULL,
+    rollout text NOT NULL COLLATE pg_catalog."C",
+    attempt bigint NOT NULL,
+    stage bigint NOT NULL,
+    unit text NOT NULL COLLATE pg_catalog."C",
+    ended_at bigint
+);
+CREATE TABLE public.tokens (
+    hash text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL COLLATE pg_catalog."C",
+    role text NOT NULL,
+    created_at bigint NOT NULL,
+    expires_at bigint,
+    revoked_at bigint
+);
+CREATE TABLE public.unit_counters (
+    stage_id bigint NOT NULL,
+    arm text NOT NULL COLLATE pg_catalog."C",
+    unit text NOT NULL COLLATE pg_catalog."C",
+    turns bigint NOT NULL,
+    failed_turns bigint NOT NULL,
+    duration_ms bigint NOT NULL,
+    model_calls bigint NOT NULL,
+    tool_calls bigint NOT NULL,
+    repeated_calls bigint NOT NULL,
+    overflows bigint NOT NULL,
+    input_tokens bigint NOT NULL,
+    cached_tokens bigint NOT NULL,
+    cache_write_tokens bigint NOT NULL,
+    output_tokens bigint NOT NULL,
+    compactions bigint NOT NULL,
+    failed_compactions bigint NOT NULL,
+    measured_compactions bigint NOT NULL,
+    identifiers_lost bigint NOT NULL,
+    window_switches bigint NOT NULL,
+    retrievals bigint NOT NULL,
+    retrieval_misses bigint NOT NULL,
+    first_retrievals bigint NOT NULL,
+    outcomes bigint NOT NULL,
+    successes bigint NOT NULL
+)
+WITH (fillfactor='80');
+CREATE TABLE public.webhook_cursor (
+    id bigint NOT NULL,
+    revision bigint NOT NULL,
+    CONSTRAINT webhook_cursor_id_check CHECK ((id = 1))
+);
+COPY public._sqlx_migrations (version, description, installed_on, success, checksum, execution_time) FROM stdin;
+1	initial	2026-12-25 21:36:51.907534+00	t	\\xcae6900fb629bc08c87d0a2c9f6264126067194c8e87eb986d679533e648e2ef7f5ba422524dfafd2836b164d7b2dd4c	64603776
+\.
+COPY public.activity (resolution, starts_at, strategy, model, version, turns, failed_turns, duration_ms, model_calls, tool_calls, repeated_calls, overflows, input_tokens, cached_tokens, cache_write_tokens, output_tokens, compactions, failed_compactions, measured_compactions, identifiers_lost, window_switches, retrievals, retrieval_misses, first_retrievals, outcomes, successes, tokens_before, tokens_after, summary_tokens) FROM stdin;
+1h	1798232400000	fresh_window	model-0	2.4.0	80	0	73520	240	160	0	0	333680	240000	7200	16000	20	0	20	40	20	20	5	20	20	16	140000	16000	0
+1h	1798232400000	fresh_window	model-1	2.4.0	80	4	73600	240	160	4	4	334400	240000	7200	16000	20	0	20	40	20	20	0	10	20	16	140000	16000	0
+1h	1798232400000	summary	model-0	2.4.0	240	60	220560	720	480	0	0	1001040	720000	21600	48000	60	0	60	120	0	0	0	0	60	48	420000	48000	18000
+5m	1798234500000	fresh_window	model-0	2.4.0	80	0	73520	240	160	0	0	333680	240000	7200	16000	20	0	20	40	20	20	5	20	20	16	140000	16000	0
+5m	1798234500000	fresh_window	model-1	2.4.0	80	4	73600	240	160	4	4	334400	240000	7200	16000	20	0	20	40	20	20	0	10	20	16	140000	16000	0
+5m	1798234500000	summary	model-0	2.4.0	240	60	220560	720	480	0	0	1001040	720000	21600	48000	60	0	60	120	0	0	0	0	60	48	420000	48000	18000
+5s	1798234610000	fresh_window	model-0	2.4.0	80	0	73520	240	160	0	0	333680	240000	7200	16000	20	0	20	40	20	20	5	20	20	16	140000	16000	0
+5s	1798234610000	fresh_window	model-1	2.4.0	80	4	73600	240	160	4	4	334400	240000	7200	16000	20	0	20	40	20	20	0	10	20	16	140000	16000	0
+5s	1798234610000	summary	model-0	2.4.0	240	60	220560	720	480	0	0	1001040	720000	21600	48000	60	0	60	120	0	0	0	0	60	48	420000	48000	18000
+1h	1798232400000	summary	model-1	2.4.0	241	64	221701	723	482	12	12	1007209	723000	21690	48200	60	0	60	120	0	0	0	0	60	48	420000	48000	18000
+5m	1798234500000	summary	model-1	2.4.0	241	64	221701	723	482	12	12	1007209	723000	21690	48200	60	0	60	120	0	0	0	0	60	48	420000	48000	18000
+5s	1798234610000	summary	model-1	2.4.0	241	64	221701	723	482	12	12	1007209	723000	21690	48200	60	0	60	120	0	0	0	0	60	48	420000	48000	18000
+\.
+COPY public.agents (id, version, revision, seen_at) FROM stdin;
+agent-1	2.4.0	2	1798234613002
+\.
+COPY public.batches (id, received_at) FROM stdin;
+short-replies-1	1798234613002
+fresh-windows-2	1798234613262
+sent-twice	1798234613280
+\.
+COPY public.checks (stage_id, is_final, json) FROM stdin;
+12	0	{"at":"2026-12-25T21:36:54.932525282Z","age":{"secs":0,"nanos":60007101},"took":{"secs":0,"nanos":7000710},"is_final":false,"evidence":{"arms":{"treatment":{"units":0,"counters":{}},"control":{"units":0,"counters":{}}},"metrics":{"failed_turns":{"sums":{"treatment":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0},"control":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0}},"broken":0,"outliers":{"treatment":null,"control":null}},"task_success":{"sums":{"treatment":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0},"control":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0}},"broken":0,"outliers":{"treatment":null,"control":null}},"failed_compactions":{"sums":{"treatment":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0},"control":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0}},"broken":0,"outliers":{"treatment":null,"control":null}}},"sessions":{"failed":[],"blind":[],"repeating":[]},"splits":{}}}
+15	0	{"at":"2026-12-25T21:36:53.117582454Z","age":{"secs":0,"nanos":168669890},"took":{"secs":0,"nanos":7710096},"is_final":false,"evidence":{"arms":{"treatment":{"units":0,"counters":{}},"control":{"units":0,"counters":{}}},"metrics":{"failed_turns":{"sums":{"treatment":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0},"control":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0}},"broken":0,"outliers":{"treatment":null,"control":null}},"cost":{"sums":{"treatment":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0},"control":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0}},"broken":0,"outliers":{"treatment":null,"control":null}},"failed_compactions":{"sums":{"treatment":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0},"control":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0}},"broken":0,"outliers":{"treatment":null,"control":null}},"retrieval_misses":{"sums":{"treatment":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0},"control":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0}},"broken":0,"outliers":{"treatment":null,"control":null}}},"sessions":{"failed":[],"blind":[],"repeating":[]},"splits":{}}}
+14	0	{"at":"2026-12-25T21:36:54.923392042Z","age":{"secs":0,"nanos":278354728},"took":{"secs":0,"nanos":7221975},"is_final":false,"evidence":{"arms":{"treatment":{"units":40,"counters":{"cache_write_tokens":14400,"cached_tokens":480000,"compactions":40,"duration_ms":147120,"failed_turns":120,"identifiers_lost":80,"input_tokens":668080,"measured_compactions":40,"model_calls":480,"outcomes":40,"output_tokens":32000,"overflows":4,"repeated_calls":4,"successes":32,"tool_calls":320,"turns":160}},"control":{"units":40,"counters":{"cache_write_tokens":14400,"cached_tokens":480000,"compactions":40,"duration_ms":147120,"identifiers_lost":80,"input_tokens":668080,"measured_compactions":40,"model_calls":480,"outcomes":40,"output_tokens":32000,"overflows":4,"repeated_calls":4,"successes":32,"tool_calls":320,"turns":160}}},"metrics":{"failed_turns":{"sums":{"treatment":{"n":40,"y":120.0,"x":160.0,"yy":360.0,"xy":480.0,"xx":640.0},"control":{"n":40,"y":0.0,"x":160.0,"yy":0.0,"xy":0.0,"xx":640.0}},"broken":40,"outliers":{"treatment":{"unit":"treatment-0","rate":0.75,"squared_residual":0.0},"control":null}},"failed_compactions":{"sums":{"treatment":{"n":40,"y":0.0,"x":40.0,"yy":0.0,"xy":0.0,"xx":40.0},"control":{"n":40,"y":0.0,"x":40.0,"yy":0.0,"xy":0.0,"xx":40.0}},"broken":0,"outliers":{"treatment":null,"control":null}}},"sessions":{"failed":["treatment-0","treatment-1","treatment-10"],"blind":[],"repeating":["treatment-7"]},"splits":{"model":{"model-0":{"treatment":{"cache_write_tokens":7200,"cached_tokens":240000,"compactions":20,"duration_ms":73520,"failed_turns":60,"identifiers_lost":40,"input_tokens":333680,"measured_compactions":20,"model_calls":240,"outcomes":20,"output_tokens":16000,"successes":16,"tool_calls":160,"turns":80},"control":{"cache_write_tokens":7200,"cached_tokens":240000,"compactions":20,"duration_ms":73520,"identifiers_lost":40,"input_tokens":333680,"measured_compactions":20,"model_calls":240,"outcomes":20,"output_tokens":16000,"successes":16,"tool_calls":160,"turns":80}},"model-1":{"treatment":{"cache_write_tokens":7200,"cached_tokens":240000,"compactions":20,"duration_ms":73600,"failed_turns":60,"identifiers_lost":40,"input_tokens":334400,"measured_compactions":20,"model_calls":240,"outcomes":20,"output_tokens":16000,"overflows":4,"repeated_calls":4,"successes":16,"tool_calls":160,"turns":80},"control":{"cache_write_tokens":7200,"cached_tokens":240000,"compactions":20,"duration_ms":73600,"identifiers_lost":40,"input_tokens":334400,"measured_compactions":20,"model_calls":240,"outcomes":20,"output_tokens":16000,"overflows":4,"repeated_calls":4,"successes":16,"tool_calls":160,"turns":80}}},"version":{"2.4.0":{"treatment":{"cache_write_tokens":14400,"cached_tokens":480000,"compactions":40,"duration_ms":147120,"failed_turns":120,"identifiers_lost":80,"input_tokens":668080,"measured_compactions":40,"model_calls":480,"outcomes":40,"output_tokens":32000,"overflows":4,"repeated_calls":4,"successes":32,"tool_calls":320,"turns":160},"control":{"cache_write_tokens":14400,"cached_tokens":480000,"compactions":40,"duration_ms":147120,"identifiers_lost":80,"input_tokens":668080,"measured_compactions":40,"model_calls":480,"outcomes":40,"output_tokens":32000,"overflows":4,"repeated_calls":4,"successes":32,"tool_calls":320,"turns":160}}}}}}
+17	0	{"at":"2026-12-25T21:36:54.88800639Z","age":{"secs":1,"nanos":662017146},"took":{"secs":0,"nanos":19927620},"is_final":false,"evidence":{"arms":{"treatment":{"units":40,"counters":{"cache_write_tokens":14400,"cached_tokens":480000,"compactions":40,"duration_ms":147120,"failed_turns":4,"first_retrievals":30,"identifiers_lost":80,"input_tokens":668080,"measured_compactions":40,"model_calls":480,"outcomes":40,"output_tokens":32000,"overflows":4,"repeated_calls":4,"retrieval_misses":5,"retrievals":40,"successes":32,"tool_calls":320,"turns":160,"window_switches":40}},"control":{"units":40,"counters":{"cache_write_tokens":14490,"cached_tokens":483000,"compactions":40,"duration_ms":148021,"failed_turns":4,"identifiers_lost":80,"input_tokens":672089,"measured_compactions":40,"model_calls":483,"outcomes":40,"output_tokens":32200,"overflows":4,"repeated_calls":4,"successes":32,"tool_calls":322,"turns":161}}},"metrics":{"failed_turns":{"sums":{"treatment":{"n":40,"y":4.0,"x":160.0,"yy":4.0,"xy":16.0,"xx":640.0},"control":{"n":40,"y":4.0,"x":161.0,"yy":4.0,"xy":16.0,"xx":649.0}},"broken":0,"outliers":{"treatment":null,"control":null}},"cost":{"sums":{"treatment":{"n":40,"y":399680.0,"x":160.0,"yy":4000510240.0,"xy":1598720.0,"xx":640.0},"control":{"n":40,"y":402011.5,"x":161.0,"yy":4049433270.25,"xy":1619703.5,"xx":649.0}},"broken":40,"outliers":{"treatment":{"unit":"treatment-0","rate":2322.5,"squared_residual":492804.0},"control":{"unit":"control-1","rate":2331.5,"squared_residual":684473.5928397822}}},"failed_compactions":{"sums":{"treatment":{"n":40,"y":0.0,"x":40.0,"yy":0.0,"xy":0.0,"xx":40.0},"control":{"n":40,"y":0.0,"x":40.0,"yy":0.0,"xy":0.0,"xx":40.0}},"broken":0,"outliers":{"treatment":null,"control":null}},"retrieval_misses":{"sums":{"treatment":{"n":40,"y":5.0,"x":40.0,"yy":5.0,"xy":5.0,"xx":40.0},"control":{"n":0,"y":0.0,"x":0.0,"yy":0.0,"xy":0.0,"xx":0.0}},"broken":0,"outliers":{"treatment":null,"control":null}}},"sessions":{"failed":["treatment-13","treatment-23","treatment-3"],"blind":["treatment-1","treatment-13","treatment-17"],"repeating":["treatment-7"]},"splits":{"model":{"model-0":{"treatment":{"cache_write_tokens":7200,"cached_tokens":240000,"compactions":20,"duration_ms":73520,"first_retrievals":20,"identifiers_lost":40,"input_tokens":333680,"measured_compactions":20,"model_calls":240,"outcomes":20,"output_tokens":16000,"retrieval_misses":5,"retrievals":20,"successes":16,"tool_calls":160,"turns":80,"window_switches":20},"control":{"cache_write_tokens":7200,"cached_tokens":240000,"compactions":20,"duration_ms":73520,"identifiers_lost":40,"input_tokens":333680,"measured_compactions":20,"model_calls":240,"outcomes":20,"output_tokens":16000,"successes":16,"tool_calls":160,"turns":80}},"model-1":{"treatment":{"cache_write_tokens":7200,"cached_tokens":240000,"compactions":20,"duration_ms":73600,"failed_turns":4,"first_retrievals":10,"identifiers_lost":40,"input_tokens":334400,"measured_compactions":20,"model_calls":240,"outcomes":20,"output_tokens":16000,"overflows":4,"repeated_calls":4,"retrievals":20,"successes":16,"tool_calls":160,"turns":80,"window_switches":20},"control":{"cache_write_tokens":7290,"cached_tokens":243000,"compactions":20,"duration_ms":74501,"failed_turns":4,"identifiers_lost":40,"input_tokens":338409,"measured_compactions":20,"model_calls":243,"outcomes":20,"output_tokens":16200,"overflows":4,"repeated_calls":4,"successes":16,"tool_calls":162,"turns":81}}},"version":{"2.4.0":{"treatment":{"cache_write_tokens":14400,"cached_tokens":480000,"compactions":40,"duration_ms":147120,"failed_turns":4,"first_retrievals":30,"identifiers_lost":80,"input_tokens":668080,"measured_compactions":40,"model_calls":480,"outcomes":40,"output_tokens":32000,"overflows":4,"repeated_calls":4,"retrieval_misses":5,"retrievals":40,"successes":32,"tool_calls":320,"turns":160,"window_switches":40},"control":{"cache_write_tokens":14490,"cached_tokens":483000,"compactions":40,"duration_ms":148021,"failed_turns":4,"identifiers_lost":80,"input_tokens":672089,"measured_compactions":40,"model_calls":483,"outcomes":40,"output_tokens":32200,"overflows":4,"repeated_calls":4,"successes":32,"tool_calls":322,"turns":161}}}}}}
+\.
+COPY public.definitions (revision, json) FROM stdin;
+1	{"cohorts":{},"flags":{"carry_over":{"description":"What a fresh window starts with: task or none","default":"task","user_override":true},"compact_at_percent":{"description":"Compact when the prompt fills this share of the window","default":90,"user_override":true},"compact_at_tokens":{"description":"Compact at this many tokens, if that comes first; 0 leaves it unset","default":0,"user_override":true},"guidance_message":{"description":"Explains fresh windows to the model; empty for the built-in wording","default":""},"handoff_prompt":{"description":"Introduces a summary in the next window; empty for the built-in wording","default":""},"reminder_message_template":{"description":"Warns the model that its window is nearly full; empty for the built-in wording","default":""},"reminder_threshold_tokens":{"description":"Tell the model to write notes when this much room is left","default":6144,"user_override":true},"summary_mode":{"description":"How to compact while token_budget is off: summary, provider or incremental","default":"summary","user_override":true},"summary_prompt":{"description":"Asks the model for a summary; empty for the built-in wording","default":""},"token_budget":{"description":"Open a fresh window instead of summarising","default":false,"user_override":true},"use_history_notes_history":{"description":"Let the model search earlier windows and keep notes","aliases":["use_history_notes_extension"],"default":false,"user_override":true,"requires":["token_budget"]}},"rollouts":{"fresh-windows":{"set":{"token_budget":true,"use_history_notes_history":true},"unit":"session","stages":[{"percent":1,"bake":"1d"},{"percent":10,"bake":"1d"},{"percent":50,"bake":"2d"},{"percent":100}],"guardrails":[{"metric":"failed_turns","margin":0.01},{"metric":"failed_compactions","margin":0.05},{"metric":"cost","relative_margin":0.15},{"metric":"repeated_calls","margin":0.02},{"metric":"retrieval_misses","ceiling":0.5}]}}}
+7	{"cohorts":{"gardeners":{"match":[{"attribute":"team","in":["garden","orchard"]},{"attribute":"region","not_in":["north"]}]},"listed":{"users":["listed-0000","listed-0001","listed-0002","listed-0003","listed-0004","listed-0005","listed-0006","listed-0007","listed-0008","listed-0009","listed-0010","listed-0011","listed-0012","listed-0013","listed-0014","listed-0015","listed-0016","listed-0017","listed-0018","listed-0019","listed-0020","listed-0021","listed-0022","listed-0023","listed-0024","listed-0025","listed-0026","listed-0027","listed-0028","listed-0029","listed-0030","listed-0031","listed-0032","listed-0033","listed-0034","listed-0035","listed-0036","listed-0037","listed-0038","listed-0039","listed-0040","listed-0041","listed-0042","listed-0043","listed-0044","listed-0045","listed-0046","listed-0047","listed-0048","listed-0049","listed-0050","listed-0051","listed-0052","listed-0053","listed-0054","listed-0055","listed-0056","listed-0057","listed-0058","listed-0059","listed-0060","listed-0061","listed-0062","listed-0063","listed-0064","listed-0065","listed-0066","listed-0067","listed-0068","listed-0069","listed-0070","listed-0071","listed-0072","listed-0073","listed-0074","listed-0075","listed-0076","listed-0077","listed-0078","listed-0079","listed-0080","listed-0081","listed-0082","listed-0083","listed-0084","listed-0085","listed-0086","listed-0087","listed-0088","listed-0089","listed-0090","listed-0091","listed-0092","listed-0093","listed-0094","listed-0095","listed-0096","listed-0097","listed-0098","listed-0099","listed-0100","listed-0101","listed-0102","listed-0103","listed-0104","listed-0105","listed-0106","listed-0107","listed-0108","listed-0109","listed-0110","listed-0111","listed-0112","listed-0113","listed-0114","listed-0115","listed-0116","listed-0117","listed-0118","listed-0119","listed-0120","listed-0121","listed-0122","listed-0123","listed-0124","listed-0125","listed-0126","listed-0127","listed-0128","listed-0129","listed-0130","listed-0131","listed-0132","listed-0133","listed-0134","listed-0135","listed-0136","listed-0137","listed-0138","listed-0139","listed-0140","listed-0141","listed-0142","listed-0143","listed-0144","listed-0145","listed-0146","listed-0147","listed-0148","listed-0149","listed-0150","listed-0151","listed-0152","listed-0153","listed-0154","listed-0155","listed-0156","listed-0157","listed-0158","listed-0159","listed-0160","listed-0161","listed-0162","listed-0163","listed-0164","listed-0165","listed-0166","listed-0167","listed-0168","listed-0169","listed-0170","listed-0171","listed-0172","listed-0173","listed-0174","listed-0175","listed-0176","listed-0177","listed-0178","listed-0179","listed-0180","listed-0181","listed-0182","listed-0183","listed-0184","listed-0185","listed-0186","listed-0187","listed-0188","listed-0189","listed-0190","listed-0191","listed-0192","listed-0193","listed-0194","listed-0195","listed-0196","listed-0197","listed-0198","listed-0199","listed-0200","listed-0201","listed-0202","listed-0203","listed-0204","listed-0205","listed-0206","listed-0207","listed-0208","listed-0209","listed-0210","listed-0211","listed-0212","listed-0213","listed-0214","listed-0215","listed-0216","listed-0217","listed-0218","listed-0219","listed-0220","listed-0221","listed-0222","listed-0223","listed-0224","listed-0225","listed-0226","listed-0227","listed-0228","listed-0229","listed-0230","listed-0231","listed-0232","listed-0233","listed-0234","listed-0235","listed-0236","listed-0237","listed-0238","listed-0239","listed-0240","listed-0241","listed-0242","listed-0243","listed-0244","listed-0245","listed-0246","listed-0247","listed-0248","listed-0249","listed-0250","listed-0251","listed-0252","listed-0253","listed-0254","listed-0255","listed-0256","listed-0257","listed-0258","listed-0259","listed-0260","listed-0261","listed-0262","listed-0263","listed-0264","listed-0265","listed-0266","listed-0267","listed-0268","listed-0269","listed-0270","listed-0271","listed-0272","listed-0273","listed-0274","listed-0275","listed-0276","listed-0277","listed-0278","listed-0279","listed-0280","listed-0281","listed-0282","listed-0283","listed-0284","listed-0285","listed-0286","listed-0287","listed-0288","listed-0289","listed-0290","listed-0291","listed-0292","listed-0293","listed-0294","listed-0295","listed-0296","listed-0297","listed-0298","listed-0299","listed-0300","listed-0301","listed-0302","listed-0303","listed-0304","listed-0305","listed-0306","listed-0307","listed-0308","listed-0309","listed-0310","listed-0311","listed-0312","listed-0313","listed-0314","listed-0315","listed-0316","listed-0317","listed-0318","listed-0319","listed-0320","listed-0321","listed-0322","listed-0323","listed-0324","listed-0325","listed-0326","listed-0327","listed-0328","listed-0329","listed-0330","listed-0331","listed-0332","listed-0333","listed-0334","listed-0335","listed-0336","listed-0337","listed-0338","listed-0339","listed-0340","listed-0341","listed-0342","listed-0343","listed-0344","listed-0345","listed-0346","listed-0347","listed-0348","listed-0349","listed-0350","listed-0351","listed-0352","listed-0353","listed-0354","listed-0355","listed-0356","listed-0357","listed-0358","listed-0359","listed-0360","listed-0361","listed-0362","listed-0363","listed-0364","listed-0365","listed-0366","listed-0367","listed-0368","listed-0369","listed-0370","listed-0371","listed-0372","listed-0373","listed-0374","listed-0375","listed-0376","listed-0377","listed-0378","listed-0379","listed-0380","listed-0381","listed-0382","listed-0383","listed-0384","listed-0385","listed-0386","listed-0387","listed-0388","listed-0389","listed-0390","listed-0391","listed-0392","listed-0393","listed-0394","listed-0395","listed-0396","listed-0397","listed-0398","listed-0399","listed-0400","listed-0401","listed-0402","listed-0403","listed-0404","listed-0405","listed-0406","listed-0407","listed-0408","listed-0409","listed-0410","listed-0411","listed-0412","listed-0413","listed-0414","listed-0415","listed-0416","listed-0417","listed-0418","listed-0419","listed-0420","listed-0421","listed-0422","listed-0423","listed-0424","listed-0425","listed-0426","listed-0427","listed-0428","listed-0429","listed-0430","listed-0431","listed-0432","listed-0433","listed-0434","listed-0435","listed-0436","listed-0437","listed-0438","listed-0439","listed-0440","listed-0441","listed-0442","listed-0443","listed-0444","listed-0445","listed-0446","listed-0447","listed-0448","listed-0449","listed-0450","listed-0451","listed-0452","listed-0453","listed-0454","listed-0455","listed-0456","listed-0457","listed-0458","listed-0459","listed-0460","listed-0461","listed-0462","listed-0463","listed-0464","listed-0465","listed-0466","listed-0467","listed-0468","listed-0469","listed-0470","listed-0471","listed-0472","listed-0473","listed-0474","listed-0475","listed-0476","listed-0477","listed-0478","listed-0479","listed-0480","listed-0481","listed-0482","listed-0483","listed-0484","listed-0485","listed-0486","listed-0487","listed-0488","listed-0489","listed-0490","listed-0491","listed-0492","listed-0493","listed-0494","listed-0495","listed-0496","listed-0497","listed-0498","listed-0499","listed-0500","listed-0501","listed-0502","listed-0503","listed-0504","listed-0505","listed-0506","listed-0507","listed-0508","listed-0509","listed-0510","listed-0511","listed-0512","listed-0513","listed-0514","listed-0515","listed-0516","listed-0517","listed-0518","listed-0519","listed-0520","listed-0521","listed-0522","listed-0523","listed-0524","listed-0525","listed-0526","listed-0527","listed-0528","listed-0529","listed-0530","listed-0531","listed-0532","listed-0533","listed-0534","listed-0535","listed-0536","listed-0537","listed-0538","listed-0539","listed-0540","listed-0541","listed-0542","listed-0543","listed-0544","listed-0545","listed-0546","listed-0547","listed-0548","listed-0549","listed-0550","listed-0551","listed-0552","listed-0553","listed-0554","listed-0555","listed-0556","listed-0557","listed-0558","listed-0559","listed-0560","listed-0561","listed-0562","listed-0563","listed-0564","listed-0565","listed-0566","listed-0567","listed-0568","listed-0569","listed-0570","listed-0571","listed-0572","listed-0573","listed-0574","listed-0575","listed-0576","listed-0577","listed-0578","listed-0579","listed-0580","listed-0581","listed-0582","listed-0583","listed-0584","listed-0585","listed-0586","listed-0587","listed-0588","listed-0589","listed-0590","listed-0591","listed-0592","listed-0593","listed-0594","listed-0595","listed-0596","listed-0597","listed-0598","listed-0599","listed-0600","listed-0601","listed-0602","listed-0603","listed-0604","listed-0605","listed-0606","listed-0607","listed-0608","listed-0609","listed-0610","listed-0611","listed-0612","listed-0613","listed-0614","listed-0615","listed-0616","listed-0617","listed-0618","listed-0619","listed-0620","listed-0621","listed-0622","listed-0623","listed-0624","listed-0625","listed-0626","listed-0627","listed-0628","listed-0629","listed-0630","listed-0631","listed-0632","listed-0633","listed-0634","listed-0635","listed-0636","listed-0637","listed-0638","listed-0639","listed-0640","listed-0641","listed-0642","listed-0643","listed-0644","listed-0645","listed-0646","listed-0647","listed-0648","listed-0649","listed-0650","listed-0651","listed-0652","listed-0653","listed-0654","listed-0655","listed-0656","listed-0657","listed-0658","listed-0659","listed-0660","listed-0661","listed-0662","listed-0663","listed-0664","listed-0665","listed-0666","listed-0667","listed-0668","listed-0669","listed-0670","listed-0671","listed-0672","listed-0673","listed-0674","listed-0675","listed-0676","listed-0677","listed-0678","listed-0679","listed-0680","listed-0681","listed-0682","listed-0683","listed-0684","listed-0685","listed-0686","listed-0687","listed-0688","listed-0689","listed-0690","listed-0691","listed-0692","listed-0693","listed-0694","listed-0695","listed-0696","listed-0697","listed-0698","listed-0699","listed-0700","listed-0701","listed-0702","listed-0703","listed-0704","listed-0705","listed-0706","listed-0707","listed-0708","listed-0709","listed-0710","listed-0711","listed-0712","listed-0713","listed-0714","listed-0715","listed-0716","listed-0717","listed-0718","listed-0719","listed-0720","listed-0721","listed-0722","listed-0723","listed-0724","listed-0725","listed-0726","listed-0727","listed-0728","listed-0729","listed-0730","listed-0731","listed-0732","listed-0733","listed-0734","listed-0735","listed-0736","listed-0737","listed-0738","listed-0739","listed-0740","listed-0741","listed-0742","listed-0743","listed-0744","listed-0745","listed-0746","listed-0747","listed-0748","listed-0749","listed-0750","listed-0751","listed-0752","listed-0753","listed-0754","listed-0755","listed-0756","listed-0757","listed-0758","listed-0759","listed-0760","listed-0761","listed-0762","listed-0763","listed-0764","listed-0765","listed-0766","listed-0767","listed-0768","listed-0769","listed-0770","listed-0771","listed-0772","listed-0773","listed-0774","listed-0775","listed-0776","listed-0777","listed-0778","listed-0779","listed-0780","listed-0781","listed-0782","listed-0783","listed-0784","listed-0785","listed-0786","listed-0787","listed-0788","listed-0789","listed-0790","listed-0791","listed-0792","listed-0793","listed-0794","listed-0795","listed-0796","listed-0797","listed-0798","listed-0799","listed-0800","listed-0801","listed-0802","listed-0803","listed-0804","listed-0805","listed-0806","listed-0807","listed-0808","listed-0809","listed-0810","listed-0811","listed-0812","listed-0813","listed-0814","listed-0815","listed-0816","listed-0817","listed-0818","listed-0819","listed-0820","listed-0821","listed-0822","listed-0823","listed-0824","listed-0825","listed-0826","listed-0827","listed-0828","listed-0829","listed-0830","listed-0831","listed-0832","listed-0833","listed-0834","listed-0835","listed-0836","listed-0837","listed-0838","listed-0839","listed-0840","listed-0841","listed-0842","listed-0843","listed-0844","listed-0845","listed-0846","listed-0847","listed-0848","listed-0849","listed-0850","listed-0851","listed-0852","listed-0853","listed-0854","listed-0855","listed-0856","listed-0857","listed-0858","listed-0859","listed-0860","listed-0861","listed-0862","listed-0863","listed-0864","listed-0865","listed-0866","listed-0867","listed-0868","listed-0869","listed-0870","listed-0871","listed-0872","listed-0873","listed-0874","listed-0875","listed-0876","listed-0877","listed-0878","listed-0879","listed-0880","listed-0881","listed-0882","listed-0883","listed-0884","listed-0885","listed-0886","listed-0887","listed-0888","listed-0889","listed-0890","listed-0891","listed-0892","listed-0893","listed-0894","listed-0895","listed-0896","listed-0897","listed-0898","listed-0899","listed-0900","listed-0901","listed-0902","listed-0903","listed-0904","listed-0905","listed-0906","listed-0907","listed-0908","listed-0909","listed-0910","listed-0911","listed-0912","listed-0913","listed-0914","listed-0915","listed-0916","listed-0917","listed-0918","listed-0919","listed-0920","listed-0921","listed-0922","listed-0923","listed-0924","listed-0925","listed-0926","listed-0927","listed-0928","listed-0929","listed-0930","listed-0931","listed-0932","listed-0933","listed-0934","listed-0935","listed-0936","listed-0937","listed-0938","listed-0939","listed-0940","listed-0941","listed-0942","listed-0943","listed-0944","listed-0945","listed-0946","listed-0947","listed-0948","listed-0949","listed-0950","listed-0951","listed-0952","listed-0953","listed-0954","listed-0955","listed-0956","listed-0957","listed-0958","listed-0959","listed-0960","listed-0961","listed-0962","listed-0963","listed-0964","listed-0965","listed-0966","listed-0967","listed-0968","listed-0969","listed-0970","listed-0971","listed-0972","listed-0973","listed-0974","listed-0975","listed-0976","listed-0977","listed-0978","listed-0979","listed-0980","listed-0981","listed-0982","listed-0983","listed-0984","listed-0985","listed-0986","listed-0987","listed-0988","listed-0989","listed-0990","listed-0991","listed-0992","listed-0993","listed-0994","listed-0995","listed-0996","listed-0997","listed-0998","listed-0999","listed-1000"]},"staff":{"users":["u-staff-1","u-staff-2"],"match":[{"attribute":"email","ends_with":"@example.com"}]}},"flags":{"carry_over":{"description":"What a fresh window starts with: task or none","default":"task","user_override":true},"compact_at_percent":{"description":"Compact when the prompt fills this share of the window","default":90,"user_override":true},"compact_at_tokens":{"default":0,"user_override":true,"rules":[{"cohort":"staff","value":5000}]},"greeting":{"default":"hello","rules":[{"match":[{"attribute":"version","version_at_least":"2.4.0"},{"attribute":"version","version_below":"3"}],"percent":87.5,"value":"grüß dich"}]},"guidance_message":{"description":"Explains fresh windows to the model; empty for the built-in wording","default":""},"handoff_prompt":{"description":"Introduces a summary in the next window; empty for the built-in wording","default":""},"plan_review":{"default":true,"requires":["planner"]},"planner":{"aliases":["old_planner"],"default":true},"quiet_tools":{"default":false},"reminder_message_template":{"description":"Warns the model that its window is nearly full; empty for the built-in wording","default":""},"reminder_threshold_tokens":{"description":"Tell the model to write notes when this much room is left","default":6144,"user_override":true},"short_replies":{"default":false},"summary_mode":{"description":"How to compact while token_budget is off","default":"summary","user_override":true,"rules":[{"cohort":"listed","value":"incremental"}]},"summary_prompt":{"description":"Asks the model for a summary; empty for the built-in wording","default":""},"temperature":{"default":0.5,"rules":[{"match":[{"attribute":"seats","at_least":10.0},{"attribute":"seats","below":20.0}],"value":0.25},{"match":[{"attribute":"team","starts_with":"orch"}],"value":0.75}]},"tidy_diffs":{"default":false},"token_budget":{"description":"Open a fresh window instead of summarising","default":false,"user_override":true},"use_history_notes_history":{"description":"Let the model search earlier windows and keep notes","aliases":["use_history_notes_extension"],"default":false,"user_override":true,"requires":["token_budget"]}},"rollouts":{"fresh-windows":{"set":{"token_budget":true,"use_history_notes_history":true},"unit":"session","stages":[{"cohort":"staff","bake":"1d"},{"percent":50,"bake":"30d","approve":true},{"percent":100}],"guardrails":[{"metric":"failed_turns","margin":0.1},{"metric":"cost","relative_margin":0.5},{"metric":"retrieval_misses","ceiling":0.9}]},"quiet-tools":{"set":{"quiet_tools":true},"unit":"user","stages":[{"percent":10,"bake":"1d"},{"percent":100}],"guardrails":[{"metric":"failed_turns","margin":0.01}]},"short-replies":{"set":{"short_replies":true},"unit":"session","stages":[{"percent":50,"bake":"1d"},{"percent":100}],"guardrails":[{"metric":"failed_turns","margin":0.01}]},"tidy-diffs":{"set":{"tidy_diffs":true},"unit":"user","audience":"gardeners","stages":[{"percent":50,"bake":"1d"},{"percent":100}],"guardrails":[{"metric":"task_success","margin":0.05}]}}}
+8	{"cohorts":{},"flags":{"carry_over":{"description":"What a fresh window starts with: task or none","default":"task","user_override":true},"compact_at_percent":{"description":"Compact when the prompt fills this share of the window","default":90,"user_override":true},"compact_at_tokens":{"description":"Compact at this many tokens, if that comes first; 0 leaves it unset","default":0,"user_override":true},"draft":{"default":1},"guidance_message":{"description":"Explains fresh windows to the model; empty for the built-in wording","default":""},"handoff_prompt":{"description":"Introduces a summary in the next window; empty for the built-in wording","default":""},"reminder_message_template":{"description":"Warns the model that its window is nearly full; empty for the built-in wording","default":""},"reminder_threshold_tokens":{"description":"Tell the model to write notes when this much room is left","default":6144,"user_override":true},"summary_mode":{"description":"How to compact while token_budget is off: summary, provider or incremental","default":"summary","user_override":true},"summary_prompt":{"description":"Asks the model for a summary; empty for the built-in wording","default":""},"token_budget":{"description":"Open a fresh window instead of summarising","default":false,"user_override":true},"use_history_notes_history":{"description":"Let the model search earlier windows and keep notes","aliases":["use_history_notes_extension"],"default":false,"user_override":true,"requires":["token_budget"]}},"rollouts":{}}
+9	{"cohorts":{"gardeners":{"match":[{"attribute":"team","in":["garden","orchard"]},{"attribute":"region","not_in":["north"]}]},"listed":{"users":["listed-0000","listed-0001","listed-0002","listed-0003","listed-0004","listed-0005","listed-0006","listed-0007","listed-0008","listed-0009","listed-0010","listed-0011","listed-0012","listed-0013","listed-0014","listed-0015","listed-0016","listed-0017","listed-0018","listed-0019","listed-0020","listed-0021","listed-0022","listed-0023","listed-0024","listed-0025","listed-0026","listed-0027","listed-0028","listed-0029","listed-0030","listed-0031","listed-0032","listed-0033","listed-0034","listed-0035","listed-0036","listed-0037","listed-0038","listed-0039","listed-0040","listed-0041","listed-0042","listed-0043","listed-0044","listed-0045","listed-0046","listed-0047","listed-0048","listed-0049","listed-0050","listed-0051","listed-0052","listed-0053","listed-0054","listed-0055","listed-0056","listed-0057","listed-0058","listed-0059","listed-0060","listed-0061","listed-0062","listed-0063","listed-0064","listed-0065","listed-0066","listed-0067","listed-0068","listed-0069","listed-0070","listed-0071","listed-0072","listed-0073","listed-0074","listed-0075","listed-0076","listed-0077","listed-0078","listed-0079","listed-0080","listed-0081","listed-0082","listed-0083","listed-0084","listed-0085","listed-0086","listed-0087","listed-0088","listed-0089","listed-0090","listed-0091","listed-0092","listed-0093","listed-0094","listed-0095","listed-0096","listed-0097","listed-0098","listed-0099","listed-0100","listed-0101","listed-0102","listed-0103","listed-0104","listed-0105","listed-0106","listed-0107","listed-0108","listed-0109","listed-0110","listed-0111","listed-0112","listed-0113","listed-0114","listed-0115","listed-0116","listed-0117","listed-0118","listed-0119","listed-0120","listed-0121","listed-0122","listed-0123","listed-0124","listed-0125","listed-0126","listed-0127","listed-0128","listed-0129","listed-0130","listed-0131","listed-0132","listed-0133","listed-0134","listed-0135","listed-0136","listed-0137","listed-0138","listed-0139","listed-0140","listed-0141","listed-0142","listed-0143","listed-0144","listed-0145","listed-0146","listed-0147","listed-0148","listed-0149","listed-0150","listed-0151","listed-0152","listed-0153","listed-0154","listed-0155","listed-0156","listed-0157","listed-0158","listed-0159","listed-0160","listed-0161","listed-0162","listed-0163","listed-0164","listed-0165","listed-0166","listed-0167","listed-0168","listed-0169","listed-0170","listed-0171","listed-0172","listed-0173","listed-0174","listed-0175","listed-0176","listed-0177","listed-0178","listed-0179","listed-0180","listed-0181","listed-0182","listed-0183","listed-0184","listed-0185","listed-0186","listed-0187","listed-0188","listed-0189","listed-0190","listed-0191","listed-0192","listed-0193","listed-0194","listed-0195","listed-0196","listed-0197","listed-0198","listed-0199","listed-0200","listed-0201","listed-0202","listed-0203","listed-0204","listed-0205","listed-0206","listed-0207","listed-0208","listed-0209","listed-0210","listed-0211","listed-0212","listed-0213","listed-0214","listed-0215","listed-0216","listed-0217","listed-0218","listed-0219","listed-0220","listed-0221","listed-0222","listed-0223","listed-0224","listed-0225","listed-0226","listed-0227","listed-0228","listed-0229","listed-0230","listed-0231","listed-0232","listed-0233","listed-0234","listed-0235","listed-0236","listed-0237","listed-0238","listed-0239","listed-0240","listed-0241","listed-0242","listed-0243","listed-0244","listed-0245","listed-0246","listed-0247","listed-0248","listed-0249","listed-0250","listed-0251","listed-0252","listed-0253","listed-0254","listed-0255","listed-0256","listed-0257","listed-0258","listed-0259","listed-0260","listed-0261","listed-0262","listed-0263","listed-0264","listed-0265","listed-0266","listed-0267","listed-0268","listed-0269","listed-0270","listed-0271","listed-0272","listed-0273","listed-0274","listed-0275","listed-0276","listed-0277","listed-0278","listed-0279","listed-0280","listed-0281","listed-0282","listed-0283","listed-0284","listed-0285","listed-0286","listed-0287","listed-0288","listed-0289","listed-0290","listed-0291","listed-0292","listed-0293","listed-0294","listed-0295","listed-0296","listed-0297","listed-0298","listed-0299","listed-0300","listed-0301","listed-0302","listed-0303","listed-0304","listed-0305","listed-0306","listed-0307","listed-0308","listed-0309","listed-0310","listed-0311","listed-0312","listed-0313","listed-0314","listed-0315","listed-0316","listed-0317","listed-0318","listed-0319","listed-0320","listed-0321","listed-0322","listed-0323","listed-0324","listed-0325","listed-0326","listed-0327","listed-0328","listed-0329","listed-0330","listed-0331","listed-0332","listed-0333","listed-0334","listed-0335","listed-0336","listed-0337","listed-0338","listed-0339","listed-0340","listed-0341","listed-0342","listed-0343","listed-0344","listed-0345","listed-0346","listed-0347","listed-0348","listed-0349","listed-0350","listed-0351","listed-0352","listed-0353","listed-0354","listed-0355","listed-0356","listed-0357","listed-0358","listed-0359","listed-0360","listed-0361","listed-0362","listed-0363","listed-0364","listed-0365","listed-0366","listed-0367","listed-0368","listed-0369","listed-0370","listed-0371","listed-0372","listed-0373","listed-0374","listed-0375","listed-0376","listed-0377","listed-0378","listed-0379","listed-0380","listed-0381","listed-0382","listed-0383","listed-0384","listed-0385","listed-0386","listed-0387","listed-0388","listed-0389","listed-0390","listed-0391","listed-0392","listed-0393","listed-0394","listed-0395","listed-0396","listed-0397","listed-0398","listed-0399","listed-0400","listed-0401","listed-0402","listed-0403","listed-0404","listed-0405","listed-0406","listed-0407","listed-0408","listed-0409","listed-0410","listed-0411","listed-0412","listed-0413","listed-0414","listed-0415","listed-0416","listed-0417","listed-0418","listed-0419","listed-0420","listed-0421","listed-0422","listed-0423","listed-0424","listed-0425","listed-0426","listed-0427","listed-0428","listed-0429","listed-0430","listed-0431","listed-0432","listed-0433","listed-0434","listed-0435","listed-0436","listed-0437","listed-0438","listed-0439","listed-0440","listed-0441","listed-0442","listed-0443","listed-0444","listed-0445","listed-0446","listed-0447","listed-0448","listed-0449","listed-0450","listed-0451","listed-0452","listed-0453","listed-0454","listed-0455","listed-0456","listed-0457","listed-0458","listed-0459","listed-0460","listed-0461","listed-0462","listed-0463","listed-0464","listed-0465","listed-0466","listed-0467","listed-0468","listed-0469","listed-0470","listed-0471","listed-0472","listed-0473","listed-0474","listed-0475","listed-0476","listed-0477","listed-0478","listed-0479","listed-0480","listed-0481","listed-0482","listed-0483","listed-0484","listed-0485","listed-0486","listed-0487","listed-0488","listed-0489","listed-0490","listed-0491","listed-0492","listed-0493","listed-0494","listed-0495","listed-0496","listed-0497","listed-0498","listed-0499","listed-0500","listed-0501","listed-0502","listed-0503","listed-0504","listed-0505","listed-0506","listed-0507","listed-0508","listed-0509","listed-0510","listed-0511","listed-0512","listed-0513","listed-0514","listed-0515","listed-0516","listed-0517","listed-0518","listed-0519","listed-0520","listed-0521","listed-0522","listed-0523","listed-0524","listed-0525","listed-0526","listed-0527","listed-0528","listed-0529","listed-0530","listed-0531","listed-0532","listed-0533","listed-0534","listed-0535","listed-0536","listed-0537","listed-0538","listed-0539","listed-0540","listed-0541","listed-0542","listed-0543","listed-0544","listed-0545","listed-0546","listed-0547","listed-0548","listed-0549","listed-0550","listed-0551","listed-0552","listed-0553","listed-0554","listed-0555","listed-0556","listed-0557","listed-0558","listed-0559","listed-0560","listed-0561","listed-0562","listed-0563","listed-0564","listed-0565","listed-0566","listed-0567","listed-0568","listed-0569","listed-0570","listed-0571","listed-0572","listed-0573","listed-0574","listed-0575","listed-0576","listed-0577","listed-0578","listed-0579","listed-0580","listed-0581","listed-0582","listed-0583","listed-0584","listed-0585","listed-0586","listed-0587","listed-0588","listed-0589","listed-0590","listed-0591","listed-0592","listed-0593","listed-0594","listed-0595","listed-0596","listed-0597","listed-0598","listed-0599","listed-0600","listed-0601","listed-0602","listed-0603","listed-0604","listed-0605","listed-0606","listed-0607","listed-0608","listed-0609","listed-0610","listed-0611","listed-0612","listed-0613","listed-0614","listed-0615","listed-0616","listed-0617","listed-0618","listed-0619","listed-0620","listed-0621","listed-0622","listed-0623","listed-0624","listed-0625","listed-0626","listed-0627","listed-0628","listed-0629","listed-0630","listed-0631","listed-0632","listed-0633","listed-0634","listed-0635","listed-0636","listed-0637","listed-0638","listed-0639","listed-0640","listed-0641","listed-0642","listed-0643","listed-0644","listed-0645","listed-0646","listed-0647","listed-0648","listed-0649","listed-0650","listed-0651","listed-0652","listed-0653","listed-0654","listed-0655","listed-0656","listed-0657","listed-0658","listed-0659","listed-0660","listed-0661","listed-0662","listed-0663","listed-0664","listed-0665","listed-0666","listed-0667","listed-0668","listed-0669","listed-0670","listed-0671","listed-0672","listed-0673","listed-0674","listed-0675","listed-0676","listed-0677","listed-0678","listed-0679","listed-0680","listed-0681","listed-0682","listed-0683","listed-0684","listed-0685","listed-0686","listed-0687","listed-0688","listed-0689","listed-0690","listed-0691","listed-0692","listed-0693","listed-0694","listed-0695","listed-0696","listed-0697","listed-0698","listed-0699","listed-0700","listed-0701","listed-0702","listed-0703","listed-0704","listed-0705","listed-0706","listed-0707","listed-0708","listed-0709","listed-0710","listed-0711","listed-0712","listed-0713","listed-0714","listed-0715","listed-0716","listed-0717","listed-0718","listed-0719","listed-0720","listed-0721","listed-0722","listed-0723","listed-0724","listed-0725","listed-0726","listed-0727","listed-0728","listed-0729","listed-0730","listed-0731","listed-0732","listed-0733","listed-0734","listed-0735","listed-0736","listed-0737","listed-0738","listed-0739","listed-0740","listed-0741","listed-0742","listed-0743","listed-0744","listed-0745","listed-0746","listed-0747","listed-0748","listed-0749","listed-0750","listed-0751","listed-0752","listed-0753","listed-0754","listed-0755","listed-0756","listed-0757","listed-0758","listed-0759","listed-0760","listed-0761","listed-0762","listed-0763","listed-0764","listed-0765","listed-0766","listed-0767","listed-0768","listed-0769","listed-0770","listed-0771","listed-0772","listed-0773","listed-0774","listed-0775","listed-0776","listed-0777","listed-0778","listed-0779","listed-0780","listed-0781","listed-0782","listed-0783","listed-0784","listed-0785","listed-0786","listed-0787","listed-0788","listed-0789","listed-0790","listed-0791","listed-0792","listed-0793","listed-0794","listed-0795","listed-0796","listed-0797","listed-0798","listed-0799","listed-0800","listed-0801","listed-0802","listed-0803","listed-0804","listed-0805","listed-0806","listed-0807","listed-0808","listed-0809","listed-0810","listed-0811","listed-0812","listed-0813","listed-0814","listed-0815","listed-0816","listed-0817","listed-0818","listed-0819","listed-0820","listed-0821","listed-0822","listed-0823","listed-0824","listed-0825","listed-0826","listed-0827","listed-0828","listed-0829","listed-0830","listed-0831","listed-0832","listed-0833","listed-0834","listed-0835","listed-0836","listed-0837","listed-0838","listed-0839","listed-0840","listed-0841","listed-0842","listed-0843","listed-0844","listed-0845","listed-0846","listed-0847","listed-0848","listed-0849","listed-0850","listed-0851","listed-0852","listed-0853","listed-0854","listed-0855","listed-0856","listed-0857","listed-0858","listed-0859","listed-0860","listed-0861","listed-0862","listed-0863","listed-0864","listed-0865","listed-0866","listed-0867","listed-0868","listed-0869","listed-0870","listed-0871","listed-0872","listed-0873","listed-0874","listed-0875","listed-0876","listed-0877","listed-0878","listed-0879","listed-0880","listed-0881","listed-0882","listed-0883","listed-0884","listed-0885","listed-0886","listed-0887","listed-0888","listed-0889","listed-0890","listed-0891","listed-0892","listed-0893","listed-0894","listed-0895","listed-0896","listed-0897","listed-0898","listed-0899","listed-0900","listed-0901","listed-0902","listed-0903","listed-0904","listed-0905","listed-0906","listed-0907","listed-0908","listed-0909","listed-0910","listed-0911","listed-0912","listed-0913","listed-0914","listed-0915","listed-0916","listed-0917","listed-0918","listed-0919","listed-0920","listed-0921","listed-0922","listed-0923","listed-0924","listed-0925","listed-0926","listed-0927","listed-0928","listed-0929","listed-0930","listed-0931","listed-0932","listed-0933","listed-0934","listed-0935","listed-0936","listed-0937","listed-0938","listed-0939","listed-0940","listed-0941","listed-0942","listed-0943","listed-0944","listed-0945","listed-0946","listed-0947","listed-0948","listed-0949","listed-0950","listed-0951","listed-0952","listed-0953","listed-0954","listed-0955","listed-0956","listed-0957","listed-0958","listed-0959","listed-0960","listed-0961","listed-0962","listed-0963","listed-0964","listed-0965","listed-0966","listed-0967","listed-0968","listed-0969","listed-0970","listed-0971","listed-0972","listed-0973","listed-0974","listed-0975","listed-0976","listed-0977","listed-0978","listed-0979","listed-0980","listed-0981","listed-0982","listed-0983","listed-0984","listed-0985","listed-0986","listed-0987","listed-0988","listed-0989","listed-0990","listed-0991","listed-0992","listed-0993","listed-0994","listed-0995","listed-0996","listed-0997","listed-0998","listed-0999","listed-1000"]},"staff":{"users":["u-staff-1","u-staff-2"],"match":[{"attribute":"email","ends_with":"@example.com"}]}},"flags":{"carry_over":{"description":"What a fresh window starts with: task or none","default":"task","user_override":true},"compact_at_percent":{"description":"Compact when the prompt fills this share of the window","default":90,"user_override":true},"compact_at_tokens":{"default":0,"user_override":true,"rules":[{"cohort":"staff","value":5000}]},"greeting":{"default":"hello","rules":[{"match":[{"attribute":"version","version_at_least":"2.4.0"},{"attribute":"version","version_below":"3"}],"percent":87.5,"value":"grüß dich"}]},"guidance_message":{"description":"Explains fresh windows to the model; empty for the built-in wording","default":""},"handoff_prompt":{"description":"Introduces a summary in the next window; empty for the built-in wording","default":""},"plan_review":{"default":true,"requires":["planner"]},"planner":{"aliases":["old_planner"],"default":true},"quiet_tools":{"default":false},"reminder_message_template":{"description":"Warns the model that its window is nearly full; empty for the built-in wording","default":""},"reminder_threshold_tokens":{"description":"Tell the model to write notes when this much room is left","default":6144,"user_override":true},"short_replies":{"default":false},"summary_mode":{"description":"How to compact while token_budget is off","default":"summary","user_override":true,"rules":[{"cohort":"listed","value":"incremental"}]},"summary_prompt":{"description":"Asks the model for a summary; empty for the built-in wording","default":""},"temperature":{"default":0.5,"rules":[{"match":[{"attribute":"seats","at_least":10.0},{"attribute":"seats","below":20.0}],"value":0.25},{"match":[{"attribute":"team","starts_with":"orch"}],"value":0.75}]},"tidy_diffs":{"default":false},"token_budget":{"description":"Open a fresh window instead of summarising","default":false,"user_override":true},"use_history_notes_history":{"description":"Let the model search earlier windows and keep notes","aliases":["use_history_notes_extension"],"default":false,"user_override":true,"requires":["token_budget"]}},"rollouts":{"fresh-windows":{"set":{"token_budget":true,"use_history_notes_history":true},"unit":"session","stages":[{"cohort":"staff","bake":"1d"},{"percent":50,"bake":"30d","approve":true},{"percent":100}],"guardrails":[{"metric":"failed_turns","margin":0.1},{"metric":"cost","relative_margin":0.5},{"metric":"retrieval_misses","ceiling":0.9}]},"quiet-tools":{"set":{"quiet_tools":true},"unit":"user","stages":[{"percent":10,"bake":"1d"},{"percent":100}],"guardrails":[{"metric":"failed_turns","margin":0.01}]},"short-replies":{"set":{"short_replies":true},"unit":"session","stages":[{"percent":50,"bake":"1d"},{"percent":100}],"guardrails":[{"metric":"failed_turns","margin":0.01}]},"tidy-diffs":{"set":{"tidy_diffs":true},"unit":"user","audience":"gardeners","stages":[{"percent":50,"bake":"1d"},{"percent":100}],"guardrails":[{"metric":"task_success","margin":0.05}]}}}
+\.
+COPY public.deployment (id, salt) FROM stdin;
+1	8cbab193fa905b4268495b82a9b70372
+\.
+COPY public.kills (flag) FROM stdin;
+planner
+compact_at_tokens
+\.
+COPY public.leases (job, holder, taken_at) FROM stdin;
+webhook	a7bacadc93037c6b	1798234614664
+\.
+COPY public.looks (stage_id, slot, json) FROM stdin;
+14	0	{"at":"2026-12-25T21:36:52.909Z","stage":1,"guardrails":[{"metric":"failed_turns","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+12	0	{"at":"2026-12-25T21:36:52.935Z","stage":1,"guardrails":[{"metric":"task_success","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+15	0	{"at":"2026-12-25T21:36:53.117Z","stage":1,"guardrails":[{"metric":"failed_turns","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null},{"metric":"cost","kind":"relative_margin","estimate":null,"lower":null,"upper":null,"threshold":null},{"metric":"retrieval_misses","kind":"ceiling","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+14	1	{"at":"2026-12-25T21:36:53.139Z","stage":1,"guardrails":[{"metric":"failed_turns","kind":"margin","estimate":0.75,"lower":0.7153682712045887,"upper":0.78101856798712,"threshold":0.01}]}
+12	1	{"at":"2026-12-25T21:36:53.167Z","stage":1,"guardrails":[{"metric":"task_success","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+17	0	{"at":"2026-12-25T21:36:53.371Z","stage":2,"guardrails":[{"metric":"failed_turns","kind":"margin","estimate":0.00015527950310559313,"lower":-0.08884119172371527,"upper":0.06649699866078161,"threshold":0.1},{"metric":"cost","kind":"relative_margin","estimate":1.0341614906833456,"lower":-139.9709953770411,"upper":106.14534610002836,"threshold":1248.4829192546583},{"metric":"retrieval_misses","kind":"ceiling","estimate":0.125,"lower":-0.14786135870838807,"upper":0.3284023526874216,"threshold":0.9}]}
+12	2	{"at":"2026-12-25T21:36:53.413Z","stage":1,"guardrails":[{"metric":"task_success","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+17	1	{"at":"2026-12-25T21:36:53.621Z","stage":2,"guardrails":[{"metric":"failed_turns","kind":"margin","estimate":0.00015527950310559313,"lower":-0.08884119172371527,"upper":0.06649699866078161,"threshold":0.1},{"metric":"cost","kind":"relative_margin","estimate":1.0341614906833456,"lower":-139.9709953770411,"upper":106.14534610002836,"threshold":1248.4829192546583},{"metric":"retrieval_misses","kind":"ceiling","estimate":0.125,"lower":-0.14786135870838807,"upper":0.3284023526874216,"threshold":0.9}]}
+12	3	{"at":"2026-12-25T21:36:53.670Z","stage":1,"guardrails":[{"metric":"task_success","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+17	3	{"at":"2026-12-25T21:36:54.038Z","stage":2,"guardrails":[{"metric":"failed_turns","kind":"margin","estimate":0.00015527950310559313,"lower":-0.08884119172371527,"upper":0.06649699866078161,"threshold":0.1},{"metric":"cost","kind":"relative_margin","estimate":1.0341614906833456,"lower":-139.9709953770411,"upper":106.14534610002836,"threshold":1248.4829192546583},{"metric":"retrieval_misses","kind":"ceiling","estimate":0.125,"lower":-0.14786135870838807,"upper":0.3284023526874216,"threshold":0.9}]}
+12	5	{"at":"2026-12-25T21:36:54.073Z","stage":1,"guardrails":[{"metric":"task_success","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+17	4	{"at":"2026-12-25T21:36:54.364Z","stage":2,"guardrails":[{"metric":"failed_turns","kind":"margin","estimate":0.00015527950310559313,"lower":-0.08884119172371527,"upper":0.06649699866078161,"threshold":0.1},{"metric":"cost","kind":"relative_margin","estimate":1.0341614906833456,"lower":-139.9709953770411,"upper":106.14534610002836,"threshold":1248.4829192546583},{"metric":"retrieval_misses","kind":"ceiling","estimate":0.125,"lower":-0.14786135870838807,"upper":0.3284023526874216,"threshold":0.9}]}
+12	6	{"at":"2026-12-25T21:36:54.399Z","stage":1,"guardrails":[{"metric":"task_success","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+17	5	{"at":"2026-12-25T21:36:54.622Z","stage":2,"guardrails":[{"metric":"failed_turns","kind":"margin","estimate":0.00015527950310559313,"lower":-0.08884119172371527,"upper":0.06649699866078161,"threshold":0.1},{"metric":"cost","kind":"relative_margin","estimate":1.0341614906833456,"lower":-139.9709953770411,"upper":106.14534610002836,"threshold":1248.4829192546583},{"metric":"retrieval_misses","kind":"ceiling","estimate":0.125,"lower":-0.14786135870838807,"upper":0.3284023526874216,"threshold":0.9}]}
+12	7	{"at":"2026-12-25T21:36:54.667Z","stage":1,"guardrails":[{"metric":"task_success","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+17	6	{"at":"2026-12-25T21:36:54.888Z","stage":2,"guardrails":[{"metric":"failed_turns","kind":"margin","estimate":0.00015527950310559313,"lower":-0.08884119172371527,"upper":0.06649699866078161,"threshold":0.1},{"metric":"cost","kind":"relative_margin","estimate":1.0341614906833456,"lower":-139.9709953770411,"upper":106.14534610002836,"threshold":1248.4829192546583},{"metric":"retrieval_misses","kind":"ceiling","estimate":0.125,"lower":-0.14786135870838807,"upper":0.3284023526874216,"threshold":0.9}]}
+12	8	{"at":"2026-12-25T21:36:54.932Z","stage":1,"guardrails":[{"metric":"task_success","kind":"margin","estimate":null,"lower":null,"upper":null,"threshold":null}]}
+\.
+COPY public.revisions (revision, made_at, author, action, subject, detail, why) FROM stdin;
+1	1798234611980	transom:server	definitions.seed	definitions	{}	a new database starts with the shipped flags
+2	1798234612108	env:TRANSOM_ADMIN_TOKEN	token.create	agents	{"expires_at":null,"role":"agent"}	\N
+3	1798234612173	env:TRANSOM_ADMIN_TOKEN	token.create	on-call	{"expires_at":"2126-12-01T21:36:52Z","role":"operator"}	For the weekend
+4	1798234612220	env:TRANSOM_ADMIN_TOKEN	token.create	lapsed	{"expires_at":"2026-12-25T21:36:53Z","role":"viewer"}	\N
+5	1798234612265	env:TRANSOM_ADMIN_TOKEN	token.create	withdrawn	{"expires_at":null,"role":"editor"}	\N
+6	1798234612332	env:TRANSOM_ADMIN_TOKEN	token.revoke	withdrawn	{"expires_at":null,"role":"editor"}	\N
+7	1798234612427	env:TRANSOM_ADMIN_TOKEN	definitions.apply	definitions	{"difference":{"edits":[{"action":"added","fields":["condition 1 added: `team` is one of [\\"garden\\", \\"orchard\\"]","condition 2 added: `region` is none of [\\"north\\"]"],"kind":"cohort","name":"gardeners"},{"action":"added","fields":["1001 ids added: \\"listed-0000\\", \\"listed-0001\\", \\"listed-0002\\", …"],"kind":"cohort","name":"listed"},{"action":"added","fields":["2 ids added: \\"u-staff-1\\", \\"u-staff-2\\"","condition 1 added: `email` ends with \\"@example.com\\""],"kind":"cohort","name":"staff"},{"action":"changed","fields":["description: \\"Compact at this many tokens, if that comes first; 0 leaves i…\\" -> \\"\\"","rule 1 added: 5000 for users in the cohort `staff`"],"kind":"flag","name":"compact_at_tokens"},{"action":"added","fields":["default: \\"hello\\"","rule 1 added: \\"grüß dich\\" for 87.5% of users whose `version` is at least 2.4.0 and whose `version` is below 3"],"kind":"flag","name":"greeting"},{"action":"added","fields":["default: true","requires: `planner`"],"kind":"flag","name":"plan_review"},{"action":"added","fields":["default: true","aliases: `old_planner`"],"kind":"flag","name":"planner"},{"action":"added","fields":["default: false"],"kind":"flag","name":"quiet_tools"},{"action":"added","fields":["default: false"],"kind":"flag","name":"short_replies"},{"action":"changed","fields":["description: \\"How to compact while token_budget is off: summary, provider …\\" -> \\"How to compact while token_budget is off\\"","rule 1 added: \\"incremental\\" for users in the cohort `listed`"],"kind":"flag","name":"summary_mode"},{"action":"added","fields":["default: 0.5","rule 1 added: 0.25 for users whose `seats` is at least 10 and whose `seats` is below 20","rule 2 added: 0.75 for users whose `team` starts with \\"orch\\""],"kind":"flag","name":"temperature"},{"action":"added","fields":["default: false"],"kind":"flag","name":"tidy_diffs"},{"action":"changed","fields":["stage 1: 1% for 1d -> `staff` for 1d","stage 2: 10% for 1d -> 50% for 30d, then an approval","stage 3 removed: 50% for 2d","guardrail 1: failed_turns, margin 0.01 -> failed_turns, margin 0.1","guardrail 2: failed_compactions, margin 0.05 -> cost, relative margin 0.5","guardrail 3: cost, relative margin 0.15 -> retrieval_misses, ceiling 0.9","guardrail 4 removed: repeated_calls, margin 0.02","guardrail 5 removed: retrieval_misses, ceiling 0.5"],"kind":"rollout","name":"fresh-windows"},{"action":"added","fields":["sets quiet_tools: true","unit: user","stage 1 added: 10% for 1d","stage 2 added: 100%","guardrail 1 added: failed_turns, margin 0.01"],"kind":"rollout","name":"quiet-tools"},{"action":"added","fields":["sets short_replies: true","unit: session","stage 1 added: 50% for 1d","stage 2 added: 100%","guardrail 1 added: failed_turns, margin 0.01"],"kind":"rollout","name":"short-replies"},{"action":"added","fields":["sets tidy_diffs: true","unit: user","audience: `gardeners`","stage 1 added: 50% for 1d","stage 2 added: 100%","guardrail 1 added: task_success, margin 0.05"],"kind":"rollout","name":"tidy-diffs"}],"moves":[{"flag":"compact_at_tokens","from":0,"to":5000,"unless":["they set it themselves"],"who":"users in `staff` (by rule 1)"},{"flag":"greeting","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"plan_review","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"planner","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"quiet_tools","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"short_replies","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"summary_mode","from":"summary","to":"incremental","unless":["they set it themselves"],"who":"1001 users in `listed` (by rule 1)"},{"flag":"temperature","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"tidy_diffs","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"}]},"left_out":{"edits":0,"moves":0},"retired":[]}	The first plans
+8	1798234612503	env:TRANSOM_ADMIN_TOKEN	definitions.apply	definitions	{"difference":{"edits":[{"action":"removed","fields":[],"kind":"cohort","name":"gardeners"},{"action":"removed","fields":[],"kind":"cohort","name":"listed"},{"action":"removed","fields":[],"kind":"cohort","name":"staff"},{"action":"changed","fields":["description: \\"Compact at this many tokens, if that comes first; 0 leaves i…\\"","rule 1 removed: 5000 for users in the cohort `staff`"],"kind":"flag","name":"compact_at_tokens"},{"action":"added","fields":["default: 1"],"kind":"flag","name":"draft"},{"action":"removed","fields":[],"kind":"flag","name":"greeting"},{"action":"removed","fields":[],"kind":"flag","name":"plan_review"},{"action":"removed","fields":[],"kind":"flag","name":"planner"},{"action":"removed","fields":[],"kind":"flag","name":"quiet_tools"},{"action":"removed","fields":[],"kind":"flag","name":"short_replies"},{"action":"changed","fields":["description: \\"How to compact while token_budget is off\\" -> \\"How to compact while token_budget is off: summary, provider …\\"","rule 1 removed: \\"incremental\\" for users in the cohort `listed`"],"kind":"flag","name":"summary_mode"},{"action":"removed","fields":[],"kind":"flag","name":"temperature"},{"action":"removed","fields":[],"kind":"flag","name":"tidy_diffs"},{"action":"removed","fields":[],"kind":"rollout","name":"fresh-windows"},{"action":"removed","fields":[],"kind":"rollout","name":"quiet-tools"},{"action":"removed","fields":[],"kind":"rollout","name":"short-replies"},{"action":"removed","fields":[],"kind":"rollout","name":"tidy-diffs"}],"moves":[{"flag":"compact_at_tokens","from":5000,"to":0,"unless":["they set it themselves"],"who":"users in `staff` (until now by rule 1)"},{"flag":"draft","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"greeting","from":null,"to":null,"unless":[],"who":"whoever asks for it, since it is no longer defined"},{"flag":"plan_review","from":null,"to":null,"unless":[],"who":"whoever asks for it, since it is no longer defined"},{"flag":"planner","from":null,"to":null,"unless":[],"who":"whoever asks for it as `old_planner`, which is no longer defined"},{"flag":"planner","from":null,"to":null,"unless":[],"who":"whoever asks for it, since it is no longer defined"},{"flag":"quiet_tools","from":null,"to":null,"unless":[],"who":"whoever asks for it, since it is no longer defined"},{"flag":"short_replies","from":null,"to":null,"unless":[],"who":"whoever asks for it, since it is no longer defined"},{"flag":"summary_mode","from":"incremental","to":"summary","unless":["they set it themselves"],"who":"1001 users in `listed` (until now by rule 1)"},{"flag":"temperature","from":null,"to":null,"unless":[],"who":"whoever asks for it, since it is no longer defined"},{"flag":"tidy_diffs","from":null,"to":null,"unless":[],"who":"whoever asks for it, since it is no longer defined"}]},"left_out":{"edits":0,"moves":0},"retired":[]}	\N
+9	1798234612573	env:TRANSOM_ADMIN_TOKEN	definitions.revert	definitions	{"difference":{"edits":[{"action":"added","fields":["condition 1 added: `team` is one of [\\"garden\\", \\"orchard\\"]","condition 2 added: `region` is none of [\\"north\\"]"],"kind":"cohort","name":"gardeners"},{"action":"added","fields":["1001 ids added: \\"listed-0000\\", \\"listed-0001\\", \\"listed-0002\\", …"],"kind":"cohort","name":"listed"},{"action":"added","fields":["2 ids added: \\"u-staff-1\\", \\"u-staff-2\\"","condition 1 added: `email` ends with \\"@example.com\\""],"kind":"cohort","name":"staff"},{"action":"changed","fields":["description: \\"Compact at this many tokens, if that comes first; 0 leaves i…\\" -> \\"\\"","rule 1 added: 5000 for users in the cohort `staff`"],"kind":"flag","name":"compact_at_tokens"},{"action":"removed","fields":[],"kind":"flag","name":"draft"},{"action":"added","fields":["default: \\"hello\\"","rule 1 added: \\"grüß dich\\" for 87.5% of users whose `version` is at least 2.4.0 and whose `version` is below 3"],"kind":"flag","name":"greeting"},{"action":"added","fields":["default: true","requires: `planner`"],"kind":"flag","name":"plan_review"},{"action":"added","fields":["default: true","aliases: `old_planner`"],"kind":"flag","name":"planner"},{"action":"added","fields":["default: false"],"kind":"flag","name":"quiet_tools"},{"action":"added","fields":["default: false"],"kind":"flag","name":"short_replies"},{"action":"changed","fields":["description: \\"How to compact while token_budget is off: summary, provider …\\" -> \\"How to compact while token_budget is off\\"","rule 1 added: \\"incremental\\" for users in the cohort `listed`"],"kind":"flag","name":"summary_mode"},{"action":"added","fields":["default: 0.5","rule 1 added: 0.25 for users whose `seats` is at least 10 and whose `seats` is below 20","rule 2 added: 0.75 for users whose `team` starts with \\"orch\\""],"kind":"flag","name":"temperature"},{"action":"added","fields":["default: false"],"kind":"flag","name":"tidy_diffs"},{"action":"added","fields":["sets token_budget: true","sets use_history_notes_history: true","unit: session","stage 1 added: `staff` for 1d","stage 2 added: 50% for 30d, then an approval","stage 3 added: 100%","guardrail 1 added: failed_turns, margin 0.1","guardrail 2 added: cost, relative margin 0.5","guardrail 3 added: retrieval_misses, ceiling 0.9"],"kind":"rollout","name":"fresh-windows"},{"action":"added","fields":["sets quiet_tools: true","unit: user","stage 1 added: 10% for 1d","stage 2 added: 100%","guardrail 1 added: failed_turns, margin 0.01"],"kind":"rollout","name":"quiet-tools"},{"action":"added","fields":["sets short_replies: true","unit: session","stage 1 added: 50% for 1d","stage 2 added: 100%","guardrail 1 added: failed_turns, margin 0.01"],"kind":"rollout","name":"short-replies"},{"action":"added","fields":["sets tidy_diffs: true","unit: user","audience: `gardeners`","stage 1 added: 50% for 1d","stage 2 added: 100%","guardrail 1 added: task_success, margin 0.05"],"kind":"rollout","name":"tidy-diffs"}],"moves":[{"flag":"compact_at_tokens","from":0,"to":5000,"unless":["they set it themselves"],"who":"users in `staff` (by rule 1)"},{"flag":"draft","from":null,"to":null,"unless":[],"who":"whoever asks for it, since it is no longer defined"},{"flag":"greeting","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"plan_review","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"planner","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"quiet_tools","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"short_replies","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"summary_mode","from":"summary","to":"incremental","unless":["they set it themselves"],"who":"1001 users in `listed` (by rule 1)"},{"flag":"temperature","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"},{"flag":"tidy_diffs","from":null,"to":null,"unless":[],"who":"whoever already asks for it, since it is new"}]},"left_out":{"edits":0,"moves":0},"retired":[],"reverts_to":7}	That was the wrong file
+10	1798234612639	env:TRANSOM_ADMIN_TOKEN	flag.kill	planner	{"affects":["everyone who has its default","users of `plan_review`, which requires it"]}	It loops — “again”
+11	1798234612700	env:TRANSOM_ADMIN_TOKEN	flag.kill	compact_at_tokens	{"affects":["users in the cohort `staff`, through its rule 1","users who set it in their own config"]}	\N
+12	1798234612755	env:TRANSOM_ADMIN_TOKEN	rollout.start	tidy-diffs	{"attempt":1,"from":{"stage":0,"state":"planned"},"overrode":null,"stage":1,"state":"running","to":{"stage":1,"state":"running"}}	\N
+13	1798234612815	env:TRANSOM_ADMIN_TOKEN	rollout.pause	tidy-diffs	{"attempt":1,"from":{"stage":1,"state":"running"},"overrode":null,"stage":1,"state":"paused","to":{"stage":1,"state":"paused"}}	\N
+14	1798234612878	env:TRANSOM_ADMIN_TOKEN	rollout.start	short-replies	{"attempt":1,"from":{"stage":0,"state":"planned"},"overrode":null,"stage":1,"state":"running","to":{"stage":1,"state":"running"}}	\N
+15	1798234612948	env:TRANSOM_ADMIN_TOKEN	rollout.start	fresh-windows	{"attempt":1,"from":{"stage":0,"state":"planned"},"overrode":null,"stage":1,"state":"running","to":{"stage":1,"state":"running"}}	\N
+16	1798234613156	transom	rollout.rollback	short-replies	{"attempt":1,"evidence":{"action":"rollback","age_s":0,"forecast":null,"guardrails":[{"control":0.0,"estimate":0.75,"growth":null,"limit":0.01,"lower":0.7153682712045887,"metric":"failed_turns","planned":{"margin":0.01},"status":"breached","treatment":0.75,"units":{"control":40,"treatment":40},"upper":0.78101856798712}],"metric":"failed_turns","passing_limit":null,"reason":"tripwire","stage":1,"tripped":{"broken":40,"control":0.0,"metric":"failed_turns","treatment":0.75},"units":{"control":40,"treatment":40},"why":"`failed_turns` is 0.75 against 0 in control; 40 sessions are badly hit."},"from":{"stage":1,"state":"running"},"reason":"tripwire","stage":1,"state":"rolled_back","to":{"stage":1,"state":"rolled_back"}}	`failed_turns` is 0.75 against 0 in control; 40 sessions are badly hit.
+17	1798234613226	env:TRANSOM_ADMIN_TOKEN	rollout.promote	fresh-windows	{"attempt":1,"evidence":{"action":"hold","age_s":0,"forecast":null,"guardrails":[{"control":null,"estimate":null,"growth":null,"limit":null,"lower":null,"metric":"failed_turns","planned":{"margin":0.1},"status":"skipped","treatment":null,"units":{"control":0,"treatment":0},"upper":null},{"control":null,"estimate":null,"growth":null,"limit":null,"lower":null,"metric":"cost","planned":{"relative_margin":0.5},"status":"skipped","treatment":null,"units":{"control":0,"treatment":0},"upper":null},{"control":null,"estimate":null,"growth":null,"limit":null,"lower":null,"metric":"retrieval_misses","planned":{"ceiling":0.9},"status":"no_data","treatment":null,"units":{"control":0,"treatment":0},"upper":null}],"metric":null,"passing_limit":null,"reason":"baking","stage":1,"tripped":null,"units":{"control":0,"treatment":0},"why":"The stage bakes for 1 day more."},"from":{"stage":1,"state":"running"},"overrode":"baking","stage":1,"state":"running","to":{"stage":2,"state":"running"}}	Staff are content
+\.
+COPY public.rollouts (name, state, attempt, stage, baked_ms, baking_since, note, harm, announced) FROM stdin;
+tidy-diffs	paused	1	1	60	\N	env:TRANSOM_ADMIN_TOKEN	\N	
+short-replies	rolled_back	1	1	278	\N	`failed_turns` is 0.75 against 0 in control; 40 sessions are badly hit.	{"action":"rollback","age_s":0,"forecast":null,"guardrails":[{"control":0.0,"estimate":0.75,"growth":null,"limit":0.01,"lower":0.7153682712045887,"metric":"failed_turns","planned":{"margin":0.01},"status":"breached","treatment":0.75,"units":{"control":40,"treatment":40},"upper":0.78101856798712}],"metric":"failed_turns","passing_limit":null,"reason":"tripwire","stage":1,"tripped":{"broken":40,"control":0.0,"metric":"failed_turns","treatment":0.75},"units":{"control":40,"treatment":40},"why":"`failed_turns` is 0.75 against 0 in control; 40 sessions are badly hit."}	
+fresh-windows	running	1	2	0	2175	env:TRANSOM_ADMIN_TOKEN (Staff are content)	\N	
+\.
+COPY public.schedule (id, saved_checks, ended_at, rest_ms, watched_ms) FROM stdin;
+1	24	1798234614942	341	3891
+\.
+COPY public.session_signs (stage_id, session, failed_turns, repeated_calls, window_switches, first_retrievals) FROM stdin;
+14	treatment-0	3	0	0	0
+14	treatment-1	3	0	0	0
+14	treatment-10	3	0	0	0
+14	treatment-11	3	0	0	0
+14	treatment-12	3	0	0	0
+14	treatment-13	3	0	0	0
+14	treatment-14	3	0	0	0
+14	treatment-15	3	0	0	0
+14	treatment-16	3	0	0	0
+14	treatment-17	3	0	0	0
+14	treatment-18	3	0	0	0
+14	treatment-19	3	0	0	0
+14	treatment-2	3	0	0	0
+14	treatment-20	3	0	0	0
+14	treatment-21	3	0	0	0
+14	treatment-22	3	0	0	0
+14	treatment-23	3	0	0	0
+14	treatment-24	3	0	0	0
+14	treatment-25	3	0	0	0
+14	treatment-26	3	0	0	0
+14	treatment-27	3	0	0	0
+14	treatment-28	3	0	0	0
+14	treatment-29	3	0	0	0
+14	treatment-3	3	0	0	0
+14	treatment-30	3	0	0	0
+14	treatment-31	3	0	0	0
+14	treatment-32	3	0	0	0
+14	treatment-33	3	0	0	0
+14	treatment-34	3	0	0	0
+14	treatment-35	3	0	0	0
+14	treatment-36	3	0	0	0
+14	treatment-37	3	0	0	0
+14	treatment-38	3	0	0	0
+14	treatment-39	3	0	0	0
+14	treatment-4	3	0	0	0
+14	treatment-5	3	0	0	0
+14	treatment-6	3	0	0	0
+14	treatment-7	3	4	0	0
+14	treatment-8	3	0	0	0
+14	treatment-9	3	0	0	0
+17	treatment-0	0	0	1	1
+17	treatment-1	0	0	1	0
+17	treatment-10	0	0	1	1
+17	treatment-11	0	0	1	1
+17	treatment-12	0	0	1	1
+17	treatment-13	1	0	1	0
+17	treatment-14	0	0	1	1
+17	treatment-15	0	0	1	1
+17	treatment-16	0	0	1	1
+17	treatment-17	0	0	1	0
+17	treatment-18	0	0	1	1
+17	treatment-19	0	0	1	1
+17	treatment-2	0	0	1	1
+17	treatment-20	0	0	1	1
+17	treatment-21	0	0	1	0
+17	treatment-22	0	0	1	1
+17	treatment-23	1	0	1	1
+17	treatment-24	0	0	1	1
+17	treatment-25	0	0	1	0
+17	treatment-26	0	0	1	1
+17	treatment-27	0	0	1	1
+17	treatment-28	0	0	1	1
+17	treatment-29	0	0	1	0
+17	treatment-3	1	0	1	1
+17	treatment-30	0	0	1	1
+17	treatment-31	0	0	1	1
+17	treatment-32	0	0	1	1
+17	treatment-33	1	0	1	0
+17	treatment-34	0	0	1	1
+17	treatment-35	0	0	1	1
+17	treatment-36	0	0	1	1
+17	treatment-37	0	0	1	0
+17	treatment-38	0	0	1	1
+17	treatment-39	0	0	1	1
+17	treatment-4	0	0	1	1
+17	treatment-5	0	0	1	0
+17	treatment-6	0	0	1	1
+17	treatment-7	0	4	1	1
+17	treatment-8	0	0	1	1
+17	treatment-9	0	0	1	0
+\.
+COPY public.split_counters (stage_id, label, value, arm, turns, failed_turns, duration_ms, model_calls, tool_calls, repeated_calls, overflows, input_tokens, cached_tokens, cache_write_tokens, output_tokens, compactions, failed_compactions, measured_compactions, identifiers_lost, window_switches, retrievals, retrieval_misses, first_retrievals, outcomes, successes) FROM stdin;
+14	model	model-0	control	80	0	73520	240	160	0	0	333680	240000	7200	16000	20	0	20	40	0	0	0	0	20	16
+14	model	model-0	treatment	80	60	73520	240	160	0	0	333680	240000	7200	16000	20	0	20	40	0	0	0	0	20	16
+14	model	model-1	control	80	0	73600	240	160	4	4	334400	240000	7200	16000	20	0	20	40	0	0	0	0	20	16
+14	model	model-1	treatment	80	60	73600	240	160	4	4	334400	240000	7200	16000	20	0	20	40	0	0	0	0	20	16
+14	version	2.4.0	control	160	0	147120	480	320	4	4	668080	480000	14400	32000	40	0	40	80	0	0	0	0	40	32
+14	version	2.4.0	treatment	160	120	147120	480	320	4	4	668080	480000	14400	32000	40	0	40	80	0	0	0	0	40	32
+17	model	model-0	control	80	0	73520	240	160	0	0	333680	240000	7200	16000	20	0	20	40	0	0	0	0	20	16
+17	model	model-0	treatment	80	0	73520	240	160	0	0	333680	240000	7200	16000	20	0	20	40	20	20	5	20	20	16
+17	model	model-1	treatment	80	4	73600	240	160	4	4	334400	240000	7200	16000	20	0	20	40	20	20	0	10	20	16
+17	version	2.4.0	treatment	160	4	147120	480	320	4	4	668080	480000	14400	32000	40	0	40	80	40	40	5	30	40	32
+17	model	model-1	control	81	4	74501	243	162	4	4	338409	243000	7290	16200	20	0	20	40	0	0	0	0	20	16
+17	version	2.4.0	control	161	4	148021	483	322	4	4	672089	483000	14490	32200	40	0	40	80	0	0	0	0	40	32
+\.
+COPY public.stages (id, rollout, attempt, stage, unit, ended_at) FROM stdin;
+12	tidy-diffs	1	1	user	\N
+17	fresh-windows	1	2	session	\N
+14	short-replies	1	1	session	1798234614106
+15	fresh-windows	1	1	session	1798234614106
+\.
+COPY public.tokens (hash, name, role, created_at, expires_at, revoked_at) FROM stdin;
+58a1f0ed7fb5eb2e5c1efe8088888e07c762de95891f1372c9f167c509d74a19	on-call	operator	1798234612173	4951834612173	\N
+2eb04198b04ebb9a18a7b511bad829318a2362d9d12898da0050f8541ea2d538	lapsed	viewer	1798234612220	1798234613220	\N
+b2b69caf4b2c2cdcee8544d373ed0c1b9386c14ae9d9bf22f6e96277355395ba	withdrawn	editor	1798234612265	\N	1798234612332
+38d127b7bc4c83eaaac7307826cae60bf3bfbffcb4363f6608b0d46415a7351a	agents	agent	1798234612108	\N	\N
+\.
+COPY public.unit_counters (stage_id, arm, unit, turns, failed_turns, duration_ms, model_calls, tool_calls, repeated_calls, overflows, input_tokens, cached_tokens, cache_write_tokens, output_tokens, compactions, failed_compactions, measured_compactions, identifiers_lost, window_switches, retrievals, retrieval_misses, first_retrievals, outcomes, successes) FROM stdin;
+14	treatment	treatment-0	4	3	3600	12	8	0	0	16000	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	treatment	treatment-1	4	3	3604	12	8	0	0	16036	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-10	4	3	3640	12	8	0	0	16360	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	treatment	treatment-11	4	3	3644	12	8	0	0	16396	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-12	4	3	3648	12	8	0	0	16432	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-13	4	3	3652	12	8	0	0	16468	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-14	4	3	3656	12	8	0	0	16504	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-15	4	3	3660	12	8	0	0	16540	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	treatment	treatment-16	4	3	3664	12	8	0	0	16576	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-17	4	3	3668	12	8	0	0	16612	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-18	4	3	3672	12	8	0	0	16648	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-19	4	3	3676	12	8	0	0	16684	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-2	4	3	3608	12	8	0	0	16072	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-20	4	3	3680	12	8	0	0	16720	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	treatment	treatment-21	4	3	3684	12	8	0	0	16756	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-22	4	3	3688	12	8	0	0	16792	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-23	4	3	3692	12	8	0	0	16828	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-24	4	3	3696	12	8	0	0	16864	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-25	4	3	3700	12	8	0	0	16900	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	treatment	treatment-26	4	3	3704	12	8	0	0	16936	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-27	4	3	3708	12	8	0	0	16972	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-28	4	3	3712	12	8	0	0	17008	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-29	4	3	3716	12	8	0	0	17044	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-3	4	3	3612	12	8	0	0	16108	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-30	4	3	3720	12	8	0	0	17080	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	treatment	treatment-31	4	3	3724	12	8	0	0	17116	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-32	4	3	3728	12	8	0	0	17152	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-33	4	3	3732	12	8	0	0	17188	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-34	4	3	3736	12	8	0	0	17224	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-35	4	3	3740	12	8	0	0	17260	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	treatment	treatment-36	4	3	3744	12	8	0	0	17296	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-37	4	3	3748	12	8	0	0	17332	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-38	4	3	3752	12	8	0	0	17368	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-39	4	3	3756	12	8	0	0	17404	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-4	4	3	3616	12	8	0	0	16144	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-5	4	3	3620	12	8	0	0	16180	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	treatment	treatment-6	4	3	3624	12	8	0	0	16216	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-7	4	3	3628	12	8	4	0	16252	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-8	4	3	3632	12	8	0	0	16288	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	treatment	treatment-9	4	3	3636	12	8	0	4	16324	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-0	4	0	3600	12	8	0	0	16000	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	control	control-1	4	0	3604	12	8	0	0	16036	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-10	4	0	3640	12	8	0	0	16360	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	control	control-11	4	0	3644	12	8	0	0	16396	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-12	4	0	3648	12	8	0	0	16432	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-13	4	0	3652	12	8	0	0	16468	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-14	4	0	3656	12	8	0	0	16504	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-15	4	0	3660	12	8	0	0	16540	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	control	control-16	4	0	3664	12	8	0	0	16576	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-17	4	0	3668	12	8	0	0	16612	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-18	4	0	3672	12	8	0	0	16648	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-19	4	0	3676	12	8	0	0	16684	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-2	4	0	3608	12	8	0	0	16072	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-20	4	0	3680	12	8	0	0	16720	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	control	control-21	4	0	3684	12	8	0	0	16756	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-22	4	0	3688	12	8	0	0	16792	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-23	4	0	3692	12	8	0	0	16828	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-24	4	0	3696	12	8	0	0	16864	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-25	4	0	3700	12	8	0	0	16900	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	control	control-26	4	0	3704	12	8	0	0	16936	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-27	4	0	3708	12	8	0	0	16972	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-28	4	0	3712	12	8	0	0	17008	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-29	4	0	3716	12	8	0	0	17044	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-3	4	0	3612	12	8	0	0	16108	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-30	4	0	3720	12	8	0	0	17080	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	control	control-31	4	0	3724	12	8	0	0	17116	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-32	4	0	3728	12	8	0	0	17152	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-33	4	0	3732	12	8	0	0	17188	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-34	4	0	3736	12	8	0	0	17224	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-35	4	0	3740	12	8	0	0	17260	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	control	control-36	4	0	3744	12	8	0	0	17296	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-37	4	0	3748	12	8	0	0	17332	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-38	4	0	3752	12	8	0	0	17368	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-39	4	0	3756	12	8	0	0	17404	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-4	4	0	3616	12	8	0	0	16144	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-5	4	0	3620	12	8	0	0	16180	12000	360	800	1	0	1	2	0	0	0	0	1	0
+14	control	control-6	4	0	3624	12	8	0	0	16216	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-7	4	0	3628	12	8	4	0	16252	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-8	4	0	3632	12	8	0	0	16288	12000	360	800	1	0	1	2	0	0	0	0	1	1
+14	control	control-9	4	0	3636	12	8	0	4	16324	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	treatment	treatment-0	4	0	3600	12	8	0	0	16000	12000	360	800	1	0	1	2	1	1	1	1	1	0
+17	treatment	treatment-1	4	0	3604	12	8	0	0	16036	12000	360	800	1	0	1	2	1	1	0	0	1	1
+17	treatment	treatment-10	4	0	3640	12	8	0	0	16360	12000	360	800	1	0	1	2	1	1	0	1	1	0
+17	treatment	treatment-11	4	0	3644	12	8	0	0	16396	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-12	4	0	3648	12	8	0	0	16432	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-13	4	1	3652	12	8	0	0	16468	12000	360	800	1	0	1	2	1	1	0	0	1	1
+17	treatment	treatment-14	4	0	3656	12	8	0	0	16504	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-15	4	0	3660	12	8	0	0	16540	12000	360	800	1	0	1	2	1	1	0	1	1	0
+17	treatment	treatment-16	4	0	3664	12	8	0	0	16576	12000	360	800	1	0	1	2	1	1	1	1	1	1
+17	treatment	treatment-17	4	0	3668	12	8	0	0	16612	12000	360	800	1	0	1	2	1	1	0	0	1	1
+17	treatment	treatment-18	4	0	3672	12	8	0	0	16648	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-19	4	0	3676	12	8	0	0	16684	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-2	4	0	3608	12	8	0	0	16072	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-20	4	0	3680	12	8	0	0	16720	12000	360	800	1	0	1	2	1	1	0	1	1	0
+17	treatment	treatment-21	4	0	3684	12	8	0	0	16756	12000	360	800	1	0	1	2	1	1	0	0	1	1
+17	treatment	treatment-22	4	0	3688	12	8	0	0	16792	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-23	4	1	3692	12	8	0	0	16828	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-24	4	0	3696	12	8	0	0	16864	12000	360	800	1	0	1	2	1	1	1	1	1	1
+17	treatment	treatment-25	4	0	3700	12	8	0	0	16900	12000	360	800	1	0	1	2	1	1	0	0	1	0
+17	treatment	treatment-26	4	0	3704	12	8	0	0	16936	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-27	4	0	3708	12	8	0	0	16972	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-28	4	0	3712	12	8	0	0	17008	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-29	4	0	3716	12	8	0	0	17044	12000	360	800	1	0	1	2	1	1	0	0	1	1
+17	treatment	treatment-3	4	1	3612	12	8	0	0	16108	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-30	4	0	3720	12	8	0	0	17080	12000	360	800	1	0	1	2	1	1	0	1	1	0
+17	treatment	treatment-31	4	0	3724	12	8	0	0	17116	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-32	4	0	3728	12	8	0	0	17152	12000	360	800	1	0	1	2	1	1	1	1	1	1
+17	treatment	treatment-33	4	1	3732	12	8	0	0	17188	12000	360	800	1	0	1	2	1	1	0	0	1	1
+17	treatment	treatment-34	4	0	3736	12	8	0	0	17224	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-35	4	0	3740	12	8	0	0	17260	12000	360	800	1	0	1	2	1	1	0	1	1	0
+17	treatment	treatment-36	4	0	3744	12	8	0	0	17296	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-37	4	0	3748	12	8	0	0	17332	12000	360	800	1	0	1	2	1	1	0	0	1	1
+17	treatment	treatment-38	4	0	3752	12	8	0	0	17368	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-39	4	0	3756	12	8	0	0	17404	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-4	4	0	3616	12	8	0	0	16144	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-5	4	0	3620	12	8	0	0	16180	12000	360	800	1	0	1	2	1	1	0	0	1	0
+17	treatment	treatment-6	4	0	3624	12	8	0	0	16216	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-7	4	0	3628	12	8	4	0	16252	12000	360	800	1	0	1	2	1	1	0	1	1	1
+17	treatment	treatment-8	4	0	3632	12	8	0	0	16288	12000	360	800	1	0	1	2	1	1	1	1	1	1
+17	treatment	treatment-9	4	0	3636	12	8	0	4	16324	12000	360	800	1	0	1	2	1	1	0	0	1	1
+17	control	control-0	4	0	3600	12	8	0	0	16000	12000	360	800	1	0	1	2	0	0	0	0	1	0
+17	control	control-10	4	0	3640	12	8	0	0	16360	12000	360	800	1	0	1	2	0	0	0	0	1	0
+17	control	control-11	4	0	3644	12	8	0	0	16396	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-12	4	0	3648	12	8	0	0	16432	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-13	4	1	3652	12	8	0	0	16468	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-14	4	0	3656	12	8	0	0	16504	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-15	4	0	3660	12	8	0	0	16540	12000	360	800	1	0	1	2	0	0	0	0	1	0
+17	control	control-16	4	0	3664	12	8	0	0	16576	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-17	4	0	3668	12	8	0	0	16612	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-18	4	0	3672	12	8	0	0	16648	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-19	4	0	3676	12	8	0	0	16684	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-2	4	0	3608	12	8	0	0	16072	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-20	4	0	3680	12	8	0	0	16720	12000	360	800	1	0	1	2	0	0	0	0	1	0
+17	control	control-21	4	0	3684	12	8	0	0	16756	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-22	4	0	3688	12	8	0	0	16792	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-23	4	1	3692	12	8	0	0	16828	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-24	4	0	3696	12	8	0	0	16864	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-25	4	0	3700	12	8	0	0	16900	12000	360	800	1	0	1	2	0	0	0	0	1	0
+17	control	control-26	4	0	3704	12	8	0	0	16936	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-1	5	0	4505	15	10	0	0	20045	15000	450	1000	1	0	1	2	0	0	0	0	1	1
+17	control	control-27	4	0	3708	12	8	0	0	16972	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-28	4	0	3712	12	8	0	0	17008	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-29	4	0	3716	12	8	0	0	17044	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-3	4	1	3612	12	8	0	0	16108	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-30	4	0	3720	12	8	0	0	17080	12000	360	800	1	0	1	2	0	0	0	0	1	0
+17	control	control-31	4	0	3724	12	8	0	0	17116	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-32	4	0	3728	12	8	0	0	17152	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-33	4	1	3732	12	8	0	0	17188	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-34	4	0	3736	12	8	0	0	17224	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-35	4	0	3740	12	8	0	0	17260	12000	360	800	1	0	1	2	0	0	0	0	1	0
+17	control	control-36	4	0	3744	12	8	0	0	17296	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-37	4	0	3748	12	8	0	0	17332	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-38	4	0	3752	12	8	0	0	17368	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-39	4	0	3756	12	8	0	0	17404	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-4	4	0	3616	12	8	0	0	16144	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-5	4	0	3620	12	8	0	0	16180	12000	360	800	1	0	1	2	0	0	0	0	1	0
+17	control	control-6	4	0	3624	12	8	0	0	16216	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-7	4	0	3628	12	8	4	0	16252	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-8	4	0	3632	12	8	0	0	16288	12000	360	800	1	0	1	2	0	0	0	0	1	1
+17	control	control-9	4	0	3636	12	8	0	4	16324	12000	360	800	1	0	1	2	0	0	0	0	1	1
+\.
+COPY public.webhook_cursor (id, revision) FROM stdin;
+1	9
+\.
+ALTER TABLE ONLY public._sqlx_migrations
+    ADD CONSTRAINT _sqlx_migrations_pkey PRIMARY KEY (version);
+ALTER TABLE ONLY public.activity
+    ADD CONSTRAINT activity_pkey PRIMARY KEY (resolution, starts_at, strategy, model, version);
+ALTER TABLE ONLY public.agents
+    ADD CONSTRAINT agents_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.batches
+    ADD CONSTRAINT batches_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.checks
+    ADD CONSTRAINT checks_pkey PRIMARY KEY (stage_id);
+ALTER TABLE ONLY public.definitions
+    ADD CONSTRAINT definitions_pkey PRIMARY KEY (revision);
+ALTER TABLE ONLY public.deployment
+    ADD CONSTRAINT deployment_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.kills
+    ADD CONSTRAINT kills_pkey PRIMARY KEY (flag);
+ALTER TABLE ONLY public.leases
+    ADD CONSTRAINT leases_pkey PRIMARY KEY (job);
+ALTER TABLE ONLY public.looks
+    ADD CONSTRAINT looks_pkey PRIMARY KEY (stage_id, slot);
+ALTER TABLE ONLY public.revisions
+    ADD CONSTRAINT revisions_pkey PRIMARY KEY (revision);
+ALTER TABLE ONLY public.rollouts
+    ADD CONSTRAINT rollouts_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.schedule
+    ADD CONSTRAINT schedule_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.session_signs
+    ADD CONSTRAINT session_signs_pkey PRIMARY KEY (stage_id, session);
+ALTER TABLE ONLY public.split_counters
+    ADD CONSTRAINT split_counters_pkey PRIMARY KEY (stage_id, label, value, arm);
+ALTER TABLE ONLY public.stages
+    ADD CONSTRAINT stages_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.stages
+    ADD CONSTRAINT stages_rollout_attempt_stage_key UNIQUE (rollout, attempt, stage);
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_pkey PRIMARY KEY (hash);
+ALTER TABLE ONLY public.unit_counters
+    ADD CONSTRAINT unit_counters_pkey PRIMARY KEY (stage_id, arm, unit);
+ALTER TABLE ONLY public.webhook_cursor
+    ADD CONSTRAINT webhook_cursor_pkey PRIMARY KEY (id);
+CREATE INDEX batches_by_age ON public.batches USING btree (received_at);
+CREATE UNIQUE INDEX tokens_by_name ON public.tokens USING btree (name) WHERE (revoked_at IS NULL);
+ALTER TABLE ONLY public.checks
+    ADD CONSTRAINT checks_stage_id_fkey FOREIGN KEY (stage_id) REFERENCES public.stages(id);
+ALTER TABLE ONLY public.definitions
+    ADD CONSTRAINT definitions_revision_fkey FOREIGN KEY (revision) REFERENCES public.revisions(revision);
+ALTER TABLE ONLY public.looks
+    ADD CONSTRAINT looks_stage_id_fkey FOREIGN KEY (stage_id) REFERENCES public.stages(id);
+ALTER TABLE ONLY public.stages
+    ADD CONSTRAINT stages_id_fkey FOREIGN KEY (id) REFERENCES public.revisions(revision);

@@ -1,0 +1,79 @@
+//! A user upgrades, and finds their sessions, their flags and their unsent reports.
+
+use serde_json::{Value, json};
+
+use super::release::{Release, assert_keeps, assert_same_results};
+use crate::support::{Sidecar, assert_contains, eventually};
+
+fn each(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+#[test]
+fn released_sessions_are_listed_shown_and_searched() {
+    for release in Release::all() {
+        assert_same_results(&release.unpack().home, &release.json("sessions.json")["commands"]);
+    }
+}
+
+#[test]
+fn released_sessions_of_each_strategy_resume_with_their_history() {
+    for release in Release::all() {
+        let unpacked = release.unpack();
+        let mut sidecar = Sidecar::start(&unpacked.home, "");
+        for resumed in each(&release.json("sessions.json")["resumed"]) {
+            let session = resumed["open"]["session"].as_str().unwrap();
+            sidecar.open(session, resumed["open"].clone());
+
+            assert_keeps(&sidecar.begin(session, "Go on.")["body"], &resumed["body"], session);
+        }
+    }
+}
+
+#[test]
+fn a_resumed_model_reads_its_released_notes() {
+    for release in Release::all() {
+        let (unpacked, recorded) = (release.unpack(), release.json("sessions.json"));
+        let fresh = each(&recorded["resumed"]).iter().find(|resumed| resumed["open"]["session"] == "fresh");
+        let mut sidecar = Sidecar::start(&unpacked.home, "");
+        sidecar.open("fresh", fresh.unwrap()["open"].clone());
+        let request = sidecar.begin("fresh", "What was the plan?");
+
+        let input = json!({"path": recorded["note"]["path"]});
+        let body =
+            json!({"content": [{"type": "tool_use", "id": "t", "name": "notes_read_file", "input": input}]});
+        sidecar.call("record_reply", json!({"session": "fresh", "request": request["id"], "body": body}));
+
+        let read = sidecar.told("output").pop().unwrap()["parts"].to_string();
+        recorded["note"]["text"].as_str().unwrap().lines().for_each(|line| assert_contains(&read, line));
+    }
+}
+
+#[test]
+fn a_released_snapshot_and_its_list_decide_while_the_control_plane_is_away() {
+    for release in Release::all() {
+        let unpacked = release.unpack();
+        let mut sidecar = Sidecar::start(&unpacked.home, "");
+        for case in each(&release.json("sessions.json")["by_cached_flags"]) {
+            let session = case["open"]["session"].as_str().unwrap();
+            sidecar.open(session, case["open"].clone());
+
+            let window = sidecar.call("window_use", json!({"session": session}));
+            assert_eq!(window["strategy"], case["strategy"], "{session}");
+        }
+    }
+}
+
+#[test]
+fn events_that_a_release_spooled_are_delivered_with_the_end_of_its_open_turn() {
+    for release in Release::all() {
+        let (agent, plane) = (release.unpack(), release.unpack().serve());
+        agent.relay.point_at(vec![plane.server.address()]);
+
+        let _sidecar = Sidecar::start(&agent.home, "");
+
+        let events = release.json("sessions.json")["unsent_events"].as_u64().unwrap() + 1;
+        let all_accepted = format!("transom_ingest_events_total{{result=\"accepted\"}} {events}\n");
+        eventually("every event has arrived", || plane.get("/metrics").find(&all_accepted));
+    }
+}
