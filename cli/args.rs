@@ -1,8 +1,11 @@
 //! The command line, and the options that commands share.
 
-use clap::{Args, Parser};
+use std::ffi::OsString;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
+use crate::examples;
 use crate::output::Output;
 
 /// Move agents from summarising to fresh context windows, by flag and on evidence
@@ -13,6 +16,19 @@ pub(crate) struct Cli {
     pub(crate) command: Command,
     #[command(flatten)]
     pub(crate) global: Global,
+}
+
+impl Cli {
+    /// Every command, with its examples.
+    pub(crate) fn tree() -> clap::Command {
+        examples::attach(Self::command())
+    }
+
+    /// Exits on wrong usage, and after printing the help or the version.
+    pub(crate) fn read(words: Vec<OsString>) -> Self {
+        let matches = Self::tree().get_matches_from(words);
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.format(&mut Self::tree()).exit())
+    }
 }
 
 #[derive(Args)]

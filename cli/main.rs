@@ -6,6 +6,7 @@ mod codex;
 mod commands;
 mod config_file;
 mod difference;
+mod examples;
 mod figures;
 mod flags_file;
 mod logging;
@@ -37,7 +38,7 @@ const CODEX_LOG: &str = "off";
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Cli { global, command } = Cli::parse_from(shielding_codexs(std::env::args_os().collect()));
+    let Cli { global, command } = Cli::read(shielding_codexs(std::env::args_os().collect()));
     start_log(&command);
     output::exit_code(command.run(&global).await)
 }

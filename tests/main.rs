@@ -6,6 +6,7 @@ mod chatting;
 mod chatting_on_each_api;
 mod chatting_under_flags;
 mod checking_a_file;
+mod completing_commands;
 mod exporting_telemetry;
 mod handing_out_tokens;
 mod hearing_of_changes;

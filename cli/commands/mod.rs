@@ -4,6 +4,7 @@ mod apply;
 mod chat;
 mod check;
 mod codex;
+mod completions;
 mod console;
 mod demo;
 mod explain;
@@ -72,6 +73,8 @@ pub(crate) enum Command {
     Mcp(mcp::Args),
     /// Run your installed Codex CLI under the flags
     Codex(codex::Args),
+    /// Print a script that completes these commands in your shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -97,6 +100,7 @@ impl Command {
             Self::Mcp(args) => mcp::run(args).await,
             Self::Codex(args) => codex::run(args, global).await,
             Self::Opt(command) => opt::run(command, global).await,
+            Self::Completions(args) => completions::run(&args, global),
         }
     }
 }

@@ -7,6 +7,7 @@
 //! rewrites one. `writer/main.py` makes the next.
 
 mod checksums;
+mod help;
 mod metric_names;
 mod openapi;
 mod release;
