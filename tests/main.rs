@@ -8,6 +8,9 @@ mod chatting_under_flags;
 mod checking_a_file;
 mod completing_commands;
 mod exporting_telemetry;
+mod following_links;
+#[cfg(unix)]
+mod following_the_tutorial;
 mod handing_out_tokens;
 mod hearing_of_changes;
 mod letting_a_rollout_decide;

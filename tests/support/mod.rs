@@ -57,6 +57,16 @@ pub(crate) fn shared_data(name: &str) -> Option<PathBuf> {
     folder.exists().then_some(folder)
 }
 
+/// The checkout, if it has the manual. `None`, said aloud, in a packaged crate.
+pub(crate) fn checkout_with_docs() -> Option<&'static Path> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let has_docs = root.join("docs").exists();
+    if !has_docs {
+        writeln!(io::stderr(), "skipped: there is no docs/ in {}", root.display()).unwrap();
+    }
+    has_docs.then_some(root)
+}
+
 /// One line of about so many tokens, which differs with `seed`.
 pub(crate) fn filler(seed: usize, tokens: usize) -> String {
     format!("Paragraph {seed}. {}", "Nothing much happens here today. ".repeat(tokens / 8))
