@@ -27,6 +27,11 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! The types for [evaluating flags](Client::flags) are in [`flags`]. Of other crates, only `serde` 1 and
+//! `serde_json` 1 appear in signatures.
+//!
+//! Items hidden from these docs serve Transom's other crates. They are no promise: any release may change them.
 
 mod agent;
 mod archive;
@@ -56,7 +61,6 @@ mod tools;
 pub use agent::{Agent, Model, ProviderCompaction};
 pub use archive::{Archive, Fate, Hit, Loss, SearchFor, SessionInfo, Window};
 pub use client::{Client, ClientBuilder};
-pub use config::Config;
 pub use error::{Error, ErrorKind};
 pub use hooks::{Compaction, CompactionStatus, Hooks, SessionEvent, Verdict};
 pub use item::{Content, Item, Native, OpaqueKind, Part, Role, Source};
@@ -65,6 +69,10 @@ pub use provider::HttpProvider;
 pub use provider::{Api, Deltas, Provider, ProviderError};
 pub use request::{Input, Purpose, Reply, Request, StopReason, Usage};
 pub use session::{Session, SessionBuilder, Turn, WindowUse};
-pub use text::tokens::estimate_tokens;
 pub use tool::{Tool, ToolCall, ToolOutput, ToolSpec};
 pub use transom_events::{CompactionOutcome, Strategy, Trigger, Turn as TurnReport};
+#[doc(no_inline)]
+pub use transom_flags as flags;
+
+#[doc(hidden)]
+pub use self::{config::Config, text::tokens::estimate_tokens};

@@ -1,10 +1,12 @@
-//! What Transom agents report, and the metrics defined over it.
+//! What Transom agents report, and the metrics defined over it. No IO, no clock.
 //!
-//! An agent sends [`Event`]s in a [`Batch`]. The control plane reads it as a [`ReceivedBatch`], folds
-//! the events into [`Counters`], and answers with a [`Receipt`]. A [`Metric`] is a ratio of counters.
-//! Events hold numbers and labels, never conversation text.
+//! Hosts meet only the four types here, which `transom-sdk` re-exports: depend on that.
 //!
-//! This crate does no IO and reads no clock.
+//! Items hidden from these docs serve Transom's other crates. They are no promise: any release may change them.
+
+// An agent sends `Event`s in a `Batch`. The control plane reads it as a `ReceivedBatch`, folds the events
+// into `Counters`, and answers with a `Receipt`. A `Metric` is a ratio of counters. Events hold numbers
+// and labels, never conversation text.
 
 mod batch;
 mod counters;
@@ -12,11 +14,15 @@ mod event;
 mod labels;
 mod metric;
 
-pub use batch::{
-    AgentInfo, Batch, BatchError, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_ID_BYTES, Receipt, ReceivedBatch,
-    Rejection,
+pub use event::Turn;
+pub use labels::{CompactionOutcome, Strategy, Trigger};
+
+#[doc(hidden)]
+pub use self::{
+    batch::{AgentInfo, Batch, BatchError, Receipt, ReceivedBatch, Rejection},
+    batch::{MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_ID_BYTES},
+    counters::{Counter, Counters},
+    event::{Assignment, Compaction, Event, EventKind, Retrieval, TaskOutcome, WindowSwitch},
+    labels::Arm,
+    metric::{CostWeights, Metric},
 };
-pub use counters::{Counter, Counters};
-pub use event::{Assignment, Compaction, Event, EventKind, Retrieval, TaskOutcome, Turn, WindowSwitch};
-pub use labels::{Arm, CompactionOutcome, Strategy, Trigger};
-pub use metric::{CostWeights, Metric};

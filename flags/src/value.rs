@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// The value of a flag or an attribute. It displays as plain text, a string without quotes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a boolean, a number or a string")]
+#[non_exhaustive]
 pub enum Value {
     /// On or off.
     Bool(bool),

@@ -58,6 +58,7 @@ impl SessionBuilder {
     /// Reads the flags for a new session, or for that of the conversation `resuming` if it has been mirrored.
     /// Guidance or a reminder of over `longest_wording` bytes is not followed, and nor is a summary prompt of
     /// over `longest_prompt`.
+    #[doc(hidden)]
     pub async fn launch(
         self,
         resuming: Option<String>,

@@ -70,7 +70,8 @@ impl ClientBuilder {
         self
     }
 
-    /// Replaces the built-in flags, which apply until a control plane has been heard from.
+    /// Replaces the built-in flags, which apply until a control plane has been heard from. A cohort that
+    /// lists over 1,000 ids travels apart from its snapshot, so here it matches none of them.
     pub fn flags(mut self, snapshot: Snapshot) -> Self {
         self.flags = Some(snapshot);
         self

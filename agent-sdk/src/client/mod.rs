@@ -62,8 +62,30 @@ impl Client {
     }
 
     /// The flags as they are now, for evaluating the host's own.
+    ///
+    /// ```
+    /// use transom_sdk::Client;
+    /// use transom_sdk::flags::{Definitions, Value};
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let definitions: Definitions = "[flags.retries]\ndefault = 3".parse()?;
+    /// let (snapshot, _lists) = definitions.snapshot().build();
+    /// let client = Client::builder().flags(snapshot).in_memory().build().await?;
+    ///
+    /// let (flags, context) = (client.flags(), client.context());
+    /// let retries = flags.evaluate("retries", &context).ok_or("unknown flag")?;
+    /// assert_eq!(retries.value(), &Value::Integer(3));
+    /// # Ok(())
+    /// # }
+    /// ```
     pub fn flags(&self) -> Arc<FlagSet> {
         self.0.served.borrow().flags.clone()
+    }
+
+    /// The client's own user, with the attributes and overrides of their config, to evaluate flags for.
+    pub fn context(&self) -> Context {
+        self.0.own_context.clone()
     }
 
     /// Sends every spooled event now, and says so if the control plane does not take them.

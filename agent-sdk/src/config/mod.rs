@@ -102,7 +102,7 @@ impl Config {
     }
 
     /// The attributes that flags can target.
-    pub fn attributes(&self) -> &BTreeMap<String, Value> {
+    pub(crate) fn attributes(&self) -> &BTreeMap<String, Value> {
         &self.layer.attributes
     }
 

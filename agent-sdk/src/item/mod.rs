@@ -200,6 +200,7 @@ impl Item {
 
 impl Source {
     /// The name under which the history tools show and filter it.
+    #[doc(hidden)]
     pub const fn role_name(self) -> &'static str {
         match self {
             Self::User => "user",

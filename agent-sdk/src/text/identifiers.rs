@@ -12,6 +12,7 @@ const LENGTHS: std::ops::RangeInclusive<usize> = 4..=200;
 impl Item {
     /// The paths, symbols, URLs and ids in its text, in order and with repeats. These are what
     /// `identifiers_lost` counts.
+    #[doc(hidden)]
     pub fn identifiers(&self) -> Vec<String> {
         identifiers(&readable(self)).map(str::to_owned).collect()
     }

@@ -32,6 +32,7 @@ const fn quarters(byte: u8) -> u64 {
 
 impl Item {
     /// Estimates the tokens that this item adds to a prompt.
+    #[doc(hidden)]
     pub fn estimated_tokens(&self) -> u64 {
         let own = match self.content() {
             Content::ToolCall(call) => estimate_tokens(call.name()) + estimate_tokens(call.arguments()),
@@ -48,6 +49,7 @@ impl Item {
 
 impl ToolSpec {
     /// Estimates the tokens that offering this tool adds to a prompt.
+    #[doc(hidden)]
     pub fn estimated_tokens(&self) -> u64 {
         let texts = [self.name(), self.description(), &self.parameters().to_string()];
         // Providers wrap each tool in about 60 characters of JSON.

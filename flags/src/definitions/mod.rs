@@ -23,7 +23,8 @@ use crate::value::Value;
 
 /// Cohorts, flags and rollout plans, free of mistakes. The shipped flags are always among them.
 ///
-/// The serde form is for storing what was checked: deserialising does not check it again.
+/// Make them with [`str::parse`], from the text of a file that names no `users_file`. The serde form is for
+/// storing what was checked: deserialising does not check it again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Definitions {
     pub(crate) cohorts: BTreeMap<String, Cohort>,
@@ -43,6 +44,7 @@ fn no_files(_path: &str) -> Result<String, String> {
 
 impl Definitions {
     /// The most that a definitions file may hold, with the ids of its `users_file`s written inline.
+    #[doc(hidden)]
     pub const MAX_BYTES: usize = 16 * 1024 * 1024;
 
     const EMPTY: Self = Self { cohorts: BTreeMap::new(), flags: BTreeMap::new(), rollouts: BTreeMap::new() };
@@ -54,12 +56,14 @@ impl Definitions {
 
     /// Checks a file that stands alone, where a `users_file` is a mistake. [`str::parse`] does the
     /// same and drops the warnings.
+    #[doc(hidden)]
     pub fn check(text: &str) -> Result<Checked, Mistakes> {
         Self::check_with_files(text, no_files)
     }
 
     /// Checks a file. `read_file` is given each `users_file` as written, and returns its text or says
     /// why it cannot.
+    #[doc(hidden)]
     pub fn check_with_files(
         text: &str,
         mut read_file: impl FnMut(&str) -> Result<String, String>,
@@ -68,6 +72,7 @@ impl Definitions {
     }
 
     /// A file that stands alone and checks back into equal definitions. Listed ids are in the clear.
+    #[doc(hidden)]
     pub fn to_toml(&self) -> String {
         export::to_toml(self)
     }
@@ -78,11 +83,13 @@ impl Definitions {
     }
 
     /// Every flag, ordered by key.
+    #[doc(hidden)]
     pub fn flags(&self) -> impl ExactSizeIterator<Item = (&str, &Flag)> {
         self.flags.iter().map(|(key, flag)| (key.as_str(), flag))
     }
 
     /// The flag with this key or alias in any spelling, and its key as defined.
+    #[doc(hidden)]
     pub fn flag(&self, key: &str) -> Option<(&str, &Flag)> {
         self.flags().find(|(defined, flag)| {
             same_key(defined, key) || flag.aliases().any(|alias| same_key(alias, key))
@@ -103,16 +110,19 @@ impl Definitions {
     }
 
     /// Every cohort, ordered by name.
+    #[doc(hidden)]
     pub fn cohorts(&self) -> impl ExactSizeIterator<Item = (&str, &Cohort)> {
         self.cohorts.iter().map(|(name, cohort)| (name.as_str(), cohort))
     }
 
     /// Every rollout's plan, ordered by name.
+    #[doc(hidden)]
     pub fn rollouts(&self) -> impl ExactSizeIterator<Item = (&str, &Plan)> {
         self.rollouts.iter().map(|(name, plan)| (name.as_str(), plan))
     }
 
     /// The plan with this name in any spelling, and its name as defined.
+    #[doc(hidden)]
     pub fn rollout(&self, name: &str) -> Option<(&str, &Plan)> {
         self.rollouts().find(|(defined, _)| same_key(defined, name))
     }

@@ -50,11 +50,13 @@ impl Placement<'_> {
 
 impl FlagSet {
     /// The context's arm in each serving rollout whose audience it is in.
+    #[doc(hidden)]
     pub fn assignments(&self, context: &Context) -> Vec<Assignment> {
         self.rollouts.iter().filter_map(|rollout| self.assign(rollout, context)).collect()
     }
 
     /// The context's arm in the serving rollout that sets this flag, if it has one.
+    #[doc(hidden)]
     pub fn assignment_for(&self, key: &str, context: &Context) -> Option<Assignment> {
         let (rollout, _) = self.flags[*self.positions.get(key)?].rollout.as_ref()?;
         self.assign(&self.rollouts[*rollout], context)

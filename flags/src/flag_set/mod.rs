@@ -96,11 +96,13 @@ impl FlagSet {
     }
 
     /// Whether this flag's kill switch is on.
+    #[doc(hidden)]
     pub fn is_killed(&self, key: &str) -> bool {
         self.positions.get(key).is_some_and(|&position| self.flags[position].killed)
     }
 
     /// What stands for a user in events: a hash of the id, salted for the deployment.
+    #[doc(hidden)]
     pub fn opaque_user(&self, user: &str) -> String {
         self.salt.reported(user)
     }

@@ -33,12 +33,14 @@ impl<'a> SnapshotBuilder<'a> {
     }
 
     /// Sets the revision, which is otherwise 0.
+    #[doc(hidden)]
     pub fn revision(mut self, revision: u64) -> Self {
         self.revision = revision;
         self
     }
 
     /// Sets what user ids are hashed with. It must never change for a deployment.
+    #[doc(hidden)]
     pub fn salt(mut self, salt: impl Into<String>) -> Self {
         self.salt = salt.into();
         self
@@ -68,6 +70,7 @@ impl<'a> SnapshotBuilder<'a> {
 
     /// As [`build`](Self::build), but hashes no long list again that is unchanged since `snapshot` and
     /// `lists` were built from `definitions`.
+    #[doc(hidden)]
     pub fn build_after(
         self,
         definitions: &Definitions,
