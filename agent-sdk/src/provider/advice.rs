@@ -9,7 +9,7 @@ use reqwest::header::HeaderMap;
 use super::{Failure, ProviderError};
 
 impl ProviderError {
-    /// Heeds what the answer's headers say about trying again, as [`HttpProvider`](super::HttpProvider) does.
+    /// Heeds what the answer's headers say about trying again, as `HttpProvider` does.
     #[must_use]
     pub fn with_headers<'a>(self, headers: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let parse = |(name, value): (&str, &str)| Some((name.parse().ok()?, value.parse().ok()?));

@@ -1,6 +1,5 @@
 //! The way to a model.
 
-#[cfg(feature = "providers")]
 mod advice;
 #[cfg(feature = "providers")]
 mod http;
