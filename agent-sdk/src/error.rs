@@ -36,6 +36,23 @@ pub enum ErrorKind {
     ControlPlane,
 }
 
+impl ErrorKind {
+    /// Its name in snake case, as spans and the sidecar give it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Config => "config",
+            Self::Store => "store",
+            Self::NotFound => "not_found",
+            Self::Conflict => "conflict",
+            Self::Provider => "provider",
+            Self::ContextFull => "context_full",
+            Self::OutOfOrder => "out_of_order",
+            Self::Limit => "limit",
+            Self::ControlPlane => "control_plane",
+        }
+    }
+}
+
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), source: None }

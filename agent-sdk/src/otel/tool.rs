@@ -4,7 +4,6 @@ use opentelemetry::KeyValue;
 use opentelemetry::trace::SpanKind;
 
 use super::operation::Operation;
-use super::turn::error_type;
 use super::{Observer, names, number};
 use crate::error::Result;
 use crate::tools::{Answer, BuiltIn};
@@ -23,7 +22,7 @@ impl Observer {
     pub(crate) fn finish_tool(&self, mut tool: Operation, answer: &Result<Answer>) {
         let answer = match answer {
             Ok(answer) => answer,
-            Err(error) => return tool.fail(error_type(error.kind())),
+            Err(error) => return tool.fail(error.kind().as_str()),
         };
         if let Some(retrieval) = &answer.retrieval {
             tool.label(KeyValue::new(names::RETRIEVAL_MISS, retrieval.miss));

@@ -34,7 +34,7 @@ impl Observer {
 
     /// Ends whatever is open, as failed or else as cancelled.
     pub(crate) fn stop_turn(&mut self, failed: bool, tally: &TurnReport) {
-        let error_type = self.blamed.take().map_or("panic", error_type);
+        let error_type = self.blamed.take().map_or("panic", ErrorKind::as_str);
         if let Some(turn) = &self.turn {
             turn.describe(|| counts(tally));
         }
@@ -54,18 +54,4 @@ fn counts(report: &TurnReport) -> [KeyValue; 4] {
         number(names::TURN_REPEATED_CALLS, report.repeated_calls),
         number(names::TURN_OVERFLOWS, report.overflows),
     ]
-}
-
-pub(super) fn error_type(kind: ErrorKind) -> &'static str {
-    match kind {
-        ErrorKind::Config => "config",
-        ErrorKind::Store => "store",
-        ErrorKind::NotFound => "not_found",
-        ErrorKind::Conflict => "conflict",
-        ErrorKind::Provider => "provider",
-        ErrorKind::ContextFull => "context_full",
-        ErrorKind::OutOfOrder => "out_of_order",
-        ErrorKind::Limit => "limit",
-        ErrorKind::ControlPlane => "control_plane",
-    }
 }

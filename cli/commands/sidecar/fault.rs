@@ -46,18 +46,7 @@ impl Fault {
     }
 
     pub(super) fn of_kind(kind: ErrorKind, message: &str) -> Self {
-        let kind = match kind {
-            ErrorKind::Config => "config",
-            ErrorKind::Store => "store",
-            ErrorKind::NotFound => "not_found",
-            ErrorKind::Conflict => "conflict",
-            ErrorKind::Provider => "provider",
-            ErrorKind::ContextFull => "context_full",
-            ErrorKind::OutOfOrder => "out_of_order",
-            ErrorKind::Limit => "limit",
-            _ => return Self::internal(message),
-        };
-        Self::new(SDK_ERROR, kind, message)
+        Self::new(SDK_ERROR, kind.as_str(), message)
     }
 }
 
