@@ -13,16 +13,17 @@ mod counters;
 mod event;
 mod labels;
 mod metric;
+mod received;
 
 pub use event::Turn;
 pub use labels::{CompactionOutcome, Strategy, Trigger};
 
 #[doc(hidden)]
 pub use self::{
-    batch::{AgentInfo, Batch, BatchError, Receipt, ReceivedBatch, Rejection},
-    batch::{MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_ID_BYTES},
+    batch::{AgentInfo, Batch, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_ID_BYTES, Receipt, Rejection},
     counters::{Counter, Counters},
     event::{Assignment, Compaction, Event, EventKind, Retrieval, TaskOutcome, WindowSwitch},
     labels::Arm,
     metric::{CostWeights, Metric},
+    received::{BatchError, ReceivedBatch},
 };
