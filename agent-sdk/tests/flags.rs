@@ -1,7 +1,9 @@
 //! How flags reach a client, and a session that is already running.
 
+use std::time::Duration;
+
 use axum::http::StatusCode;
-use transom_flags::{Context, Definitions};
+use transom_sdk::flags::{Context, Definitions};
 use transom_sdk::{Client, ErrorKind, Purpose, Strategy, Trigger};
 
 use crate::support::*;
@@ -50,6 +52,7 @@ async fn a_heartbeat_shows_that_a_change_was_lost_on_the_way() {
 
 #[tokio::test]
 async fn the_first_session_waits_for_fresh_flags_whether_streamed_or_polled() {
+    let _clock = StoppedClock::new();
     for refusal in [None, Some(StatusCode::SERVICE_UNAVAILABLE)] {
         let plane = Plane::start().await;
         plane.set(|world| world.refuses_streams = refusal);
@@ -66,10 +69,13 @@ async fn a_silent_stream_holds_up_no_session_and_gives_way_to_polling() {
     let plane = Plane::start().await;
     plane.set(|world| world.silent = true);
     plane.publish(rolled_out);
+    let clock = StoppedClock::new();
     let client = plane.builder().in_memory().build().await.unwrap();
 
+    tokio::time::advance(Duration::from_millis(501)).await;
     assert_eq!(strategy_of(&client).await, Strategy::Summary);
 
+    drop(clock);
     plane.reaches(&client).await;
     assert_eq!(strategy_of(&client).await, Strategy::FreshWindow);
 }

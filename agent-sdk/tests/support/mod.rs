@@ -9,6 +9,7 @@ mod script;
 mod strategies;
 
 use std::process::Command;
+use std::sync::mpsc;
 use std::time::Duration;
 
 pub use disk::*;
@@ -30,6 +31,27 @@ pub async fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
         }
     };
     tokio::time::timeout(PATIENCE, wait).await.unwrap_or_else(|_| panic!("gave up waiting until {what}"));
+}
+
+/// While this lives, no timer fires unless the test advances the clock, however long real IO takes.
+pub struct StoppedClock {
+    _release: mpsc::Sender<()>,
+}
+
+impl StoppedClock {
+    pub fn new() -> Self {
+        tokio::time::pause();
+        // A paused clock jumps to the next timer whenever the runtime is idle, but not during a blocking task.
+        let (_release, released) = mpsc::channel();
+        tokio::task::spawn_blocking(move || released.recv_timeout(PATIENCE));
+        Self { _release }
+    }
+}
+
+impl Drop for StoppedClock {
+    fn drop(&mut self) {
+        tokio::time::resume();
+    }
 }
 
 /// Runs `test` in a child process whose only `TRANSOM_*` variables are `variables`.
