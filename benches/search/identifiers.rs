@@ -8,8 +8,8 @@ use std::path::Path;
 use anyhow::Result;
 use transom_sdk::{Item, Source};
 
+use super::transcripts::{Imported, import_all};
 use crate::home::Home;
-use crate::transcripts::{Imported, import_all};
 
 const TOP: usize = 5;
 const SENTENCES: [&str; 5] = [

@@ -7,15 +7,16 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use transom_sdk::{Client, Content, Item, Source};
 use wait4::Wait4;
 
+use super::transcripts::import_all;
 use crate::home::Home;
-use crate::transcripts::import_all;
+use crate::times::Times;
 
 const ITEMS: usize = 100_000;
 const QUERIES: usize = 200;
@@ -61,7 +62,7 @@ async fn search(items: &[Item]) -> Result<()> {
     println!("{:<14} {:>21} {:>21}", "p50 / p95", "in the SDK", "as a command");
     for (kind, mut queries) in kinds {
         queries.retain(|query| (1..1_000).contains(&query.len()));
-        let (mut in_sdk, mut as_command) = (Vec::new(), Vec::new());
+        let (mut in_sdk, mut as_command) = (Times::default(), Times::default());
         for query in queries.iter().step_by((queries.len() / QUERIES).max(1)) {
             let start = Instant::now();
             archive.search(query, 10).await?;
@@ -70,17 +71,13 @@ async fn search(items: &[Item]) -> Result<()> {
             home.search(&session, query, 10)?;
             as_command.push(start.elapsed());
         }
-        println!("{kind:<14} {:>21} {:>21}", percentiles(in_sdk), percentiles(as_command));
+        println!("{kind:<14} {:>21} {:>21}", percentiles(&in_sdk), percentiles(&as_command));
     }
     Ok(())
 }
 
-fn percentiles(mut times: Vec<Duration>) -> String {
-    times.sort();
-    let at = |percent: usize| {
-        times.get(times.len() * percent / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
-    };
-    format!("{:.1} / {:.1} ms", at(50), at(95))
+fn percentiles(times: &Times) -> String {
+    format!("{:.1} / {:.1} ms", times.percentile(50), times.percentile(95))
 }
 
 /// The CPU time and peak memory of one command.
