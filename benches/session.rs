@@ -17,14 +17,15 @@ const CALLS_A_TURN: usize = 20;
 const FULL_WINDOW: u64 = 100_000;
 const CONTEXT_WINDOW: u64 = 136_000;
 /// Each size is measured over this many more items, which is a few windows.
-const MEASURED_ITEMS: usize = 2_000;
+const MEASURED_ITEMS: usize = 4_000;
+const APIS: [Api; 3] = [Api::Chat, Api::Responses, Api::Anthropic];
 const RESUMES: usize = 11;
 
 #[derive(Default)]
 struct Measured {
     /// Giving the request, and recording the reply and the tool's output.
     calls: Times,
-    /// The same, with the request written as the JSON of Chat Completions.
+    /// The same, with the request written as JSON, for each API in turn.
     encoded_calls: Times,
     fresh_windows: Times,
 }
@@ -94,7 +95,7 @@ async fn call_model(session: &mut Session, page: Option<usize>, measured: &mut M
     let began = Instant::now();
     let request = session.next_request().await?.context("the turn ended early")?;
     let requested = began.elapsed();
-    let json = Api::Chat.encode(&request);
+    let json = APIS[measured.calls.count() % APIS.len()].encode(&request);
     let encoding = began.elapsed() - requested;
     for call in session.record_reply(&request, Ok(reply)).await? {
         session.record_output(&call, output.as_str()).await?;

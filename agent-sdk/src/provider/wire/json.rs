@@ -10,13 +10,21 @@ use serde_json::value::RawValue;
 
 use crate::item::{Item, Part, Role};
 
-/// A piece of a request's body.
+/// What a message or a tool's result says, in a request's body.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(super) enum Piece<'a> {
-    /// Written byte for byte as it was received.
-    Verbatim(&'a RawValue),
-    Built(Value),
+pub(super) enum Said<'a> {
+    Text(Cow<'a, str>),
+    Parts(Vec<Value>),
+}
+
+impl Said<'_> {
+    pub(super) fn into_owned(self) -> Said<'static> {
+        match self {
+            Self::Text(text) => Said::Text(text.into_owned().into()),
+            Self::Parts(parts) => Said::Parts(parts),
+        }
+    }
 }
 
 /// The item as its provider wrote it, if that was kept and is JSON.
@@ -100,13 +108,15 @@ fn other_text(part: &Value) -> Option<String> {
 }
 
 /// Content as a plain string unless there are images, since not every server takes a list.
-pub(super) fn content(parts: &[Part], encode: fn(&Part) -> Value) -> Value {
-    let texts = parts.iter().map(|part| match part {
+pub(super) fn content<'a>(parts: impl IntoIterator<Item = &'a Part>, encode: fn(&Part) -> Value) -> Said<'a> {
+    let parts = Vec::from_iter(parts);
+    let text = |part: &&'a Part| match part {
         Part::Text(text) => Some(text.as_str()),
         Part::Image(_) => None,
-    });
-    match texts.collect::<Option<Vec<_>>>() {
-        Some(texts) => texts.join("\n\n").into(),
-        None => parts.iter().map(encode).collect(),
+    };
+    match parts.iter().map(text).collect::<Option<Vec<_>>>().as_deref() {
+        Some(&[text]) => Said::Text(text.into()),
+        Some(texts) => Said::Text(texts.join("\n\n").into()),
+        None => Said::Parts(parts.into_iter().map(encode).collect()),
     }
 }

@@ -1,7 +1,9 @@
 //! Makes a request's items acceptable to one API, whichever model wrote them.
 //!
 //! What becomes of an item depends only on those before it, so a window's requests still only grow.
+//! A `Cow` here is borrowed exactly when the logged value stands.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
@@ -19,12 +21,12 @@ const LONGEST_NAME: usize = 64;
 const LONGEST_CHAT_CALL_ID: usize = 40;
 
 /// The items to send. A native form that is left on one is this API's own, and can go as it is.
-pub(super) fn items(request: &Request, api: Api) -> Vec<Item> {
-    let mut ids = CallIds { api, taken: HashSet::new(), open: Vec::new() };
-    let sendable = |item: &Item| {
+pub(super) fn items<'a>(request: &'a Request, api: Api) -> Vec<Item> {
+    let mut ids = CallIds { api, taken: HashSet::with_capacity(request.items().len()), open: Vec::new() };
+    let sendable = |item: &'a Item| {
         let is_own = item.native().is_some_and(|native| native.issuer() == api.issuer());
         let plain = plain(item, &mut ids);
-        let is_unchanged = plain.as_ref().is_none_or(|plain| plain.content() == item.content());
+        let is_unchanged = plain.as_ref().is_none_or(|plain| plain.content == item.content);
         match plain {
             _ if is_own && is_unchanged && json::verbatim(item).is_some() => Some(item.clone()),
             Some(plain) if is_own && api == Api::Responses => Some(with_amended_native(plain, item)),
@@ -58,51 +60,57 @@ pub(super) fn cache_key(request: &Request) -> String {
     }
 }
 
-fn plain(item: &Item, ids: &mut CallIds) -> Option<Item> {
+/// The item without its native form. Most need no other change, and share their content with the log.
+fn plain<'a>(item: &'a Item, ids: &mut CallIds<'a>) -> Option<Item> {
+    let unchanged = || Item { native: None, ..item.clone() };
     match item.content() {
-        Content::Message { role, parts } => match (role, without_blanks(parts)) {
-            (Role::Assistant, mut parts) => {
-                // No API takes an image from the assistant.
-                parts.retain(|part| matches!(part, Part::Text(_)));
-                (!parts.is_empty()).then(|| Item::message(Role::Assistant, parts))
+        Content::Message { role, parts } => {
+            // No API takes an image from the assistant.
+            let is_taken = |part: &&Part| *role != Role::Assistant || matches!(part, Part::Text(_));
+            let kept: Vec<_> = without_blanks(parts).filter(is_taken).collect();
+            match kept.len() {
+                0 => (*role != Role::Assistant).then(|| Item::user(NOTHING_SAID)),
+                count if count == parts.len() => Some(unchanged()),
+                _ => Some(Item::message(*role, kept.into_iter().cloned().collect())),
             }
-            (_, parts) if parts.is_empty() => Some(Item::user(NOTHING_SAID)),
-            (_, parts) => Some(Item::message(*role, parts)),
-        },
+        }
         Content::ToolCall(call) => {
-            let id = ids.for_call(call.id());
-            Some(Item::tool_call(ToolCall::new(id, tool_name(call.name()), well_formed(call.arguments()))))
+            match (ids.for_call(call.id()), tool_name(call.name()), well_formed(call.arguments())) {
+                (Cow::Borrowed(_), Cow::Borrowed(_), Cow::Borrowed(_)) => Some(unchanged()),
+                (id, name, arguments) => Some(Item::tool_call(ToolCall::new(id, name, arguments))),
+            }
         }
-        Content::ToolOutput { call_id, name, output } => {
-            Some(Item::tool_output(ids.for_output(call_id), name, output.clone()))
-        }
+        Content::ToolOutput { call_id, name, output } => match ids.for_output(call_id) {
+            Cow::Borrowed(_) => Some(unchanged()),
+            Cow::Owned(id) => Some(Item::tool_output(id, name, output.clone())),
+        },
         Content::Opaque { .. } => None,
     }
 }
 
-pub(super) fn without_blanks(parts: &[Part]) -> Vec<Part> {
-    let is_blank = |part: &Part| matches!(part, Part::Text(text) if text.trim().is_empty());
-    parts.iter().filter(|part| !is_blank(part)).cloned().collect()
+pub(super) fn without_blanks(parts: &[Part]) -> impl Iterator<Item = &Part> {
+    parts.iter().filter(|part| !matches!(part, Part::Text(text) if text.trim().is_empty()))
 }
 
 /// Servers that parse past calls would refuse every request that follows a malformed one.
-fn well_formed(arguments: &str) -> String {
+fn well_formed(arguments: &str) -> Cow<'_, str> {
     if json::parse(arguments).is_object() {
-        arguments.to_owned()
+        Cow::Borrowed(arguments)
     } else if arguments.trim().is_empty() {
-        "{}".to_owned()
+        Cow::Owned("{}".to_owned())
     } else {
-        json!({"malformed_arguments": arguments}).to_string()
+        Cow::Owned(json!({"malformed_arguments": arguments}).to_string())
     }
 }
 
 /// A model can make up a name that its own API then refuses.
-fn tool_name(name: &str) -> String {
-    if name.is_empty() {
-        return "unnamed".to_owned();
-    }
+fn tool_name(name: &str) -> Cow<'_, str> {
     let portable = |character| if is_portable(character) { character } else { '_' };
-    name.chars().take(LONGEST_NAME).map(portable).collect()
+    match name {
+        "" => Cow::Owned("unnamed".to_owned()),
+        _ if name.len() <= LONGEST_NAME && name.chars().all(is_portable) => Cow::Borrowed(name),
+        _ => name.chars().take(LONGEST_NAME).map(portable).collect(),
+    }
 }
 
 fn is_portable(character: char) -> bool {
@@ -110,29 +118,29 @@ fn is_portable(character: char) -> bool {
 }
 
 /// Gives each call an id that the API takes and no other call has, and each output its call's.
-struct CallIds {
+struct CallIds<'a> {
     api: Api,
-    taken: HashSet<String>,
+    taken: HashSet<Cow<'a, str>>,
     /// The calls that await an output: each one's id as logged, and as sent.
-    open: Vec<(String, String)>,
+    open: Vec<(&'a str, Cow<'a, str>)>,
 }
 
-impl CallIds {
-    fn for_call(&mut self, logged: &str) -> String {
-        let mut sent = logged.to_owned();
+impl<'a> CallIds<'a> {
+    fn for_call(&mut self, logged: &'a str) -> Cow<'a, str> {
+        let mut sent = Cow::Borrowed(logged);
         let mut seed = self.taken.len() as u64;
         while !self.is_acceptable(&sent) || !self.taken.insert(sent.clone()) {
-            sent = format!("call_{:016x}", xxh3_64_with_seed(logged.as_bytes(), seed));
+            sent = Cow::Owned(format!("call_{:016x}", xxh3_64_with_seed(logged.as_bytes(), seed)));
             seed += 1;
         }
-        self.open.push((logged.to_owned(), sent.clone()));
+        self.open.push((logged, sent.clone()));
         sent
     }
 
-    fn for_output(&mut self, logged: &str) -> String {
-        match self.open.iter().position(|(id, _)| id == logged) {
+    fn for_output(&mut self, logged: &'a str) -> Cow<'a, str> {
+        match self.open.iter().position(|&(id, _)| id == logged) {
             Some(call) => self.open.remove(call).1,
-            None => logged.to_owned(),
+            None => Cow::Borrowed(logged),
         }
     }
 

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::compaction;
 use crate::item::{Content, Item, Part};
-use crate::provider::wire::{Api, Dialect, json, sendable};
+use crate::provider::wire::json::{self, Said};
+use crate::provider::wire::{Api, Dialect, sendable};
 use crate::request::Request;
 use crate::tool::{ToolOutput, ToolSpec};
 
@@ -42,6 +43,12 @@ struct Message<'a> {
 enum Block<'a> {
     /// `input` keeps the order in which the model wrote its keys.
     ToolUse { id: &'a str, name: &'a str, input: &'a RawValue },
+    ToolResult {
+        tool_use_id: &'a str,
+        content: Said<'a>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        is_error: bool,
+    },
     #[serde(untagged)]
     Verbatim(&'a RawValue),
     #[serde(untagged)]
@@ -107,22 +114,18 @@ fn blocks(item: &Item) -> Vec<Block<'_>> {
                 .into_iter()
                 .collect()
         }
-        Content::ToolOutput { call_id, output, .. } => vec![Block::Built(result(call_id, output))],
+        Content::ToolOutput { call_id, output, .. } => vec![result(call_id, output)],
         Content::Opaque { .. } => json::verbatim(item).map(Block::Verbatim).into_iter().collect(),
     }
 }
 
-fn result(call_id: &str, output: &ToolOutput) -> Value {
-    let mut parts = sendable::without_blanks(output.parts());
-    if parts.is_empty() {
-        parts.push(Part::Text(sendable::NOTHING_SAID.to_owned()));
-    }
-    let mut block =
-        json!({"type": "tool_result", "tool_use_id": call_id, "content": json::content(&parts, part)});
-    if output.is_error() {
-        block["is_error"] = true.into();
-    }
-    block
+fn result<'a>(tool_use_id: &'a str, output: &'a ToolOutput) -> Block<'a> {
+    let mut parts = sendable::without_blanks(output.parts()).peekable();
+    let content = match parts.peek() {
+        Some(_) => json::content(parts, part),
+        None => Said::Text(sendable::NOTHING_SAID.into()),
+    };
+    Block::ToolResult { tool_use_id, content, is_error: output.is_error() }
 }
 
 fn part(part: &Part) -> Value {

@@ -1,30 +1,83 @@
 //! From a request to its body.
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 
 use crate::item::{Content, Item, Part};
-use crate::provider::wire::{Api, Dialect, json, sendable};
+use crate::provider::wire::json::{self, Said};
+use crate::provider::wire::{Api, Dialect, sendable};
 use crate::request::Request;
 use crate::tool::{ToolCall, ToolSpec};
 
+#[derive(Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    messages: Vec<Message<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Value>,
+    #[serde(flatten)]
+    options: Value,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+enum Message<'a> {
+    System {
+        content: &'a str,
+    },
+    User {
+        content: Said<'a>,
+    },
+    Assistant {
+        content: Said<'a>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        tool_calls: Vec<Call<'a>>,
+        /// It goes back in the field that it came in. DeepSeek and Kimi refuse a call without it.
+        #[serde(flatten)]
+        reasoning: Map<String, Value>,
+    },
+    Tool {
+        tool_call_id: &'a str,
+        content: Said<'a>,
+    },
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Call<'a> {
+    id: &'a str,
+    function: Function<'a>,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    arguments: &'a str,
+}
+
 pub(in crate::provider::wire) fn encode(request: &Request, dialect: Dialect) -> String {
-    let mut body = json!({"model": request.model(), "messages": messages(request)});
-    if dialect.compatible {
-        // Ollama ignores the new name, and OpenAI's reasoning models refuse the old.
-        body["max_tokens"] = request.max_output_tokens().into();
+    let items = sendable::items(request, Api::Chat);
+    json::write(&Body {
+        model: request.model(),
+        messages: messages(request.instructions(), &items),
+        tools: request.tools().iter().map(tool).collect(),
+        options: options(request, dialect),
+    })
+}
+
+fn options(request: &Request, dialect: Dialect) -> Value {
+    let cap = request.max_output_tokens();
+    // Ollama ignores the cap's new name, and OpenAI's reasoning models refuse the old.
+    let mut options = if dialect.compatible {
+        json!({"max_tokens": cap})
     } else {
-        body["max_completion_tokens"] = request.max_output_tokens().into();
-        body["prompt_cache_key"] = sendable::cache_key(request).into();
-        body["store"] = false.into();
-    }
-    if !request.tools().is_empty() {
-        body["tools"] = request.tools().iter().map(tool).collect();
-    }
+        json!({"max_completion_tokens": cap, "prompt_cache_key": sendable::cache_key(request), "store": false})
+    };
     if dialect.stream {
-        body["stream"] = true.into();
-        body["stream_options"] = json!({"include_usage": true});
+        options["stream"] = true.into();
+        options["stream_options"] = json!({"include_usage": true});
     }
-    body.to_string()
+    options
 }
 
 fn tool(spec: &ToolSpec) -> Value {
@@ -34,12 +87,11 @@ fn tool(spec: &ToolSpec) -> Value {
 }
 
 /// Neighbours of one role are merged, since several chat templates insist that roles alternate.
-fn messages(request: &Request) -> Vec<Value> {
+fn messages<'a>(instructions: &'a str, items: &'a [Item]) -> Vec<Message<'a>> {
     let mut messages = Vec::new();
-    if !request.instructions().is_empty() {
-        messages.push(json!({"role": "system", "content": request.instructions()}));
+    if !instructions.is_empty() {
+        messages.push(Message::System { content: instructions });
     }
-    let items = sendable::items(request, Api::Chat);
     for run in items.chunk_by(|first, second| sendable::is_models(first) == sendable::is_models(second)) {
         if run.iter().any(sendable::is_models) {
             messages.push(assistant_message(run));
@@ -51,35 +103,31 @@ fn messages(request: &Request) -> Vec<Value> {
     messages
 }
 
-fn assistant_message(run: &[Item]) -> Value {
-    let said: Vec<Part> = run.iter().flat_map(Item::parts).cloned().collect();
-    let mut message = json!({"role": "assistant", "content": json::content(&said, part)});
-    let calls: Vec<Value> = run.iter().filter_map(Item::as_tool_call).map(call).collect();
-    if !calls.is_empty() {
-        message["tool_calls"] = calls.into();
-    }
-    // Reasoning goes back in the field that it came in. DeepSeek and Kimi refuse a call without it.
+fn assistant_message(run: &[Item]) -> Message<'_> {
+    let mut reasoning = Map::new();
     for native in run.iter().filter(|item| item.opaque_kind().is_some()).filter_map(Item::native) {
-        if let (Value::Object(fields), Some(message)) = (json::parse(native.json()), message.as_object_mut())
-        {
-            message.extend(fields);
+        if let Value::Object(fields) = json::parse(native.json()) {
+            reasoning.extend(fields);
         }
     }
-    message
+    Message::Assistant {
+        content: json::content(run.iter().flat_map(Item::parts), part),
+        tool_calls: run.iter().filter_map(Item::as_tool_call).map(call).collect(),
+        reasoning,
+    }
 }
 
-fn call(call: &ToolCall) -> Value {
-    let function = json!({"name": call.name(), "arguments": call.arguments()});
-    json!({"id": call.id(), "type": "function", "function": function})
+fn call(call: &ToolCall) -> Call<'_> {
+    Call { id: call.id(), function: Function { name: call.name(), arguments: call.arguments() } }
 }
 
-fn tool_message(item: &Item) -> Option<Value> {
+fn tool_message(item: &Item) -> Option<Message<'_>> {
     let Content::ToolOutput { call_id, output, .. } = item.content() else { return None };
-    Some(json!({"role": "tool", "tool_call_id": call_id, "content": output.text()}))
+    Some(Message::Tool { tool_call_id: call_id, content: Said::Text(output.text()) })
 }
 
 /// A tool's message holds only text, so its images come here, after the last of the results.
-fn user_message(run: &[Item]) -> Option<Value> {
+fn user_message(run: &[Item]) -> Option<Message<'_>> {
     let mut parts = Vec::new();
     for item in run {
         let Content::ToolOutput { call_id, output, .. } = item.content() else {
@@ -91,7 +139,7 @@ fn user_message(run: &[Item]) -> Option<Value> {
             parts.push(image.clone());
         }
     }
-    (!parts.is_empty()).then(|| json!({"role": "user", "content": json::content(&parts, part)}))
+    (!parts.is_empty()).then(|| Message::User { content: json::content(&parts, part).into_owned() })
 }
 
 fn part(part: &Part) -> Value {

@@ -1,10 +1,11 @@
 //! From a request to its body.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::item::{Content, Item, OpaqueKind, Part};
-use crate::provider::wire::json::{self, Piece};
+use crate::provider::wire::json::{self, Said};
 use crate::provider::wire::{Api, Dialect, sendable};
 use crate::request::{Purpose, Request};
 use crate::tool::ToolSpec;
@@ -17,12 +18,35 @@ struct Body<'a> {
     model: &'a str,
     #[serde(skip_serializing_if = "str::is_empty")]
     instructions: &'a str,
-    input: Vec<Piece<'a>>,
+    input: Vec<Input<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Value>,
     prompt_cache_key: String,
     #[serde(flatten)]
     generation: Option<Generation>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Input<'a> {
+    Message {
+        role: Option<&'static str>,
+        content: Said<'a>,
+    },
+    FunctionCall {
+        call_id: &'a str,
+        name: &'a str,
+        arguments: &'a str,
+    },
+    FunctionCallOutput {
+        call_id: &'a str,
+        output: Said<'a>,
+    },
+    /// Written byte for byte as it was received.
+    #[serde(untagged)]
+    Verbatim(&'a RawValue),
+    #[serde(untagged)]
+    Amended(Value),
 }
 
 /// The fields that the compact endpoint does not take.
@@ -73,42 +97,36 @@ fn plain_role(item: &Item) -> Option<&'static str> {
 }
 
 /// `run` is one item, or several plain messages of one role.
-fn input_item(run: &[Item]) -> Option<Piece<'_>> {
+fn input_item(run: &[Item]) -> Option<Input<'_>> {
     let item = run.first()?;
     if let Some(native) = native(item) {
         return Some(native);
     }
-    let built = match item.content() {
+    match item.content() {
         Content::Message { .. } => {
-            let parts: Vec<Part> = run.iter().flat_map(Item::parts).cloned().collect();
-            json!({"type": "message", "role": plain_role(item), "content": json::content(&parts, part)})
+            let content = json::content(run.iter().flat_map(Item::parts), part);
+            Some(Input::Message { role: plain_role(item), content })
         }
-        Content::ToolCall(call) => json!({
-            "type": "function_call",
-            "call_id": call.id(),
-            "name": call.name(),
-            "arguments": call.arguments(),
-        }),
-        Content::ToolOutput { call_id, output, .. } => json!({
-            "type": "function_call_output",
-            "call_id": call_id,
-            "output": json::content(output.parts(), part),
-        }),
-        Content::Opaque { .. } => return None,
-    };
-    Some(Piece::Built(built))
+        Content::ToolCall(call) => {
+            Some(Input::FunctionCall { call_id: call.id(), name: call.name(), arguments: call.arguments() })
+        }
+        Content::ToolOutput { call_id, output, .. } => {
+            Some(Input::FunctionCallOutput { call_id, output: json::content(output.parts(), part) })
+        }
+        Content::Opaque { .. } => None,
+    }
 }
 
-fn native(item: &Item) -> Option<Piece<'_>> {
+fn native(item: &Item) -> Option<Input<'_>> {
     let verbatim = json::verbatim(item)?;
     // A compaction item may come with this field, but is refused with it.
     if item.opaque_kind() == Some(OpaqueKind::Compaction)
         && let Value::Object(mut fields) = json::parse(verbatim.get())
         && fields.remove("created_by").is_some()
     {
-        return Some(Piece::Built(fields.into()));
+        return Some(Input::Amended(fields.into()));
     }
-    Some(Piece::Verbatim(verbatim))
+    Some(Input::Verbatim(verbatim))
 }
 
 fn part(part: &Part) -> Value {
