@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use sqlx::{AnyConnection, AssertSqlSafe, Row};
-use transom_events::{Counter, Metric};
+use sqlx::{AnyConnection, AssertSqlSafe};
+use transom_events::Metric;
 
-use super::columns::{arm_of, number};
-use super::{Store, StoreError, ratios, splits};
+use super::{Store, StoreError, pass, ratios, splits};
 use crate::judge::PerArm;
 use crate::otel::Work;
-use crate::rollout::{ArmTotals, Evidence, StageId};
-use crate::wire::SessionsToRead;
+use crate::rollout::{ArmTotals, Evidence, SplitTotals, StageId};
+use crate::wire::{SessionsToRead, SplitBy};
 
 /// Of each kind.
 const SESSIONS_TO_READ: i64 = 3;
@@ -27,47 +26,31 @@ impl Store {
     async fn sum(&self, stage: StageId, metrics: &[Metric]) -> Result<Evidence, StoreError> {
         let mut transaction = self.engine.read().await?;
         let db = &mut *transaction;
-        let arms = arm_totals(db, stage).await?;
-        let mut by_metric = BTreeMap::new();
-        for &metric in metrics {
-            by_metric.insert(metric, ratios::evidence(db, stage, metric).await?);
-        }
+        let (units, metrics) = ratios::evidence(db, stage, metrics).await?;
+        let splits = splits::load(db, stage).await?;
         let sessions = SessionsToRead {
             failed: worst_sessions(db, stage, Metric::FailedTurns).await?,
             blind: worst_sessions(db, stage, Metric::BlindWindows).await?,
             repeating: worst_sessions(db, stage, Metric::RepeatedCalls).await?,
         };
-        Ok(Evidence { arms, metrics: by_metric, sessions, splits: splits::load(db, stage).await? })
+        Ok(Evidence { arms: arm_totals(units, &splits), metrics, sessions, splits })
     }
 }
 
-async fn arm_totals(db: &mut AnyConnection, stage: StageId) -> sqlx::Result<PerArm<ArmTotals>> {
-    // Doubles, because a sum of integers can overflow and fail the query.
-    let total = |counter| format!("SUM(CAST({counter} AS DOUBLE PRECISION)) AS {counter}");
-    let totals: Vec<_> = Counter::ALL.iter().map(total).collect();
-    let sql = format!(
-        "SELECT arm, COUNT(*) AS units, {}
-         FROM unit_counters
-         WHERE stage_id = $1
-         GROUP BY arm",
-        totals.join(", ")
-    );
+/// Every event counts for one model, so a few rows of the split add up to what all the units' rows would.
+fn arm_totals(units: PerArm<u64>, splits: &SplitTotals) -> PerArm<ArmTotals> {
     let mut arms = PerArm::<ArmTotals>::default();
-    for row in &sqlx::query(AssertSqlSafe(sql)).bind(stage.0).fetch_all(db).await? {
-        let Some(arm) = arm_of(row, &mut arms)? else {
-            continue;
-        };
-        arm.units = number(row, "units")?;
-        for &counter in Counter::ALL {
-            arm.counters[counter] = row.try_get::<f64, _>(counter.as_str())? as u64;
-        }
+    (arms.treatment.units, arms.control.units) = (units.treatment, units.control);
+    for model in splits.get(&SplitBy::Model).into_iter().flat_map(BTreeMap::values) {
+        arms.treatment.counters += &model.treatment;
+        arms.control.counters += &model.control;
     }
-    Ok(arms)
+    arms
 }
 
 /// The treated sessions with the most of what the metric counts.
 async fn worst_sessions(db: &mut AnyConnection, stage: StageId, metric: Metric) -> sqlx::Result<Vec<String>> {
-    let count = ratios::numerator(metric);
+    let count = pass::numerator(metric);
     let sql = format!(
         "SELECT session
          FROM session_signs

@@ -13,6 +13,7 @@ mod fleet;
 mod ingest;
 mod leases;
 mod looks;
+mod pass;
 mod ratios;
 mod retention;
 mod revisions;

@@ -8,13 +8,14 @@ mod sums;
 use jiff::Timestamp;
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
-use transom_events::{Arm, Counter, Counters};
+use transom_events::{Arm, Counter, Counters, Metric};
 
-use super::{Arrival, Commit, IngestMemory, Store, Tally, UnitKey};
+use super::{Arrival, Commit, IngestMemory, SplitKey, Store, Tally, UnitKey};
 use crate::change::{self, Author, Entry};
 use crate::rollout::{Command, StageId, Watched};
 use crate::state::State;
 use crate::token::random_hex;
+use crate::wire::SplitBy;
 
 const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 /// The stage that the second revision opens, if that starts a rollout.
@@ -80,13 +81,17 @@ fn turns(batch_id: &str, turns: u64) -> Tally {
     let key = UnitKey { stage: STAGE, arm: Arm::Control, unit: "u".into() };
     let mut counters = Counters::default();
     counters[Counter::Turns] = turns;
-    Tally { batch_id: batch_id.into(), units: [(key, counters)].into(), ..Tally::default() }
+    let split = SplitKey { stage: STAGE, label: SplitBy::Model, value: "m-0".into(), arm: Arm::Control };
+    let (units, splits) = ([(key, counters.clone())].into(), [(split, counters)].into());
+    Tally { batch_id: batch_id.into(), units, splits, ..Tally::default() }
 }
 
 async fn ingest(store: &Store, group: &[Tally], now: Timestamp) -> Vec<Arrival> {
     store.ingest(group, &mut IngestMemory::default(), now).await.unwrap()
 }
 
+/// By the units' own rows.
 async fn stored_turns(store: &Store) -> u64 {
-    store.evidence(STAGE, &[]).await.unwrap().arms.control.counters[Counter::Turns]
+    let evidence = store.evidence(STAGE, &[Metric::FailedTurns]).await.unwrap();
+    evidence.metrics[&Metric::FailedTurns].sums.control.x as u64
 }

@@ -17,6 +17,7 @@ on_both_engines!(
     a_units_negative_total_counts_as_zero,
     a_unit_that_dominates_is_named_and_so_is_its_session,
     every_metric_can_be_summed_from_saturated_counters,
+    metrics_summed_in_one_pass_equal_those_summed_alone,
 );
 
 async fn a_batch_that_is_twice_in_one_group_counts_once(store: Store) {
@@ -51,10 +52,12 @@ async fn replicas_share_a_stages_fifty_models(store: Store) {
         let key =
             SplitKey { stage: STAGE, label: SplitBy::Model, value: format!("m-{number}"), arm: Arm::Control };
         let mut tally = turns(&key.value, 1);
-        tally.splits.insert(key, tally.units.pop_first().unwrap().1);
+        tally.splits = [(key, tally.units.pop_first().unwrap().1)].into();
         store.ingest(&[tally], &mut replicas[number % 2], NOW).await.unwrap();
     }
-    let models = &store.evidence(STAGE, &[]).await.unwrap().splits[&SplitBy::Model];
+    let evidence = store.evidence(STAGE, &[]).await.unwrap();
+    assert_eq!(evidence.arms.control.counters[Counter::Turns], 60);
+    let models = &evidence.splits[&SplitBy::Model];
     assert_eq!((models.len(), models["other"].control[Counter::Turns]), (51, 10));
 }
 
@@ -131,5 +134,25 @@ async fn every_metric_can_be_summed_from_saturated_counters(store: Store) {
         let seen = evidence_of(&store, metric, &vec![(Arm::Treatment, saturated.clone()); 5]).await;
         assert_eq!(seen.sums.treatment.n, 5, "{metric}");
         assert!(seen.sums.treatment.rate().is_some(), "{metric}");
+    }
+}
+
+async fn metrics_summed_in_one_pass_equal_those_summed_alone(store: Store) {
+    let mut random = fastrand::Rng::with_seed(9);
+    let mut tally = Tally { batch_id: "b".into(), ..Tally::default() };
+    for unit in 0..200 {
+        let arm = [Arm::Treatment, Arm::Control][unit % 2];
+        let counters = tally.units.entry(UnitKey { stage: STAGE, arm, unit: unit.to_string() }).or_default();
+        for &counter in Counter::ALL {
+            counters[counter] = random.u64(..if unit == 0 { 100_000 } else { 4 });
+        }
+    }
+    ingest(&store, &[tally], NOW).await;
+
+    let together = store.evidence(STAGE, Metric::ALL).await.unwrap();
+    assert_eq!((together.arms.treatment.units, together.arms.control.units), (100, 100));
+    for metric in Metric::ALL {
+        let alone = store.evidence(STAGE, &[*metric]).await.unwrap();
+        assert_eq!(format!("{:?}", together.metrics[metric]), format!("{:?}", alone.metrics[metric]));
     }
 }
