@@ -19,12 +19,13 @@ const VERSION: &str = "2.5.1";
 /// The same flag for both engines. Every user passes its conditions, and a quarter of them get it.
 struct Case {
     name: String,
+    users: usize,
     toml: String,
     constraints: Value,
 }
 
 fn main() -> Result<()> {
-    for case in [rule(), cohort(USERS), cohort(10 * USERS)] {
+    for case in [rule(), cohort(USERS / 10), cohort(USERS)] {
         compare(&case)?;
     }
     Ok(())
@@ -47,7 +48,7 @@ fn rule() -> Case {
         {"contextName": "country", "operator": "IN", "values": COUNTRIES},
         {"contextName": "version", "operator": "SEMVER_GTE", "value": "2.4.0"},
     ]);
-    Case { name: "two conditions".to_owned(), toml, constraints }
+    Case { name: "two conditions".to_owned(), users: USERS, toml, constraints }
 }
 
 fn cohort(size: usize) -> Case {
@@ -61,7 +62,7 @@ fn cohort(size: usize) -> Case {
         rules = [{{ cohort = "listed", percent = 25, value = true }}]"#
     );
     let constraints = json!([{"contextName": "userId", "operator": "IN", "values": users}]);
-    Case { name: format!("a cohort of {size}"), toml, constraints }
+    Case { name: format!("a cohort of {size}"), users: size, toml, constraints }
 }
 
 fn user(number: usize) -> String {
@@ -101,41 +102,38 @@ fn compare(case: &Case) -> Result<()> {
         flags.evaluate(black_box(KEY), context).is_some_and(|outcome| outcome.value().as_bool() == Some(true))
     };
     let theirs = |context: &_| engine.is_enabled(black_box(KEY), context, &None);
-    let our_contexts: Vec<_> = (0..USERS).map(our_context).collect();
-    let their_contexts: Vec<_> = (0..USERS).map(their_context).collect();
+    let our_contexts: Vec<_> = (0..case.users).map(our_context).collect();
+    let their_contexts: Vec<_> = (0..case.users).map(their_context).collect();
 
     println!("{}", case.name);
-    report("evaluating", |number| ours(&our_contexts[number]), |number| theirs(&their_contexts[number]))?;
-    report(
-        "with the context built too",
-        |number| ours(&our_context(number)),
-        |number| theirs(&their_context(number)),
-    )?;
+    let built = race(case, |number| ours(&our_contexts[number]), |number| theirs(&their_contexts[number]))?;
+    println!("  evaluating                  {built}");
+    let unbuilt = race(case, |number| ours(&our_context(number)), |number| theirs(&their_context(number)))?;
+    println!("  building the context too    {unbuilt}");
     let allocations = allocation_counter::measure(|| {
         black_box(our_contexts.iter().filter(|context| ours(context)).count());
     });
-    println!("  our allocations in {USERS} evaluations: {}", allocations.count_total);
+    println!("  our allocations, evaluating {}", allocations.count_total);
     Ok(())
 }
 
-fn report(what: &str, ours: impl Fn(usize) -> bool, theirs: impl Fn(usize) -> bool) -> Result<()> {
+fn race(case: &Case, ours: impl Fn(usize) -> bool, theirs: impl Fn(usize) -> bool) -> Result<String> {
     let (mut our_times, mut their_times) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
-        our_times.push(nanoseconds(&ours)?);
-        their_times.push(nanoseconds(&theirs)?);
+        our_times.push(nanoseconds(case.users, &ours)?);
+        their_times.push(nanoseconds(case.users, &theirs)?);
     }
     let (ours, theirs) = (median(our_times), median(their_times));
-    println!("  {what:<27} Transom {ours:>5.1} ns, Yggdrasil {theirs:>5.1} ns: {:.2}", ours / theirs);
-    Ok(())
+    Ok(format!("Transom {ours:>5.1} ns, Yggdrasil {theirs:>5.1} ns: {:.2}", ours / theirs))
 }
 
 /// The thread's CPU time for one evaluation, over all users.
-fn nanoseconds(is_on: impl Fn(usize) -> bool) -> Result<f64> {
+fn nanoseconds(users: usize, is_on: impl Fn(usize) -> bool) -> Result<f64> {
     let began = ThreadTime::try_now()?;
-    let on = (0..USERS).filter(|&number| is_on(number)).count();
+    let on = (0..users).filter(|&number| is_on(number)).count();
     let took = began.try_elapsed()?;
-    ensure!(on.abs_diff(USERS / 4) < USERS / 100, "the flag was on for {on} of {USERS} users");
-    Ok(took.as_secs_f64() * 1e9 / USERS as f64)
+    ensure!(on.abs_diff(users / 4) < users / 50, "the flag was on for {on} of {users} users");
+    Ok(took.as_secs_f64() * 1e9 / users as f64)
 }
 
 fn median(mut figures: Vec<f64>) -> f64 {

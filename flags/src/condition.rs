@@ -96,8 +96,8 @@ impl Matcher {
         };
         let version = attribute.version.as_ref();
         match &self.test {
-            Test::In(texts) => texts.contains(&attribute.text),
-            Test::NotIn(texts) => !texts.contains(&attribute.text),
+            Test::In(texts) => texts.contains(attribute.text.as_str()),
+            Test::NotIn(texts) => !texts.contains(attribute.text.as_str()),
             Test::StartsWith(prefix) => attribute.text.starts_with(prefix),
             Test::EndsWith(suffix) => attribute.text.ends_with(suffix),
             Test::AtLeast(bound) => attribute.number.is_some_and(|number| number >= *bound),

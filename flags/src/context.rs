@@ -1,5 +1,7 @@
 //! Whom flags are evaluated for. All parsing and hashing happens here, so that evaluation does none.
 
+use compact_str::{CompactString, ToCompactString};
+
 use crate::id_list::UserDigest;
 use crate::value::Value;
 use crate::version::Version;
@@ -7,7 +9,7 @@ use crate::version::Version;
 /// A user, with their session, attributes and overrides. Build it once and evaluate many flags.
 #[derive(Clone, Debug)]
 pub struct Context {
-    user: String,
+    user: CompactString,
     pub(crate) digest: UserDigest,
     pub(crate) session: Option<String>,
     attributes: Vec<Attribute>,
@@ -22,9 +24,9 @@ impl Context {
         Self {
             digest: UserDigest::of(&user),
             session: None,
-            attributes: vec![Attribute::new("user".to_owned(), user.as_str().into())],
+            attributes: vec![Attribute::new("user", CompactString::new(&user))],
             overrides: Vec::new(),
-            user,
+            user: CompactString::new(&user),
         }
     }
 
@@ -38,7 +40,11 @@ impl Context {
     /// Sets an attribute for conditions to match, replacing any of that name.
     #[must_use]
     pub fn attribute(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
-        let attribute = Attribute::new(name.into(), value.into());
+        let text = match value.into() {
+            Value::String(text) => CompactString::new(text),
+            other => other.to_compact_string(),
+        };
+        let attribute = Attribute::new(&name.into(), text);
         self.attributes.retain(|earlier| earlier.name != attribute.name);
         self.attributes.push(attribute);
         self
@@ -62,23 +68,20 @@ impl Context {
     }
 }
 
-/// An attribute in each form that an operator may ask for.
+/// An attribute in each form that an operator may ask for. Short text is held inline, since following
+/// pointers was a third of an evaluation.
 #[derive(Clone, Debug)]
 pub(crate) struct Attribute {
-    name: String,
-    pub(crate) text: String,
+    name: CompactString,
+    pub(crate) text: CompactString,
     pub(crate) number: Option<f64>,
     pub(crate) version: Option<Version>,
 }
 
 impl Attribute {
-    fn new(name: String, value: Value) -> Self {
-        let text = match value {
-            Value::String(text) => text,
-            other => other.to_string(),
-        };
+    fn new(name: &str, text: CompactString) -> Self {
         Self {
-            name,
+            name: name.into(),
             number: text.trim().parse().ok().filter(|number: &f64| number.is_finite()),
             version: Version::parse(&text),
             text,
