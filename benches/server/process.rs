@@ -26,7 +26,7 @@ impl Server {
     pub(crate) fn start(database: &Database) -> Result<Self> {
         let arguments = ["serve", "--listen", "127.0.0.1:0", "--database", &database.location()];
         let mut command = database.home.command(&arguments);
-        Self::spawn(command.env("TRANSOM_ADMIN_TOKEN", ADMIN_TOKEN).env("TRANSOM_LOG", "error"))
+        Self::spawn(command.env("TRANSOM_ADMIN_TOKEN", ADMIN_TOKEN).stderr(Stdio::null()))
     }
 
     /// The command's first line must be JSON with its `url`.

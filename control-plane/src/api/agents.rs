@@ -8,12 +8,13 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use transom_events::{BatchError, MAX_BATCH_BYTES, Receipt, ReceivedBatch};
+use transom_events::{BatchError, MAX_BATCH_BYTES, Receipt};
 
-use super::body::{check_nesting, gunzip_at_most, read_at_most};
+use super::body::{gunzip_at_most, read_at_most};
 use super::budget::Allowance;
 use super::error::classify;
 use super::extract::Name;
+use super::nesting::parse_shallow_batch;
 use super::{App, Shared};
 use crate::refusal::Refusal;
 use crate::wire::{ErrorReply, schemas};
@@ -94,12 +95,11 @@ async fn store_batch(
     if gzipped {
         bytes = gunzip_at_most(&bytes, MAX_BATCH_BYTES, &allowance)?.ok_or(BatchError::TooLarge)?;
     }
-    check_nesting(&bytes)?;
-    let batch = ReceivedBatch::parse(&bytes)?;
+    let batch = parse_shallow_batch(&bytes)?;
     drop(bytes);
     allowance.take(batch.rejected.len() * REJECTION_BYTES)?;
     let served = app.served_knowing(|served| served.state.stages.has_all_of(&batch.events)).await?;
-    // In a task of its own: a batch stays queued if its agent hangs up, and must stay paid for.
+    // In a task of its own: a batch stays queued if its agent hangs up, and must stay paid for and be counted.
     let storing = tokio::spawn(async move {
         let _allowance = allowance;
         app.ingest.accept(batch, served).await

@@ -1,4 +1,4 @@
-//! Reads a request's body within the limits on its size, its time and its nesting.
+//! Reads a request's body within the limits on its size and its time.
 
 use std::io::Read;
 
@@ -10,7 +10,6 @@ use futures_util::StreamExt;
 use super::budget::{Allowance, MIB};
 use crate::refusal::Refusal;
 
-const MAX_NESTING: usize = 64;
 const GUNZIP_STEP_BYTES: usize = 16 << 10;
 
 /// The whole body of a request to a guarded route.
@@ -65,42 +64,5 @@ pub(super) fn gunzip_at_most(
             read if plain.len() + read > limit => return Ok(None),
             read => allowance.append(&mut plain, &step[..read], limit)?,
         }
-    }
-}
-
-/// serde_json has a limit only for the values that it builds, and its message does not name it.
-pub(super) fn check_nesting(json: &[u8]) -> Result<(), Refusal> {
-    let mut depth = 0_usize;
-    let mut bytes = json.iter();
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'[' | b'{' if depth == MAX_NESTING => return Err(Refusal::TooDeep(MAX_NESTING)),
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            // Skips the string, and with each backslash the byte that it escapes.
-            b'"' => {
-                while bytes.find(|byte| matches!(byte, b'"' | b'\\')) == Some(&b'\\') {
-                    bytes.next();
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_brackets_outside_strings_nest() {
-        let nested = |depth, inner: &str| format!("{}{inner}{}", "[".repeat(depth), "]".repeat(depth));
-        let passes = |json: String| check_nesting(json.as_bytes()).is_ok();
-
-        assert!(passes(nested(64, r#""[{\"[{""#)));
-        assert!(passes(nested(1, &["{}"; 100].join(","))));
-        assert!(!passes(nested(65, "")));
-        assert!(!passes(nested(64, r#""]\\", {}"#)));
     }
 }

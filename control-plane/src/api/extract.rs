@@ -4,7 +4,8 @@ use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
 
-use super::body::{check_nesting, read_body};
+use super::body::read_body;
+use super::nesting::check_nesting;
 use crate::refusal::Refusal;
 
 /// The one parameter in a route's path.

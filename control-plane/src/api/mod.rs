@@ -13,6 +13,7 @@ mod extract;
 mod flags;
 mod fleet;
 mod monitoring;
+mod nesting;
 mod ofrep;
 mod openapi;
 mod request_log;

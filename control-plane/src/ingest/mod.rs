@@ -15,7 +15,7 @@ use self::tally::tally;
 use crate::refusal::Refusal;
 use crate::served::Served;
 use crate::store::{Arrival, IngestMemory, Store, Tally, promptly};
-use crate::telemetry::Telemetry;
+use crate::telemetry::{Sorted, Telemetry};
 
 const QUEUE_BATCHES: usize = 4_096;
 /// Bounds how long a group holds the write lock, and so how long a kill can wait for it.
@@ -43,7 +43,8 @@ pub(crate) fn channel(telemetry: Arc<Telemetry>) -> (Ingest, Writer) {
 }
 
 impl Ingest {
-    /// Returns once the batch is durable.
+    /// Returns once the batch is durable. Run it to its end: the batch is stored even if this is dropped, and
+    /// its resend is then a duplicate, which Prometheus does not count.
     pub(crate) async fn accept(&self, batch: ReceivedBatch, served: Arc<Served>) -> Result<Receipt, Refusal> {
         let (reply, stored) = oneshot::channel();
         let place = self.queue.try_reserve().map_err(|error| match error {
@@ -51,15 +52,13 @@ impl Ingest {
             mpsc::error::TrySendError::Closed(()) => Refusal::NotStored,
         })?;
         place.send((tally(&batch, &served.state.stages), reply));
+        let mut receipt = batch.receipt(false);
+        // The events are freed now: it costs several times more once they have left the cache.
+        let sorted = Sorted::of(batch.events, &served.state.stages);
 
-        // In a task of its own: if the agent hangs up now, its resend is a duplicate and counts nothing.
-        let telemetry = self.telemetry.clone();
-        let counting = tokio::spawn(async move {
-            let arrival = stored.await.map_err(|_| Refusal::NotStored)??;
-            telemetry.count_batch(&batch, arrival, &served.state.stages);
-            Ok(batch.receipt(arrival == Arrival::Duplicate))
-        });
-        counting.await?
+        receipt.duplicate = stored.await.map_err(|_| Refusal::NotStored)?? == Arrival::Duplicate;
+        self.telemetry.count_batch(&receipt, &sorted);
+        Ok(receipt)
     }
 
     pub(crate) fn queued(&self) -> usize {

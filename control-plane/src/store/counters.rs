@@ -2,13 +2,12 @@
 
 use std::sync::LazyLock;
 
-use sqlx::AnyConnection;
+use sqlx::{AnyConnection, AssertSqlSafe};
 use transom_events::{Counter, Counters};
 
+use super::engine::{in_statements, placeholders};
 use crate::activity::SIZES;
 
-/// Each count of rows is a statement of its own to prepare and cache, so statements stay small.
-pub(super) const ROWS_PER_STATEMENT: usize = 16;
 /// Counters stop here, so that adding two of them cannot overflow and fail a whole group.
 const COUNTER_CEILING: i64 = 1 << 61;
 
@@ -29,8 +28,10 @@ pub(super) static ACTIVITY: LazyLock<Table<4>> = LazyLock::new(|| {
 /// A table whose key is a number and `KEYS` columns of text.
 pub(super) struct Table<const KEYS: usize> {
     counters: &'static [Counter],
-    /// The statement for one row, for two rows, and so on.
-    upserts: Vec<String>,
+    width: usize,
+    /// The statement, before and after its rows.
+    insert: String,
+    on_conflict: String,
 }
 
 /// A row's key, what to add to its counters, and what to add to any more columns that its table has.
@@ -48,18 +49,27 @@ impl<const KEYS: usize> Table<KEYS> {
         let keys = [&[number], &keys[..]].concat();
         let columns: Vec<_> =
             counters.iter().map(|counter| counter.as_str()).chain(more.iter().copied()).collect();
-        let upserts = (1..=ROWS_PER_STATEMENT).map(|rows| upsert(name, &keys, &columns, rows)).collect();
-        Self { counters, upserts }
+        let additions: Vec<_> = columns.iter().map(|column| saturating_addition(name, column)).collect();
+        let width = keys.len() + columns.len();
+        let (keys, columns) = (keys.join(", "), columns.join(", "));
+        Self {
+            counters,
+            width,
+            insert: format!("INSERT INTO {name} ({keys}, {columns})"),
+            on_conflict: format!("ON CONFLICT ({keys}) DO UPDATE SET {}", additions.join(", ")),
+        }
     }
 
     /// No key may come twice. Give them in order, so that two writers cannot deadlock.
     pub(super) async fn add(
-        &'static self,
+        &self,
         db: &mut AnyConnection,
         rows: Vec<Addition<'_, KEYS>>,
     ) -> sqlx::Result<()> {
-        for rows in rows.chunks(ROWS_PER_STATEMENT) {
-            let mut query = sqlx::query(self.upserts[rows.len() - 1].as_str());
+        for rows in in_statements(&rows) {
+            let values = placeholders(db, rows.len(), self.width);
+            let sql = format!("{} VALUES {values} {}", self.insert, self.on_conflict);
+            let mut query = sqlx::query(AssertSqlSafe(sql));
             for &(number, keys, counters, more) in rows {
                 query = query.bind(number);
                 for key in keys {
@@ -77,26 +87,7 @@ impl<const KEYS: usize> Table<KEYS> {
     }
 }
 
-fn upsert(table: &str, keys: &[&str], columns: &[&str], rows: usize) -> String {
-    let additions: Vec<_> = columns.iter().map(|column| saturating_addition(table, column)).collect();
-    format!(
-        "INSERT INTO {table} ({keys}, {columns}) VALUES {values}
-         ON CONFLICT ({keys}) DO UPDATE SET {additions}",
-        values = placeholders(rows, keys.len() + columns.len()),
-        keys = keys.join(", "),
-        columns = columns.join(", "),
-        additions = additions.join(", "),
-    )
-}
-
 fn saturating_addition(table: &str, column: &str) -> String {
     let sum = format!("{table}.{column} + excluded.{column}");
     format!("{column} = CASE WHEN {sum} < {COUNTER_CEILING} THEN {sum} ELSE {COUNTER_CEILING} END")
-}
-
-/// `($1, $2), ($3, $4)` for two rows of two columns.
-pub(super) fn placeholders(rows: usize, columns: usize) -> String {
-    let numbers: Vec<_> = (1..=rows * columns).map(|number| format!("${number}")).collect();
-    let tuples: Vec<_> = numbers.chunks(columns).map(|row| format!("({})", row.join(", "))).collect();
-    tuples.join(", ")
 }

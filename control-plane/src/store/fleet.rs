@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
 use super::columns::{number, time};
-use super::counters::{ROWS_PER_STATEMENT, placeholders};
+use super::engine::{in_statements, placeholders};
 use super::{Store, StoreError};
 use crate::wire::FleetGroup;
 
@@ -54,12 +54,12 @@ pub(super) async fn save(
     sightings: &[&Sighting],
     now: Timestamp,
 ) -> sqlx::Result<()> {
-    for sightings in sightings.chunks(ROWS_PER_STATEMENT) {
+    for sightings in in_statements(sightings) {
         let sql = format!(
             "INSERT INTO agents (id, version, revision, seen_at) VALUES {}
              ON CONFLICT (id) DO UPDATE
              SET version = excluded.version, revision = excluded.revision, seen_at = excluded.seen_at",
-            placeholders(sightings.len(), 4)
+            placeholders(db, sightings.len(), 4)
         );
         let mut query = sqlx::query(AssertSqlSafe(sql));
         for Sighting { id, version, revision } in sightings {

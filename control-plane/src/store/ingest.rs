@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use sqlx::{AnyConnection, AssertSqlSafe};
 use transom_events::{Arm, Counters};
 
-use super::counters::{NO_MORE, ROWS_PER_STATEMENT, SESSIONS, UNITS, placeholders};
+use super::counters::{NO_MORE, SESSIONS, UNITS};
+use super::engine::{in_statements, placeholders};
 use super::splits::KnownValues;
 use super::{Sighting, SplitKey, Store, StoreError, activity, fleet, splits};
 use crate::activity::{Group, Sums};
@@ -88,12 +89,12 @@ async fn claim_ids(db: &mut AnyConnection, group: &[Tally], now: Timestamp) -> s
     ids.dedup();
 
     let mut claimed = HashSet::new();
-    for ids in ids.chunks(ROWS_PER_STATEMENT) {
+    for ids in in_statements(&ids) {
         let sql = format!(
             "INSERT INTO batches (id, received_at) VALUES {}
              ON CONFLICT (id) DO NOTHING
              RETURNING id",
-            placeholders(ids.len(), 2)
+            placeholders(db, ids.len(), 2)
         );
         let mut query = sqlx::query_scalar::<_, String>(AssertSqlSafe(sql));
         for &id in ids {

@@ -1,7 +1,7 @@
 //! Counters and histograms of what agents did.
 
 use prometheus::{CounterVec, HistogramVec, Result};
-use transom_events::{Compaction, CompactionOutcome, CostWeights, Counter, Counters, Event, EventKind};
+use transom_events::{Compaction, CompactionOutcome, CostWeights, Counter, Counters, EventKind};
 use transom_events::{Strategy, Trigger};
 
 use super::declare::Declare;
@@ -117,12 +117,12 @@ impl Activity {
     }
 
     /// `group` holds a value for each of the shared labels, which these events have in common.
-    pub(super) fn count(&self, group: &[&str], events: &[&Event]) {
+    pub(super) fn count<'a>(&self, group: &[&str], events: impl Iterator<Item = &'a EventKind>) {
         let turn_seconds = self.turn_seconds.with_label_values(group).local();
         let mut sums = Counters::default();
         for event in events {
-            sums.record(&event.kind);
-            match &event.kind {
+            sums.record(event);
+            match event {
                 EventKind::Turn(turn) => turn_seconds.observe(seconds(turn.duration_ms)),
                 EventKind::Compaction(compaction) => self.count_compaction(group, compaction),
                 EventKind::WindowSwitch(switch) => {

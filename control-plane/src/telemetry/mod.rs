@@ -11,15 +11,14 @@ use std::time::Duration;
 
 use axum::http::StatusCode;
 use prometheus::{CounterVec, HistogramVec, Registry, Result, TextEncoder};
-use transom_events::ReceivedBatch;
+use transom_events::Receipt;
 
 use self::declare::{Declare, UNLABELLED};
 use self::labels::BoundedLabel;
 pub(crate) use self::levels::Levels;
 use self::reports::Reports;
+pub(crate) use self::reports::Sorted;
 use crate::judge::{Action, Verdict};
-use crate::rollout::Stages;
-use crate::store::Arrival;
 
 const REQUEST_SECONDS: &[f64] = &[0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
 const CHECK_SECONDS: &[f64] = &[0.005, 0.025, 0.1, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0];
@@ -77,17 +76,17 @@ impl Telemetry {
         })
     }
 
-    pub(crate) fn count_batch(&self, batch: &ReceivedBatch, arrival: Arrival, stages: &Stages) {
-        if arrival == Arrival::Duplicate {
+    pub(crate) fn count_batch(&self, receipt: &Receipt, sorted: &Sorted) {
+        if receipt.duplicate {
             self.batches.with_label_values(&["duplicate"]).inc();
             return;
         }
         self.batches.with_label_values(&["stored"]).inc();
-        for (result, events) in [("accepted", batch.events.len()), ("rejected", batch.rejected.len())] {
+        for (result, events) in [("accepted", receipt.accepted), ("rejected", receipt.rejected.len())] {
             self.events.with_label_values(&[result]).inc_by(events as f64);
         }
-        let unknown = self.reports.count(&batch.events, stages);
-        self.unknown_assignments.with_label_values(UNLABELLED).inc_by(unknown as f64);
+        self.reports.count(sorted);
+        self.unknown_assignments.with_label_values(UNLABELLED).inc_by(sorted.unknown_assignments as f64);
     }
 
     /// Counts a batch that was turned away, under its error code.

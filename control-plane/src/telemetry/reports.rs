@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use prometheus::{Registry, Result};
-use transom_events::{Event, Strategy};
+use transom_events::{Arm, Event, EventKind, Strategy};
 
 use super::activity::Activity;
 use super::declare::Declare;
@@ -24,7 +24,46 @@ struct Family {
     opened: Mutex<HashSet<String>>,
 }
 
-type Groups<'a, Key> = BTreeMap<(Strategy, Key), Vec<&'a Event>>;
+/// A batch's events, without their ids, and the groups that each counts in.
+pub(crate) struct Sorted {
+    events: Vec<EventKind>,
+    by_model: Vec<(Strategy, String, Members)>,
+    by_arm: Vec<(Strategy, String, Arm, Members)>,
+    /// Those that named a stage which was never served.
+    pub(super) unknown_assignments: usize,
+}
+
+/// Positions in the batch.
+type Members = Vec<usize>;
+
+impl Sorted {
+    pub(crate) fn of(events: Vec<Event>, stages: &Stages) -> Self {
+        let (mut by_model, mut by_arm) = (BTreeMap::<_, Members>::new(), BTreeMap::<_, Members>::new());
+        let mut unknown_assignments = 0;
+        for (position, Event { strategy, model, assignments, .. }) in events.iter().enumerate() {
+            by_model.entry((*strategy, model.as_deref().unwrap_or("unknown"))).or_default().push(position);
+            for assignment in assignments {
+                let group = (*strategy, assignment.rollout.as_str(), assignment.arm);
+                match stages.named_by(assignment) {
+                    Some(_) => by_arm.entry(group).or_default().push(position),
+                    None => unknown_assignments += 1,
+                }
+            }
+        }
+        let by_model = by_model.into_iter().map(|((strategy, model), all)| (strategy, model.into(), all));
+        let by_arm = by_arm.into_iter().map(|((strategy, name, arm), all)| (strategy, name.into(), arm, all));
+        Self {
+            by_model: by_model.collect(),
+            by_arm: by_arm.collect(),
+            events: events.into_iter().map(|event| event.kind).collect(),
+            unknown_assignments,
+        }
+    }
+
+    fn events(&self, members: &Members) -> impl Iterator<Item = &EventKind> {
+        members.iter().filter_map(|&position| self.events.get(position))
+    }
+}
 
 impl Reports {
     pub(super) fn declare(registry: &Registry) -> Result<Self> {
@@ -40,34 +79,20 @@ impl Reports {
         })
     }
 
-    /// Returns how many assignments named a stage that was never served.
-    pub(super) fn count(&self, events: &[Event], stages: &Stages) -> usize {
-        let (mut by_model, mut by_arm) = (Groups::new(), Groups::new());
-        let mut unknown_assignments = 0;
-        for event in events {
-            by_model.entry((event.strategy, event.model.as_deref())).or_default().push(event);
-            for assignment in &event.assignments {
-                let place = (assignment.rollout.as_str(), assignment.arm);
-                match stages.named_by(assignment) {
-                    Some(_) => by_arm.entry((event.strategy, place)).or_default().push(event),
-                    None => unknown_assignments += 1,
-                }
-            }
+    pub(super) fn count(&self, sorted: &Sorted) {
+        for (strategy, model, members) in &sorted.by_model {
+            let group = [strategy.as_str(), self.model.admit(model)];
+            self.fleet.count(*strategy, &group, sorted.events(members));
         }
-        for ((strategy, model), events) in by_model {
-            let model = self.model.admit(model.unwrap_or("unknown"));
-            self.fleet.count(strategy, &[strategy.as_str(), model], &events);
-        }
-        for ((strategy, (rollout, arm)), events) in by_arm {
+        for (strategy, rollout, arm, members) in &sorted.by_arm {
             let group = [strategy.as_str(), self.rollout.admit(rollout), arm.as_str()];
-            self.by_arm.count(strategy, &group, &events);
+            self.by_arm.count(*strategy, &group, sorted.events(members));
         }
-        unknown_assignments
     }
 }
 
 impl Family {
-    fn count(&self, strategy: Strategy, group: &[&str], events: &[&Event]) {
+    fn count<'a>(&self, strategy: Strategy, group: &[&str], events: impl Iterator<Item = &'a EventKind>) {
         // No label holds a control character.
         let is_new = self.opened.lock().unwrap_or_else(PoisonError::into_inner).insert(group.join("\n"));
         if is_new {

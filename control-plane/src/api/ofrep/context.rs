@@ -11,8 +11,8 @@ use transom_flags::{Context, Value};
 use utoipa::ToSchema;
 
 use super::reply::{ErrorCode, OfrepFailure};
-use crate::api::body::check_nesting;
 use crate::api::flags::MAX_CONTEXT_ENTRIES;
+use crate::api::nesting::check_nesting;
 use crate::wire::schemas::OfrepContext;
 
 /// Whom to evaluate for.

@@ -5,6 +5,7 @@ mod error;
 mod postgres;
 mod schema;
 mod sqlite;
+mod values;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use sqlx::{Any, AnyConnection, AnyPool, Transaction};
 use tokio::sync::Notify;
 
 pub(crate) use self::error::OpenError;
+pub(super) use self::values::{in_statements, placeholders};
 use super::StoreError;
 use super::columns::time;
 

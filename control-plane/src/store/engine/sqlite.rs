@@ -15,6 +15,13 @@ use crate::private_file;
 /// How long a request waits for a connection before the database counts as down.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
 const READERS: u32 = 4;
+/// A reply of 200 promises that a batch survives a power cut. A log of 32 MB, and a cache as large, let a
+/// page take several batches before it is copied back.
+const WRITER_SETTINGS: &str = "
+    PRAGMA synchronous = FULL;
+    PRAGMA wal_autocheckpoint = 8000;
+    PRAGMA cache_size = -32000";
+const READER_SETTINGS: &str = "PRAGMA query_only = TRUE";
 const LIST_TABLES: &str = "SELECT DISTINCT tbl_name FROM sqlite_schema";
 
 pub(super) async fn open(database: &str) -> Result<Engine, OpenError> {
@@ -37,8 +44,8 @@ pub(super) async fn open(database: &str) -> Result<Engine, OpenError> {
 
     Ok(Engine {
         // SQLite has one writer at a time, and a pool of one queues them more fairly than its lock does.
-        writers: pool(1).connect_with(options.clone()).await.map_err(unusable)?,
-        readers: pool(READERS).connect_with(options).await.map_err(unusable)?,
+        writers: pool(1, WRITER_SETTINGS).connect_with(options.clone()).await.map_err(unusable)?,
+        readers: pool(READERS, READER_SETTINGS).connect_with(options).await.map_err(unusable)?,
         kind: Arc::new(Kind::Sqlite { path }),
     })
 }
@@ -49,17 +56,13 @@ fn options_for(path: &Path) -> sqlx::Result<AnyConnectOptions> {
     Ok(options.disable_statement_logging())
 }
 
-fn pool(connections: u32) -> AnyPoolOptions {
+fn pool(connections: u32, settings: &'static str) -> AnyPoolOptions {
     AnyPoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(ACQUIRE_TIMEOUT)
         .test_before_acquire(false)
-        .after_connect(|connection, _| {
-            Box::pin(async move {
-                // A reply of 200 promises that a batch survives a power cut.
-                sqlx::query("PRAGMA synchronous = FULL").execute(connection).await?;
-                Ok(())
-            })
+        .after_connect(move |db, _| {
+            Box::pin(async move { sqlx::raw_sql(settings).execute(db).await.map(drop) })
         })
 }
 
