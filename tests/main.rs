@@ -16,8 +16,6 @@ mod hearing_of_changes;
 mod letting_a_rollout_decide;
 mod opting_in;
 mod promises;
-#[path = "promises/public_api.rs"]
-mod public_api;
 mod reading_sessions;
 mod real_model;
 mod replaying_a_transcript;

@@ -8,7 +8,7 @@ const BULK: &str = "/ofrep/v1/evaluate/flags";
 
 async fn with_flags() -> Plane {
     let plane = Plane::start().await;
-    plane.apply(include_str!("../../tests/openfeature/flags.toml")).await.ok();
+    plane.apply(include_str!("data/openfeature.toml")).await.ok();
     plane
 }
 

@@ -10,6 +10,7 @@ mod checksums;
 mod help;
 mod metric_names;
 mod openapi;
+mod public_api;
 mod release;
 mod stored_control_plane;
 mod stored_sessions;

@@ -21,7 +21,7 @@ mod rollouts;
 mod series;
 mod stream;
 #[cfg(test)]
-mod stream_limit;
+mod stream_tests;
 mod tokens;
 
 use std::sync::Arc;
