@@ -69,7 +69,7 @@ impl Context {
 }
 
 /// An attribute in each form that an operator may ask for. Short text is held inline, since following
-/// pointers was a third of an evaluation.
+/// pointers costs about a quarter of an evaluation.
 #[derive(Clone, Debug)]
 pub(crate) struct Attribute {
     name: CompactString,

@@ -31,10 +31,10 @@ async fn batch_ids_are_kept_for_eight_days(store: Store) {
 
 async fn units_outlive_their_stage_by_thirty_days_and_its_totals_stay(store: Store) {
     steer(&store, Command::Start).await;
-    let mut many = turns("many", 1);
-    let (key, one_turn) = many.units.pop_first().unwrap();
-    many.units
-        .extend((0..5_001).map(|unit| (UnitKey { unit: unit.to_string(), ..key.clone() }, one_turn.clone())));
+    let mut many = turns("many", 5_001);
+    let (key, one_turn) = turns("one", 1).units.pop_first().unwrap();
+    let unit = |number: u32| (UnitKey { unit: number.to_string(), ..key.clone() }, one_turn.clone());
+    many.units = (0..5_001).map(unit).collect();
     ingest(&store, &[many], NOW).await;
     steer(&store, Command::Pause).await;
     pass(&store, Duration::ZERO).await;
