@@ -13,6 +13,7 @@ use super::load::Load;
 
 const FAILING_SHARE: f64 = 0.02;
 const SESSIONS_A_BATCH: usize = 250;
+const RUNAWAY_TURNS: usize = 100_000;
 
 /// Batches of `turns` turns, each batch of one of `sessions` sessions.
 pub(super) fn turns(turns: usize, sessions: usize) -> Load {
@@ -27,11 +28,25 @@ pub(super) fn turns(turns: usize, sessions: usize) -> Load {
 
 /// Gives each session a row, with data for each guardrail of the shipped rollout.
 pub(super) async fn store_sessions(server: &Server, token: &str, sessions: Range<usize>) -> Result<()> {
-    let next = AtomicUsize::new(sessions.start);
+    store_stories(server, token, sessions, |number| number).await
+}
+
+/// Has one session of each arm go on and on, so that every guardrail must cap its weight.
+pub(super) async fn store_runaways(server: &Server, token: &str) -> Result<()> {
+    store_stories(server, token, 0..2 * RUNAWAY_TURNS, |number| number % 2).await
+}
+
+async fn store_stories(
+    server: &Server,
+    token: &str,
+    stories: Range<usize>,
+    session_of: fn(usize) -> usize,
+) -> Result<()> {
+    let next = AtomicUsize::new(stories.start);
     let load = Load::post("/v1/events", move |body| {
         let first = next.fetch_add(SESSIONS_A_BATCH, Relaxed);
-        let numbers = first..sessions.end.min(first + SESSIONS_A_BATCH);
-        let events: Vec<_> = numbers.flat_map(|number| Session::numbered(number).story()).collect();
+        let sessions = (first..stories.end.min(first + SESSIONS_A_BATCH)).map(session_of);
+        let events: Vec<_> = sessions.flat_map(|number| Session::numbered(number).story()).collect();
         write_batch(body, "", events.iter().map(String::as_str));
         !events.is_empty()
     });
@@ -76,7 +91,7 @@ impl Session {
     fn turn(&self, failed: bool, input_tokens: u32) -> String {
         let fields = [
             &format!(r#""failed":{failed},"duration_ms":8200,"model_calls":4,"tool_calls":3"#),
-            r#""repeated_calls":0,"overflows":0"#,
+            &format!(r#""repeated_calls":{},"overflows":0"#, u8::from(fastrand::f64() < 0.2)),
             &format!(r#""input_tokens":{input_tokens},"cached_tokens":38000"#),
             r#""cache_write_tokens":0,"output_tokens":900"#,
         ];
@@ -84,9 +99,13 @@ impl Session {
     }
 
     fn story(&self) -> [String; 3] {
+        let outcome = if fastrand::f64() < FAILING_SHARE { "failed" } else { "ok" };
         [
             self.turn(fastrand::f64() < FAILING_SHARE, fastrand::u32(40_000..200_000)),
-            self.event("compaction", r#""trigger":"auto","outcome":"ok","tokens_before":90000"#),
+            self.event(
+                "compaction",
+                &format!(r#""trigger":"auto","outcome":"{outcome}","tokens_before":90000"#),
+            ),
             self.event("retrieval", &format!(r#""tool":"history_search","miss":{}"#, fastrand::f64() < 0.1)),
         ]
     }

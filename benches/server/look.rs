@@ -35,17 +35,24 @@ pub(crate) async fn run() -> Result<()> {
         for sessions in [0..100_000, 100_000..1_000_000] {
             let units = sessions.end;
             batches::store_sessions(&Server::start(&database)?, &token, sessions).await?;
-            for (pace, pause) in PACES {
-                let loads = [batches::turns(3, units), ofrep::evaluations()];
-                let loads = loads.map(|load| load.token(&token).connections(CONNECTIONS).pausing(pause));
-                let mut rounds = Vec::new();
-                for _ in 0..ROUNDS {
-                    rounds.push(look_under(&loads, &database, units).await?);
-                }
-                println!("{database}, {units} units, {pace}");
-                report(&rounds);
-            }
+            look_at_each_pace(&database, &token, units, "").await?;
         }
+        batches::store_runaways(&Server::start(&database)?, &token).await?;
+        look_at_each_pace(&database, &token, 1_000_000, " with two runaways").await?;
+    }
+    Ok(())
+}
+
+async fn look_at_each_pace(database: &Database, token: &str, units: usize, remark: &str) -> Result<()> {
+    for (pace, pause) in PACES {
+        let loads = [batches::turns(3, units), ofrep::evaluations()];
+        let loads = loads.map(|load| load.token(token).connections(CONNECTIONS).pausing(pause));
+        let mut rounds = Vec::new();
+        for _ in 0..ROUNDS {
+            rounds.push(look_under(&loads, database, units).await?);
+        }
+        println!("{database}, {units} units{remark}, {pace}");
+        report(&rounds);
     }
     Ok(())
 }

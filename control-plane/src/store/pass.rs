@@ -1,7 +1,10 @@
 //! One pass over the units of one arm, which sums any number of metrics.
 
-use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use std::collections::HashSet;
+
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::query::Query;
+use sqlx::{Any, AnyConnection, AssertSqlSafe, Row};
 use transom_events::{Arm, CostWeights, Metric};
 
 use super::columns::number;
@@ -11,43 +14,31 @@ use crate::rollout::{Outlier, StageId};
 /// Keeps a subquery's expressions from being copied into each aggregate, which triples the time.
 const EVALUATE_ONCE: &str = "LIMIT 9223372036854775807 OFFSET 0";
 
-pub(super) struct Pass<'a> {
+pub(super) struct Pass {
     pub(super) stage: StageId,
     pub(super) arm: Arm,
-    pub(super) metrics: &'a [Metric],
-    /// The most that a unit's denominator counts for.
-    pub(super) cap: Option<f64>,
+    /// Each with the most that a unit's denominator counts for. Those with one denominator have one cap.
+    pub(super) metrics: Vec<(Metric, Option<f64>)>,
 }
 
 /// What a pass finds of one metric, among the units that have data for it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Found {
     pub(super) sums: Sums,
+    /// True only of a pass with no cap.
     pub(super) broken: u64,
     pub(super) largest_y: f64,
     pub(super) largest_x: f64,
 }
 
-/// A unit's numerator and denominator for one metric, in SQL: as reported, and under the cap.
-struct Terms {
-    raw_y: String,
-    raw_x: String,
-    y: String,
-    x: String,
-}
-
-impl Pass<'_> {
+impl Pass {
     /// How many units the arm has, and what was found of each metric.
     pub(super) async fn sum(&self, db: &mut AnyConnection) -> sqlx::Result<(u64, Vec<Found>)> {
         let mut columns = vec!["COUNT(*) AS units".to_owned()];
-        columns.extend(self.metrics.iter().map(|&metric| self.aggregates(metric)));
+        columns.extend(self.metrics.iter().map(|&(metric, _)| aggregates(metric)));
         let sql = format!("SELECT {} FROM ({}) AS units", columns.join(", "), self.units("stage_id"));
-        let mut query = sqlx::query(AssertSqlSafe(sql)).bind(self.stage.0).bind(self.arm.as_str());
-        if let Some(cap) = self.cap {
-            query = query.bind(cap);
-        }
-        let row = query.fetch_one(db).await?;
-        let found = self.metrics.iter().map(|&metric| Found::read(&row, metric));
+        let row = self.query(sql).fetch_one(db).await?;
+        let found = self.metrics.iter().map(|&(metric, _)| Found::read(&row, metric));
         Ok((number(&row, "units")?, found.collect::<Result<_, _>>()?))
     }
 
@@ -58,20 +49,18 @@ impl Pass<'_> {
         metric: Metric,
         rate: f64,
     ) -> sqlx::Result<Outlier> {
-        let Terms { raw_y, raw_x, y, x } = Terms::of(metric).capped();
-        let clamped = |y| format!("CASE WHEN {raw_y} > 0 THEN {y} ELSE 0 END");
-        let residual = format!("({} - $4 * {x})", clamped(&y));
+        let (y, x) = columns_of(metric);
+        let y = format!("CASE WHEN {y} > 0 THEN {y} ELSE 0 END");
+        let residual = format!("({y} - {} * {x})", parameter(self.metrics.len()));
         let sql = format!(
-            "SELECT unit, {reported} / {raw_x} AS rate, {residual} * {residual} AS squared_residual
-             FROM ({units}) AS units
-             WHERE {raw_x} > 0
+            "SELECT unit, {y} / {x} AS rate, {residual} * {residual} AS squared_residual
+             FROM ({}) AS units
+             WHERE {x} > 0
              ORDER BY squared_residual DESC, unit
              LIMIT 1",
-            reported = clamped(&raw_y),
-            units = self.units("unit"),
+            self.units("unit"),
         );
-        let query = sqlx::query(AssertSqlSafe(sql)).bind(self.stage.0).bind(self.arm.as_str());
-        let row = query.bind(self.cap.unwrap_or(f64::MAX)).bind(rate).fetch_one(db).await?;
+        let row = self.query(sql).bind(rate).fetch_one(db).await?;
         Ok(Outlier {
             unit: row.try_get("unit")?,
             rate: row.try_get("rate")?,
@@ -79,18 +68,25 @@ impl Pass<'_> {
         })
     }
 
-    /// Each unit's `key` and raw terms, for the stage `$1` and the arm `$2`.
+    /// Binds the stage, the arm, and then each metric's cap.
+    fn query(&self, sql: String) -> Query<'_, Any, AnyArguments> {
+        let query = sqlx::query(AssertSqlSafe(sql)).bind(self.stage.0).bind(self.arm.as_str());
+        self.metrics.iter().fold(query, |query, (_, cap)| query.bind(cap.unwrap_or(f64::MAX)))
+    }
+
+    /// Each unit's `key`, and its two numbers for each metric.
     fn units(&self, key: &str) -> String {
         let mut columns = vec![key.to_owned()];
-        for &metric in self.metrics {
-            let Terms { raw_y, raw_x, .. } = Terms::of(metric);
-            let x = denominator(metric);
-            columns.push(format!("CASE WHEN {x} > 0 THEN {} END AS {raw_y}", numerator(metric)));
-            columns.push(format!("CAST({x} AS DOUBLE PRECISION) AS {raw_x}"));
-        }
         // Metrics with one denominator share its column, and so the database shares its aggregates.
-        columns.sort();
-        columns.dedup();
+        let mut denominators = HashSet::new();
+        for (index, &(metric, cap)) in self.metrics.iter().enumerate() {
+            let (y, x) = terms(metric, cap.map(|_| parameter(index)));
+            let (y_column, x_column) = columns_of(metric);
+            columns.push(format!("{y} AS {y_column}"));
+            if denominators.insert(denominator(metric)) {
+                columns.push(format!("{x} AS {x_column}"));
+            }
+        }
         format!(
             "SELECT {}
              FROM unit_counters
@@ -99,40 +95,46 @@ impl Pass<'_> {
             columns.join(", ")
         )
     }
+}
 
-    /// A numerator below zero counts as zero. Most are zero, and the filter spares their aggregates.
-    fn aggregates(&self, metric: Metric) -> String {
-        let terms = Terms::of(metric);
-        let Terms { raw_y, raw_x, y, x } = if self.cap.is_some() { terms.capped() } else { terms };
-        let counted = format!("FILTER (WHERE {raw_y} > 0)");
-        let is_broken = format!("{raw_y} >= {BROKEN_FAILURES} AND {raw_y} >= {raw_x} * {BROKEN_SHARE}");
-        format!(
-            "COUNT(*) FILTER (WHERE {raw_x} > 0) AS {metric}_n,
-             SUM({x}) AS {metric}_x,
-             SUM({x} * {x}) AS {metric}_xx,
-             MAX({x}) AS {metric}_largest_x,
-             SUM({y}) {counted} AS {metric}_y,
-             SUM({y} * {y}) {counted} AS {metric}_yy,
-             SUM({x} * {y}) {counted} AS {metric}_xy,
-             MAX({y}) {counted} AS {metric}_largest_y,
-             COUNT(*) FILTER (WHERE {is_broken}) AS {metric}_broken"
-        )
+/// Those after the stage and the arm, from 0.
+fn parameter(index: usize) -> String {
+    format!("${}", index + 3)
+}
+
+/// A unit's numerator and denominator, scaled down if the denominator is over the cap.
+fn terms(metric: Metric, cap: Option<String>) -> (String, String) {
+    let (y, count) = (numerator(metric), denominator(metric));
+    let x = format!("CAST({count} AS DOUBLE PRECISION)");
+    match cap {
+        None => (format!("CASE WHEN {count} > 0 THEN {y} END"), x),
+        Some(cap) => (
+            format!("CASE WHEN {count} > {cap} THEN {y} / {x} * {cap} WHEN {count} > 0 THEN {y} END"),
+            format!("CASE WHEN {count} > {cap} THEN {cap} ELSE {x} END"),
+        ),
     }
 }
 
-impl Terms {
-    fn of(metric: Metric) -> Self {
-        let (raw_y, raw_x) = (format!("y_{metric}"), format!("x_{}", denominator(metric)));
-        Self { y: raw_y.clone(), x: raw_x.clone(), raw_y, raw_x }
-    }
+fn columns_of(metric: Metric) -> (String, String) {
+    (format!("y_{metric}"), format!("x_{}", denominator(metric)))
+}
 
-    /// Under the cap `$3`.
-    fn capped(self) -> Self {
-        let Self { raw_y, raw_x, .. } = self;
-        let y = format!("CASE WHEN {raw_x} > $3 THEN {raw_y} / {raw_x} * $3 ELSE {raw_y} END");
-        let x = format!("CASE WHEN {raw_x} > $3 THEN $3 ELSE {raw_x} END");
-        Self { raw_y, raw_x, y, x }
-    }
+/// A numerator below zero counts as zero. Most are zero, and the filter spares their aggregates.
+fn aggregates(metric: Metric) -> String {
+    let (y, x) = columns_of(metric);
+    let counted = format!("FILTER (WHERE {y} > 0)");
+    let is_broken = format!("{y} >= {BROKEN_FAILURES} AND {y} >= {x} * {BROKEN_SHARE}");
+    format!(
+        "COUNT(*) FILTER (WHERE {x} > 0) AS {metric}_n,
+         SUM({x}) AS {metric}_x,
+         SUM({x} * {x}) AS {metric}_xx,
+         MAX({x}) AS {metric}_largest_x,
+         SUM({y}) {counted} AS {metric}_y,
+         SUM({y} * {y}) {counted} AS {metric}_yy,
+         SUM({x} * {y}) {counted} AS {metric}_xy,
+         MAX({y}) {counted} AS {metric}_largest_y,
+         COUNT(*) FILTER (WHERE {is_broken}) AS {metric}_broken"
+    )
 }
 
 /// A row's numerator, which may be below zero. Each counter is cast first: a product of integers overflows.
