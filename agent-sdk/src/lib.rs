@@ -45,6 +45,7 @@ mod error;
 mod hooks;
 mod http;
 mod item;
+mod memo;
 #[cfg_attr(not(feature = "otel"), path = "otel/off.rs")]
 mod otel;
 mod provider;

@@ -4,8 +4,10 @@ use std::borrow::Cow;
 
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::item::{Part, text_of};
+use crate::memo::Memo;
 use crate::text::tokens::head;
 
 const LONGEST_COMPLAINT_TOKENS: u64 = 64;
@@ -127,12 +129,14 @@ pub struct ToolOutput {
     parts: Vec<Part>,
     #[serde(default)]
     is_error: bool,
+    #[serde(skip)]
+    json: Memo<Option<Box<RawValue>>>,
 }
 
 impl ToolOutput {
     /// A failure, in words that the model can act on.
     pub fn error(message: impl Into<String>) -> Self {
-        Self { parts: vec![Part::Text(message.into())], is_error: true }
+        Self { is_error: true, ..Self::from(message.into()) }
     }
 
     /// Its text and images.
@@ -149,11 +153,18 @@ impl ToolOutput {
     pub fn is_error(&self) -> bool {
         self.is_error
     }
+
+    /// As a JSON string, if it is one text and no more. Outputs are most of a window and go in each of its
+    /// requests, so escaping them every time would double what a call costs.
+    pub(crate) fn as_json(&self) -> Option<&RawValue> {
+        let [Part::Text(text)] = &self.parts[..] else { return None };
+        self.json.get_or_init(|| to_raw_value(text).ok()).as_deref()
+    }
 }
 
 impl From<Vec<Part>> for ToolOutput {
     fn from(parts: Vec<Part>) -> Self {
-        Self { parts, is_error: false }
+        Self { parts, is_error: false, json: Memo::default() }
     }
 }
 

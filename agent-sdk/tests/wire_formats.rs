@@ -77,6 +77,15 @@ fn reasoning_goes_back_byte_for_byte_and_only_to_its_issuer() {
 }
 
 #[test]
+fn a_chat_native_form_cannot_repeat_its_messages_fields() {
+    let native = Native::new("chat", r#"{"role": "user", "content": "Other.", "reasoning": "Hm."}"#);
+    let items = [Item::user("One."), Item::opaque(OpaqueKind::Reasoning, native), Item::assistant("Hi.")];
+
+    let sent = Api::Chat.encode(&request(&items, json!({})));
+    assert!(sent.contains(r#"{"role":"assistant","content":"Hi.","reasoning":"Hm."}"#), "{sent}");
+}
+
+#[test]
 fn repeated_ids_are_replaced_and_a_longer_request_keeps_the_same_ones() {
     let round = [call("functions.read:0", ""), output("functions.read:0", "Read.")];
     let items = [&[Item::user(" ")][..], &round, &round, &round].concat();

@@ -9,12 +9,15 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::item::{Item, Part, Role};
+use crate::tool::ToolOutput;
 
 /// What a message or a tool's result says, in a request's body.
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(super) enum Said<'a> {
     Text(Cow<'a, str>),
+    /// Text that is a JSON string already.
+    Escaped(Cow<'a, RawValue>),
     Parts(Vec<Value>),
 }
 
@@ -22,9 +25,15 @@ impl Said<'_> {
     pub(super) fn into_owned(self) -> Said<'static> {
         match self {
             Self::Text(text) => Said::Text(text.into_owned().into()),
+            Self::Escaped(json) => Said::Escaped(Cow::Owned(json.into_owned())),
             Self::Parts(parts) => Said::Parts(parts),
         }
     }
+}
+
+/// A tool's output. Each API has its own way to say one that is not a single text.
+pub(super) fn output<'a>(output: &'a ToolOutput, otherwise: impl FnOnce() -> Said<'a>) -> Said<'a> {
+    output.as_json().map_or_else(otherwise, |json| Said::Escaped(Cow::Borrowed(json)))
 }
 
 /// The item as its provider wrote it, if that was kept and is JSON.

@@ -122,7 +122,7 @@ fn blocks(item: &Item) -> Vec<Block<'_>> {
 fn result<'a>(tool_use_id: &'a str, output: &'a ToolOutput) -> Block<'a> {
     let mut parts = sendable::without_blanks(output.parts()).peekable();
     let content = match parts.peek() {
-        Some(_) => json::content(parts, part),
+        Some(_) => json::output(output, || json::content(parts, part)),
         None => Said::Text(sendable::NOTHING_SAID.into()),
     };
     Block::ToolResult { tool_use_id, content, is_error: output.is_error() }

@@ -110,6 +110,7 @@ fn assistant_message(run: &[Item]) -> Message<'_> {
             reasoning.extend(fields);
         }
     }
+    reasoning.retain(|field, _| !matches!(field.as_str(), "role" | "content" | "tool_calls"));
     Message::Assistant {
         content: json::content(run.iter().flat_map(Item::parts), part),
         tool_calls: run.iter().filter_map(Item::as_tool_call).map(call).collect(),
@@ -123,7 +124,7 @@ fn call(call: &ToolCall) -> Call<'_> {
 
 fn tool_message(item: &Item) -> Option<Message<'_>> {
     let Content::ToolOutput { call_id, output, .. } = item.content() else { return None };
-    Some(Message::Tool { tool_call_id: call_id, content: Said::Text(output.text()) })
+    Some(Message::Tool { tool_call_id: call_id, content: json::output(output, || Said::Text(output.text())) })
 }
 
 /// A tool's message holds only text, so its images come here, after the last of the results.

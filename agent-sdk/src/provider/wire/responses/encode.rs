@@ -111,7 +111,8 @@ fn input_item(run: &[Item]) -> Option<Input<'_>> {
             Some(Input::FunctionCall { call_id: call.id(), name: call.name(), arguments: call.arguments() })
         }
         Content::ToolOutput { call_id, output, .. } => {
-            Some(Input::FunctionCallOutput { call_id, output: json::content(output.parts(), part) })
+            let output = json::output(output, || json::content(output.parts(), part));
+            Some(Input::FunctionCallOutput { call_id, output })
         }
         Content::Opaque { .. } => None,
     }
