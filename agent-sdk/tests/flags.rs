@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::http::StatusCode;
-use transom_sdk::flags::{Context, Definitions};
+use transom_sdk::flags::{Context, Definitions, FlagSet};
 use transom_sdk::{Client, ErrorKind, Purpose, Strategy, Trigger};
 
 use crate::support::*;
@@ -24,6 +24,14 @@ fn big_cohort() -> Definitions {
     format!("[cohorts.staff]\nusers = {users:?}\n[flags.token_budget]\ndefault = false\n{flag}")
         .parse()
         .unwrap()
+}
+
+#[tokio::test]
+async fn flags_that_the_host_gives_know_the_members_of_a_big_cohort() {
+    let (snapshot, lists) = big_cohort().snapshot().build();
+    let builder = Client::builder().flags(FlagSet::compile(&snapshot, &lists));
+
+    assert!(has_fresh_windows(&builder.in_memory().build().await.unwrap()));
 }
 
 #[tokio::test]

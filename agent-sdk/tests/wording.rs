@@ -1,6 +1,6 @@
 //! The flags that replace the built-in prompts.
 
-use transom_flags::Definitions;
+use transom_flags::{Definitions, FlagSet};
 use transom_sdk::{Client, Purpose, Source, Strategy};
 
 use crate::support::*;
@@ -12,8 +12,9 @@ async fn reworded(strategy: Strategy, wording: [(&str, &str); 2]) -> Host {
         let default = table + file[table..].find("default = \"\"").unwrap();
         file.insert_str(default + "default = \"".len(), text);
     }
-    let (snapshot, _) = file.parse::<Definitions>().unwrap().snapshot().build();
-    let client = Client::builder().flags(snapshot).in_memory().build().await.unwrap();
+    let (snapshot, lists) = file.parse::<Definitions>().unwrap().snapshot().build();
+    let client =
+        Client::builder().flags(FlagSet::compile(&snapshot, &lists)).in_memory().build().await.unwrap();
     Host::on(&client, agent(), using(strategy)).await
 }
 

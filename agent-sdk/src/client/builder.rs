@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use transom_events::AgentInfo;
-use transom_flags::{Context, FlagSet, Snapshot};
+use transom_flags::{Context, FlagSet};
 
 use super::{Client, Shared, now_ms, shipped_flags};
 use crate::config::Config;
@@ -34,7 +34,7 @@ pub struct ClientBuilder {
     token: Option<Secret>,
     user: Option<String>,
     version: Option<String>,
-    flags: Option<Snapshot>,
+    flags: Option<Arc<FlagSet>>,
     in_memory: bool,
     offline: bool,
 }
@@ -70,10 +70,9 @@ impl ClientBuilder {
         self
     }
 
-    /// Replaces the built-in flags, which apply until a control plane has been heard from. A cohort that
-    /// lists over 1,000 ids travels apart from its snapshot, so here it matches none of them.
-    pub fn flags(mut self, snapshot: Snapshot) -> Self {
-        self.flags = Some(snapshot);
+    /// Replaces the built-in flags, which apply until a control plane has been heard from.
+    pub fn flags(mut self, flags: FlagSet) -> Self {
+        self.flags = Some(Arc::new(flags));
         self
     }
 
@@ -113,8 +112,7 @@ impl ClientBuilder {
                 .await?;
         }
 
-        let compile = |snapshot| Arc::new(FlagSet::compile(snapshot, &[]));
-        let flags = self.flags.as_ref().map_or_else(|| shipped_flags().clone(), compile);
+        let flags = self.flags.clone().unwrap_or_else(|| shipped_flags().clone());
         let (publisher, served) = watch::channel(Served { flags, settled: plane.is_none() });
         let mut background = JoinSet::new();
         let mut outbox = None;

@@ -65,13 +65,13 @@ impl Client {
     ///
     /// ```
     /// use transom_sdk::Client;
-    /// use transom_sdk::flags::{Definitions, Value};
+    /// use transom_sdk::flags::{Definitions, FlagSet, Value};
     ///
     /// # #[tokio::main(flavor = "current_thread")]
     /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
     /// let definitions: Definitions = "[flags.retries]\ndefault = 3".parse()?;
-    /// let (snapshot, _lists) = definitions.snapshot().build();
-    /// let client = Client::builder().flags(snapshot).in_memory().build().await?;
+    /// let (snapshot, lists) = definitions.snapshot().build();
+    /// let client = Client::builder().flags(FlagSet::compile(&snapshot, &lists)).in_memory().build().await?;
     ///
     /// let (flags, context) = (client.flags(), client.context());
     /// let retries = flags.evaluate("retries", &context).ok_or("unknown flag")?;

@@ -6,7 +6,6 @@ mod story;
 
 use anyhow::{Context, Result, ensure};
 use transom_control_plane::wire::{Applied, Apply, Role};
-use transom_flags::Snapshot;
 use transom_sdk::Client;
 
 use self::narrator::{Event, Narrator, WaysIn};
@@ -92,8 +91,7 @@ async fn show(
 
 async fn fleets_clients(plane: &ScratchPlane, remote: &Remote) -> Result<Vec<Client>> {
     let token = plane.create_token("fleet", Role::Agent).await?;
-    let snapshot: Snapshot = remote.get(&["snapshot"]).await?;
-    let builder = Client::builder().in_memory().url(plane.url()).token(token).flags(snapshot);
+    let builder = Client::builder().in_memory().url(plane.url()).token(token).flags(remote.flag_set().await?);
     let mut clients = Vec::new();
     for version in VERSIONS {
         clients.push(builder.clone().version(version).build().await?);

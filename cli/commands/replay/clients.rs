@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use transom_events::Strategy;
-use transom_flags::{Definitions, Snapshot};
+use transom_flags::{Definitions, FlagSet};
 use transom_sdk::{Client, Config};
 
 use crate::remote::{Endpoint, Remote};
@@ -22,8 +22,8 @@ pub(super) async fn fixed_on(strategy: Strategy) -> Result<Client> {
         Strategy::FreshWindow => FRESH_WINDOWS.parse()?,
         mode => format!("flags.summary_mode.default = '{mode}'").parse()?,
     };
-    let (snapshot, _no_lists) = definitions.snapshot().build();
-    Ok(Client::builder().in_memory().flags(snapshot).build().await?)
+    let (snapshot, lists) = definitions.snapshot().build();
+    Ok(Client::builder().in_memory().flags(FlagSet::compile(&snapshot, &lists)).build().await?)
 }
 
 /// A client that follows the control plane at `url` and reports to it. The user's overrides do not apply.
@@ -35,7 +35,6 @@ pub(super) async fn reporting_to(url: &str) -> Result<Client> {
     }
     // An agent would start without the server's flags, and so put its first sessions in no arm.
     let remote = Remote::new(endpoint)?.named_by("--report-to");
-    let snapshot: Snapshot =
-        remote.get(&["snapshot"]).await.context("cannot get the control plane's flags")?;
-    Ok(builder.flags(snapshot).build().await?)
+    let flags = remote.flag_set().await.context("cannot get the control plane's flags")?;
+    Ok(builder.flags(flags).build().await?)
 }
