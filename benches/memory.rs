@@ -10,6 +10,11 @@ pub(crate) fn peak_megabytes(process: u32) -> Result<f64> {
     megabytes(process, "VmHWM:")
 }
 
+/// So that an earlier benchmark's peak is not taken for the next one's.
+pub(crate) fn forget_own_peak() -> Result<()> {
+    Ok(std::fs::write("/proc/self/clear_refs", "5")?)
+}
+
 fn megabytes(process: u32, field: &str) -> Result<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
     let line = status.lines().find_map(|line| line.strip_prefix(field)).context("no memory figure")?;

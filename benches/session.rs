@@ -26,11 +26,12 @@ struct Measured {
     /// Giving the request, and recording the reply and the tool's output.
     calls: Times,
     /// The same, with the request written as JSON, for each API in turn.
-    encoded_calls: Times,
+    encoded_calls: [Times; APIS.len()],
     fresh_windows: Times,
 }
 
 pub(crate) async fn run() -> Result<()> {
+    memory::forget_own_peak()?;
     let (home, database) = (Home::new()?, Database::sqlite()?);
     let server = Server::start(&database)?;
     let token = server.new_token("agent").await?;
@@ -49,8 +50,8 @@ pub(crate) async fn run() -> Result<()> {
 
         let mut resumes = Times::default();
         for _ in 0..RESUMES {
-            let client = connect().await?;
             let began = Instant::now();
+            let client = connect().await?;
             let mut session = open(&client, &agent).await?;
             session.begin_turn("Go on.").await?;
             session.next_request().await?;
@@ -58,9 +59,11 @@ pub(crate) async fn run() -> Result<()> {
             drop(session);
             client.close().await;
         }
-        println!("{size} items logged{:>22}", "p50 / p99, ms");
+        println!("{size} to {} items logged: p50 / p99, ms", size + MEASURED_ITEMS);
         report("a model call", &measured.calls);
-        report("with its JSON", &measured.encoded_calls);
+        for (api, times) in APIS.iter().zip(&measured.encoded_calls) {
+            report(&format!("as {api:?} JSON"), times);
+        }
         report("a fresh window", &measured.fresh_windows);
         report("resuming", &resumes);
         println!("  peak memory, MB    {:.0}", memory::peak_megabytes(std::process::id())?);
@@ -95,7 +98,8 @@ async fn call_model(session: &mut Session, page: Option<usize>, measured: &mut M
     let began = Instant::now();
     let request = session.next_request().await?.context("the turn ended early")?;
     let requested = began.elapsed();
-    let json = APIS[measured.calls.count() % APIS.len()].encode(&request);
+    let api = measured.calls.count() % APIS.len();
+    let json = APIS[api].encode(&request);
     let encoding = began.elapsed() - requested;
     for call in session.record_reply(&request, Ok(reply)).await? {
         session.record_output(&call, output.as_str()).await?;
@@ -108,7 +112,7 @@ async fn call_model(session: &mut Session, page: Option<usize>, measured: &mut M
         measured.fresh_windows.push(requested);
     } else if is_full {
         measured.calls.push(took - encoding);
-        measured.encoded_calls.push(took);
+        measured.encoded_calls[api].push(took);
     }
     Ok(())
 }

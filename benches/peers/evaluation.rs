@@ -114,6 +114,7 @@ fn compare(case: &Case) -> Result<()> {
         black_box(our_contexts.iter().filter(|context| ours(context)).count());
     });
     println!("  our allocations, evaluating {}", allocations.count_total);
+    ensure!(allocations.count_total == 0, "evaluating must not allocate");
     Ok(())
 }
 
