@@ -4,7 +4,8 @@
 //! `UPDATE_EXPECT=1` and read the difference: a name that is gone or changed is a broken promise.
 //!
 //! A folder named for a release holds what that release stored, and what it answered about it. Nothing
-//! rewrites one. `writer/main.py` makes the next.
+//! rewrites one. `writer/main.py` makes the next. The answers include each guardrail's interval, since a rollout
+//! under way at an upgrade is judged by it. A release that corrects one must except that field in the test.
 
 mod checksums;
 mod help;

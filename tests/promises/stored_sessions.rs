@@ -9,6 +9,12 @@ fn each(list: &Value) -> &[Value] {
     list.as_array().unwrap()
 }
 
+/// What a request's body takes from the store. Its instructions and tools are in today's words.
+fn history(body: &Value) -> Value {
+    let messages = each(body.get("messages").unwrap_or(&body["input"]));
+    messages.iter().filter(|message| message["role"] != "system").cloned().collect()
+}
+
 #[test]
 fn released_sessions_are_listed_shown_and_searched() {
     for release in Release::all() {
@@ -25,7 +31,8 @@ fn released_sessions_of_each_strategy_resume_with_their_history() {
             let session = resumed["open"]["session"].as_str().unwrap();
             sidecar.open(session, resumed["open"].clone());
 
-            assert_keeps(&sidecar.begin(session, "Go on.")["body"], &resumed["body"], session);
+            let request = sidecar.begin(session, "Go on.");
+            assert_keeps(&history(&request["body"]), &history(&resumed["body"]), session);
         }
     }
 }
