@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use tempfile::TempDir;
 
 /// All that the tutorial may use besides `transom` and the shell itself.
-const UTILITIES: [&str; 5] = ["cat", "grep", "mkdir", "rm", "sleep"];
+const UTILITIES: [&str; 5] = ["cat", "grep", "mktemp", "rm", "sleep"];
 /// Only a step that hangs waits this long.
 const PATIENCE: Duration = Duration::from_secs(300);
 
@@ -39,7 +39,7 @@ impl Shell {
             .arg("-e")
             .current_dir(&home)
             .env_clear()
-            .envs([("HOME", &home), ("PATH", &bin)])
+            .envs([("HOME", &home), ("TMPDIR", &home), ("PATH", &bin)])
             // Should the page forget to name its server, commands must not try the usual port.
             .env("TRANSOM_URL", format!("http://{}", super::ANY_FREE_ADDRESS))
             .process_group(0)
