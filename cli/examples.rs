@@ -51,15 +51,15 @@ const EXAMPLES: &[&str] = &[
     "transom sidecar --agent-version 2.4.0",
     "transom session list",
     "transom session import my-session.jsonl",
-    "transom session show my-session --item 12",
-    "transom session search my-session \"which port did we choose\"",
-    "transom session lost my-session",
-    "transom session delete my-session",
-    "transom mcp --session my-session",
+    "transom session show SESSION_ID --item 12",
+    "transom session search SESSION_ID \"which port did we choose\"",
+    "transom session lost SESSION_ID",
+    "transom session delete SESSION_ID",
+    "transom mcp --session SESSION_ID",
     "transom codex",
     "transom codex exec \"Rename the port setting\"",
-    "transom completions bash > ~/.local/share/bash-completion/completions/transom",
-    "transom completions fish > ~/.config/fish/completions/transom.fish",
+    "transom completions bash > transom.bash && . ./transom.bash",
+    "transom completions zsh > _transom",
 ];
 
 pub(crate) fn attach(root: Command) -> Command {
