@@ -6,6 +6,11 @@ pub(crate) fn resident_megabytes(process: u32) -> Result<f64> {
     megabytes(process, "VmRSS:")
 }
 
+/// Without the pages that are only mapped from files, which the kernel can drop.
+pub(crate) fn private_megabytes(process: u32) -> Result<f64> {
+    megabytes(process, "RssAnon:")
+}
+
 pub(crate) fn peak_megabytes(process: u32) -> Result<f64> {
     megabytes(process, "VmHWM:")
 }

@@ -30,7 +30,7 @@ impl Database {
         };
         let name = format!("transom_bench_{}", uuid::Uuid::new_v4().simple());
         let postgres = Postgres { cluster: cluster.parse()?, name };
-        postgres.run("CREATE DATABASE")?;
+        postgres.run(&format!("CREATE DATABASE {}", postgres.name))?;
         Ok(vec![Self::sqlite()?, Self { home: Home::new()?, postgres: Some(postgres) }])
     }
 
@@ -43,6 +43,14 @@ impl Database {
         url.set_path(name);
         url.into()
     }
+
+    /// Without the write-ahead log.
+    pub(super) fn bytes(&self) -> Result<f64> {
+        let Some(postgres) = &self.postgres else {
+            return Ok(std::fs::metadata(self.location())?.len() as f64);
+        };
+        Ok(postgres.run(&format!("SELECT pg_database_size('{}')", postgres.name))?.trim().parse()?)
+    }
 }
 
 impl fmt::Display for Database {
@@ -52,18 +60,19 @@ impl fmt::Display for Database {
 }
 
 impl Postgres {
-    fn run(&self, verb: &str) -> Result<()> {
-        let sql = format!("{verb} {}", self.name);
+    fn run(&self, sql: &str) -> Result<String> {
         let mut psql = Command::new("psql");
-        let status = psql.args(["--quiet", "--command", &sql, self.cluster.as_str()]).status();
-        ensure!(status.context("cannot run psql")?.success(), "{sql} failed");
-        Ok(())
+        let output =
+            psql.args(["--quiet", "--tuples-only", "--command", sql, self.cluster.as_str()]).output();
+        let output = output.context("cannot run psql")?;
+        ensure!(output.status.success(), "{sql} failed: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?)
     }
 }
 
 impl Drop for Postgres {
     fn drop(&mut self) {
-        if let Err(error) = self.run("DROP DATABASE") {
+        if let Err(error) = self.run(&format!("DROP DATABASE {}", self.name)) {
             eprintln!("{error:#}");
         }
     }

@@ -8,7 +8,7 @@ use super::{Database, Server, batches, parser};
 use crate::times::spread;
 
 const CONNECTIONS: usize = 256;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const ROUND: Duration = Duration::from_secs(4);
 
 pub(crate) async fn run() -> Result<()> {
@@ -18,18 +18,31 @@ pub(crate) async fn run() -> Result<()> {
         let token = server.new_token("agent").await?;
         server.roll_out_to_half().await?;
         for sessions in [0..100_000, 100_000..1_000_000] {
-            let units = sessions.end;
+            let (units, added, before) = (sessions.end, sessions.len(), database.bytes()?);
             batches::store_sessions(&server, &token, sessions).await?;
+            println!(
+                "{database}, {units} units: {:.0} bytes each",
+                (database.bytes()? - before) / added as f64
+            );
             for events in [100, 3] {
                 println!("{database}, {units} units, batches of {events}");
-                compare(&server, &parser, &token, events, units).await?;
+                let before = database.bytes()?;
+                let batches = compare(&server, &parser, &token, events, units).await?;
+                println!("  bytes a batch     {:.0}", (database.bytes()? - before) / batches as f64);
             }
         }
     }
     Ok(())
 }
 
-async fn compare(server: &Server, parser: &Server, token: &str, events: usize, units: usize) -> Result<()> {
+/// Returns how many batches were stored.
+async fn compare(
+    server: &Server,
+    parser: &Server,
+    token: &str,
+    events: usize,
+    units: usize,
+) -> Result<usize> {
     let load = batches::turns(events, units).token(token).connections(CONNECTIONS);
     let turns_before = server.metric("transom_turns_total").await?;
     let mut rounds = Vec::new();
@@ -49,5 +62,5 @@ async fn compare(server: &Server, parser: &Server, token: &str, events: usize, u
         spread(rounds.iter().map(|(_, stored)| stored.times.percentile(99)), 0)
     );
     println!("  peak memory, MB   {:.0}", server.peak_megabytes()?);
-    Ok(())
+    Ok(sent / events)
 }

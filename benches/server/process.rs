@@ -81,6 +81,10 @@ impl Server {
         memory::resident_megabytes(self.child.id())
     }
 
+    pub(super) fn private_megabytes(&self) -> Result<f64> {
+        memory::private_megabytes(self.child.id())
+    }
+
     pub(super) fn peak_megabytes(&self) -> Result<f64> {
         memory::peak_megabytes(self.child.id())
     }

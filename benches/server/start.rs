@@ -11,6 +11,12 @@ const ROUNDS: usize = 5;
 /// Long enough for the first check and the first sweep of old rows.
 const SETTLING: Duration = Duration::from_secs(2);
 
+struct Start {
+    ready: Duration,
+    resident_megabytes: f64,
+    private_megabytes: f64,
+}
+
 pub(crate) async fn run() -> Result<()> {
     let mut starts = Vec::new();
     for _ in 0..ROUNDS {
@@ -22,17 +28,24 @@ pub(crate) async fn run() -> Result<()> {
     }
     starts.sort_by(|(one, _), (other, _)| one.cmp(other));
     for rounds in starts.chunks(ROUNDS) {
-        let ready = spread(rounds.iter().map(|(_, (ready, _))| ready.as_secs_f64() * 1e3), 0);
-        let idle = spread(rounds.iter().map(|&(_, (_, megabytes))| megabytes), 1);
-        println!("{:<30} ready in {ready} ms, idle in {idle} MB", rounds[0].0);
+        let over_rounds =
+            |figure: fn(&Start) -> f64| spread(rounds.iter().map(|(_, start)| figure(start)), 0);
+        println!("{}", rounds[0].0);
+        println!("  ready, ms         {}", over_rounds(|start| start.ready.as_secs_f64() * 1e3));
+        println!("  idle memory, MB   {}", over_rounds(|start| start.resident_megabytes));
+        println!("  of it private     {}", over_rounds(|start| start.private_megabytes));
     }
     Ok(())
 }
 
-async fn start(database: &Database) -> Result<(Duration, f64)> {
+async fn start(database: &Database) -> Result<Start> {
     let server = Server::start(database)?;
     server.get("/readyz").await?;
     let ready = server.launched.elapsed();
     tokio::time::sleep(SETTLING).await;
-    Ok((ready, server.resident_megabytes()?))
+    Ok(Start {
+        ready,
+        resident_megabytes: server.resident_megabytes()?,
+        private_megabytes: server.private_megabytes()?,
+    })
 }
