@@ -9,6 +9,7 @@ mod difference;
 mod examples;
 mod figures;
 mod flags_file;
+mod http;
 mod logging;
 mod mcp;
 mod model;

@@ -41,6 +41,17 @@ fn an_admin_token_from_the_environment_works_and_is_not_saved() {
 }
 
 #[test]
+fn plain_http_needs_no_root_certificates() {
+    let mut home = Home::new();
+    let nowhere = home.path("no-certificates").display().to_string();
+    home.set("SSL_CERT_FILE", &nowhere);
+    home.set("SSL_CERT_DIR", &nowhere);
+    let server = Server::start_in(home);
+
+    assert_eq!(server.admin.json("flag kill token_budget")["killed"], true);
+}
+
+#[test]
 fn a_second_server_on_one_address_fails_and_leaves_the_first_alone() {
     let server = Server::start();
     let address = server.url.trim_start_matches("http://");

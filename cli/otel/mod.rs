@@ -16,8 +16,8 @@ use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::metrics::SdkMeterProvider;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::SdkTracerProvider;
-use url::Host;
 
+use crate::http;
 use plan::{Plan, Target};
 use watched::{Alarm, Watched};
 
@@ -105,22 +105,8 @@ fn aimed<B: WithExportConfig + WithHttpConfig>(builder: B, target: &Target) -> R
         .with_http_client(client(target)?))
 }
 
-/// It follows no redirect, which could carry the headers to another host.
 fn client(Target { url, timeout }: &Target) -> Result<reqwest::blocking::Client> {
-    let mut builder =
-        reqwest::blocking::Client::builder().timeout(*timeout).redirect(reqwest::redirect::Policy::none());
-    let is_loopback = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        _ => url.domain() == Some("localhost"),
-    };
-    if is_loopback {
-        builder = builder.no_proxy();
-    }
-    if url.scheme() == "http" {
-        // Loading the system's certificates is slow, and fails in a container that has none.
-        builder = builder.tls_certs_only([]);
-    }
+    let builder = reqwest::blocking::ClientBuilder::from(http::client_for(url)).timeout(*timeout);
     // A blocking client cannot be built on one of Tokio's threads.
     let building = thread::Builder::new().spawn(move || builder.build())?;
     building.join().map_err(|_| anyhow!("its thread panicked"))?.context("cannot set up the HTTP client")

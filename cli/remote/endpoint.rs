@@ -5,10 +5,11 @@ use std::env;
 use anyhow::{Context, Result, bail};
 use toml_edit::DocumentMut;
 use transom_sdk::Config;
+use url::Url;
 use url::form_urlencoded::Serializer;
-use url::{Host, Url};
 
 use super::SavedToken;
+use crate::http::is_loopback;
 use crate::text_file;
 
 const DEFAULT_URL: &str = "http://127.0.0.1:7070";
@@ -106,15 +107,6 @@ fn url_source(text: &str, config: &Config, variables: Variables<'_>) -> String {
         format!("in {}", config.file().display())
     } else {
         "in the machine-wide config file".to_owned()
-    }
-}
-
-pub(super) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        Some(Host::Domain(name)) => name == "localhost",
-        None => false,
     }
 }
 

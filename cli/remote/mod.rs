@@ -6,7 +6,6 @@ mod saved_token;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use reqwest::redirect::Policy;
 use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,9 +14,10 @@ use transom_flags::{FlagSet, IdList, Snapshot};
 use transom_sdk::Config;
 
 pub(crate) use self::endpoint::Endpoint;
-use self::endpoint::{Token, is_loopback};
+use self::endpoint::Token;
 pub(crate) use self::saved_token::SavedToken;
 use crate::args::Global;
+use crate::http;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,15 +36,8 @@ impl Remote {
     }
 
     pub(crate) fn new(endpoint: Endpoint) -> Result<Self> {
-        let mut http = Client::builder()
-            .user_agent(concat!("transom/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(READ_TIMEOUT)
-            .redirect(Policy::none());
-        if is_loopback(&endpoint.url) {
-            // A proxy would carry the saved admin token off this machine.
-            http = http.no_proxy();
-        }
+        let http =
+            http::client_for(&endpoint.url).connect_timeout(CONNECT_TIMEOUT).read_timeout(READ_TIMEOUT);
         Ok(Self { endpoint, http: http.build().context("cannot set up HTTP")?, url_option: "--url" })
     }
 
