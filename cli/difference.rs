@@ -6,7 +6,7 @@ use serde_json::json;
 use transom_control_plane::wire::Applied;
 use transom_flags::{Difference, Edit};
 
-use crate::output::{Output, indented, printable};
+use crate::output::{Output, indented};
 
 /// The options of a command that replaces the definitions.
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub(crate) fn report(applied: &Applied, dry_run: bool, output: Output) -> Result
         let mut paragraphs = Vec::from_iter(changed.then(|| in_words(difference, &LeftOut::default())));
         paragraphs.extend((!notices.is_empty()).then(|| notices.join("\n")));
         paragraphs.push(outcome);
-        printable(&paragraphs.join("\n\n"))
+        paragraphs.join("\n\n")
     })
 }
 

@@ -117,3 +117,14 @@ fn the_documented_clean_up_keeps_a_user_who_opted_out() {
     assert_eq!(ada.json("explain token_budget")["value"], false);
     assert_eq!(ada.json("explain use_history_notes_extension --user bob")["value"], true);
 }
+
+#[test]
+fn a_description_cannot_steer_the_terminal_and_is_still_exported_whole() {
+    let server = Server::start();
+    server.admin.write("flags.toml", "[flags.banner]\ndefault = 1\ndescription = \"Red\\u001b[2J\\u009b\"");
+    server.admin.ok("apply flags.toml");
+
+    assert_contains(&server.admin.ok("flag list").stdout, "Red[2J\n");
+    server.admin.write("exported.toml", server.admin.ok("export").stdout);
+    assert_eq!(server.admin.json("apply exported.toml")["changed"], false);
+}

@@ -4,12 +4,18 @@ use anyhow::Result;
 use transom_control_plane::wire::Exported;
 
 use crate::args::Global;
+use crate::output;
 use crate::remote::Remote;
 
 pub(crate) async fn run(global: &Global) -> Result<()> {
     let exported: Exported = Remote::connect(global)?.get(&["definitions"]).await?;
+    if global.output.json {
+        return global.output.result(&exported, |_| String::new());
+    }
     // A comment, so that the number stays with the file that is edited.
-    global.output.result(&exported, |Exported { revision, toml, .. }| {
-        format!("# Exported at revision {revision}: apply edits with --expect-revision {revision}.\n\n{toml}")
-    })
+    let Exported { revision, toml, .. } = exported;
+    let heading =
+        format!("# Exported at revision {revision}: apply edits with --expect-revision {revision}.");
+    // A file must keep every character, which a result's text does not.
+    output::print(&format!("{heading}\n\n{toml}"))
 }

@@ -29,7 +29,7 @@ fn describe(fleet: &Fleet) -> String {
         return format!("No agent has reported in the last {span}. One appears with its first events.");
     }
     let row = |group: &FleetGroup| {
-        let version = output::printable(group.version.as_deref().unwrap_or("unknown"));
+        let version = group.version.as_deref().unwrap_or("unknown").to_owned();
         [version, revision(group, fleet.revision), group.agents.to_string(), group.last_seen_at.clone()]
     };
     let table = output::table(["VERSION", "REVISION", "AGENTS", "LAST REPORT"], fleet.groups.iter().map(row));

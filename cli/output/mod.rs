@@ -23,9 +23,9 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    /// Prints `value` as one line of JSON, or else what `text` makes of it.
+    /// Prints `value` as one line of JSON, or else what `text` makes of it, with no escape sequence.
     pub(crate) fn result<T: Serialize>(self, value: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
-        let body = if self.json { serde_json::to_string(value)? } else { text(value) };
+        let body = if self.json { serde_json::to_string(value)? } else { printable(&text(value)) };
         print(&format!("{}\n", body.trim_end()))
     }
 }

@@ -21,7 +21,7 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{ending}")
 }
 
-/// A conversation can hold escape sequences, and a terminal would obey them.
+/// A conversation or a description can hold escape sequences, and a terminal would obey them.
 pub(crate) fn printable(text: &str) -> String {
     text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), "")
 }

@@ -8,7 +8,7 @@ use transom_flags::Difference;
 
 use super::evidence::Evidence;
 use crate::difference::{self, LeftOut};
-use crate::output::{indented, printable};
+use crate::output::indented;
 
 /// The fields of a `detail` that are put in words of their own.
 const TOLD_APART: [&str; 8] =
@@ -41,7 +41,7 @@ pub(crate) fn describe(entry: &AuditEntry) -> String {
     ];
     let mut lines = vec![format!("#{revision}  {at}  {action} {subject}, by {author}")];
     lines.extend(body.iter().flatten().map(|part| indented(part, 4)));
-    printable(&lines.join("\n"))
+    lines.join("\n")
 }
 
 fn difference(detail: &Value) -> Option<String> {

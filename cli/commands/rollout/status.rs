@@ -7,7 +7,7 @@ use transom_control_plane::wire::{
 };
 
 use super::metrics;
-use crate::output::{printable, table};
+use crate::output::table;
 
 pub(super) fn list(list: &RolloutList) -> String {
     let row = |status: &RolloutStatus| {
@@ -40,7 +40,7 @@ pub(super) fn details(status: &RolloutStatus, by: Option<SplitBy>) -> String {
         sessions(&status.sessions),
         freshness(status),
     ];
-    printable(&Vec::from_iter(parts.into_iter().flatten()).join("\n\n"))
+    Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
 }
 
 fn guardrails(status: &RolloutStatus) -> Option<String> {

@@ -4,7 +4,6 @@ use serde::Serialize;
 use transom_sdk::Item;
 
 use super::rfc3339;
-use crate::output::printable;
 
 /// What is said of an item besides its text.
 #[derive(Serialize)]
@@ -33,5 +32,5 @@ impl Heading {
 }
 
 pub(super) fn one_line(text: &str) -> String {
-    printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -15,7 +15,7 @@ use serde_json::json;
 use transom_sdk::{Archive, Client, ErrorKind, SessionInfo};
 
 use crate::args::Global;
-use crate::output::{self, Output, printable, table};
+use crate::output::{self, Output, table};
 use crate::transcript::Transcript;
 
 #[derive(clap::Subcommand)]
@@ -74,7 +74,7 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
         Command::Lost { id } => lost::run(&open(&client, &id).await?, &id, output).await,
         Command::Delete { id } => {
             client.delete(&id).await.map_err(with_cure)?;
-            output.result(&json!({"id": id, "deleted": true}), |_| format!("Deleted {}.", printable(&id)))
+            output.result(&json!({"id": id, "deleted": true}), |_| format!("Deleted {id}."))
         }
     }
 }
@@ -123,7 +123,7 @@ fn print_sessions(sessions: Vec<SessionInfo>, output: Output) -> Result<()> {
         }
         let row = |session: &Listed| {
             let Listed { id, model, items, windows, updated_at, .. } = session;
-            [printable(id), printable(model), items.to_string(), windows.to_string(), updated_at.clone()]
+            [id.clone(), model.clone(), items.to_string(), windows.to_string(), updated_at.clone()]
         };
         table(["SESSION", "MODEL", "ITEMS", "WINDOWS", "LAST USED"], sessions.iter().map(row))
     })

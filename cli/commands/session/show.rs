@@ -6,7 +6,7 @@ use serde_json::json;
 use transom_sdk::{Archive, Strategy};
 
 use super::heading::{Heading, one_line};
-use crate::output::{Output, printable};
+use crate::output::Output;
 
 /// How much of each item is printed when there are many.
 const PREVIEW_CHARACTERS: usize = 160;
@@ -41,7 +41,7 @@ pub(super) async fn run(archive: &Archive, id: &str, only: Option<u64>, output: 
     ensure!(only.is_none() || !items.is_empty(), "the session's last item is {last_item}");
 
     output.result(&json!({"id": id, "windows": spans, "items": items}), |_| match only {
-        Some(_) => items.iter().map(|shown| printable(&shown.text)).collect(),
+        Some(_) => items.iter().map(|shown| shown.text.as_str()).collect(),
         None => outline(&spans, &items),
     })
 }
