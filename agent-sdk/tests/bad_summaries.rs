@@ -89,7 +89,7 @@ impl Provider for HangsInCompactions {
 async fn a_summariser_that_hangs_meets_its_deadline_and_the_turn_goes_on_without_it() {
     for strategy in [Strategy::Summary, Strategy::Provider, Strategy::Incremental] {
         let agent = Agent::new(model(WINDOW)).provider(HangsInCompactions);
-        let agent = agent.timeouts(Duration::from_hours(1), Duration::from_millis(1));
+        let agent = agent.compaction_timeout(Duration::from_millis(1));
         let mut host = Host::on(&client().await, agent, using(strategy)).await;
 
         for _ in 0..9 {

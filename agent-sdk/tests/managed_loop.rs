@@ -129,7 +129,7 @@ async fn a_failure_comes_after_the_last_event() {
 
 #[tokio::test]
 async fn a_model_that_never_answers_is_timed_out() {
-    let mut session = open(&managed([]).retries(0).timeouts(Duration::ZERO, Duration::ZERO)).await;
+    let mut session = open(&managed([]).retries(0).turn_timeout(Duration::ZERO)).await;
 
     assert_eq!(session.turn("Fix it.").finish().await.unwrap_err().kind(), ErrorKind::Provider);
 }

@@ -121,10 +121,16 @@ impl Agent {
         self.with(|agent| agent.retries = retries)
     }
 
-    /// How long one model call may take in a turn, and in a compaction. The defaults are 15 and 5 minutes.
+    /// How long one model call of a turn may take. The default is 15 minutes.
     #[must_use]
-    pub fn timeouts(self, turn: Duration, compaction: Duration) -> Self {
-        self.with(|agent| (agent.turn_timeout, agent.compaction_timeout) = (turn, compaction))
+    pub fn turn_timeout(self, timeout: Duration) -> Self {
+        self.with(|agent| agent.turn_timeout = timeout)
+    }
+
+    /// How long one model call of a compaction may take. The default is 5 minutes.
+    #[must_use]
+    pub fn compaction_timeout(self, timeout: Duration) -> Self {
+        self.with(|agent| agent.compaction_timeout = timeout)
     }
 }
 

@@ -16,9 +16,6 @@ use url::Url;
 use super::fault::Fault;
 use super::params::Params;
 
-const TURN_TIMEOUT: Duration = Duration::from_mins(15);
-const COMPACTION_TIMEOUT: Duration = Duration::from_mins(5);
-
 pub(super) struct Opening {
     pub(super) server: ModelServer,
     agent: Agent,
@@ -90,10 +87,13 @@ fn agent(model: Model, params: &mut Params<'_>) -> Result<Agent, Fault> {
     if let Some(retries) = params.optional("retries")? {
         agent = agent.retries(retries);
     }
-    let turn = params.optional("turn_timeout_ms")?.map_or(TURN_TIMEOUT, Duration::from_millis);
-    let compaction =
-        params.optional("compaction_timeout_ms")?.map_or(COMPACTION_TIMEOUT, Duration::from_millis);
-    Ok(agent.timeouts(turn, compaction))
+    if let Some(milliseconds) = params.optional("turn_timeout_ms")? {
+        agent = agent.turn_timeout(Duration::from_millis(milliseconds));
+    }
+    if let Some(milliseconds) = params.optional("compaction_timeout_ms")? {
+        agent = agent.compaction_timeout(Duration::from_millis(milliseconds));
+    }
+    Ok(agent)
 }
 
 /// Where the host sends its requests. The sidecar never connects to it.
