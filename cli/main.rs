@@ -39,13 +39,13 @@ const CODEX_LOG: &str = "off";
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Cli { global, command } = Cli::read(shielding_codexs(std::env::args_os().collect()));
+    let Cli { global, command } = Cli::read(shield_codex_arguments(std::env::args_os().collect()));
     start_log(&command);
     output::exit_code(command.run(&global).await)
 }
 
 /// Puts `--` after the command `codex`, so that all that follows is Codex's, even a `--` or a `--help`.
-fn shielding_codexs(mut words: Vec<OsString>) -> Vec<OsString> {
+fn shield_codex_arguments(mut words: Vec<OsString>) -> Vec<OsString> {
     let is_the_command = |&at: &usize| {
         words[at] == "codex"
             && Cli::try_parse_from(&words[..=at]).is_ok_and(|cli| matches!(cli.command, Command::Codex(_)))

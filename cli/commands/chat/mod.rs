@@ -8,13 +8,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use tokio::sync::mpsc;
-use transom_sdk::{
-    Agent, Client, ClientBuilder, Config, ErrorKind, Model, ProviderCompaction, Session, Turn,
-};
+use transom_sdk::{Agent, ErrorKind, Model, ProviderCompaction, Session, Turn};
 
 use crate::args::Global;
 use crate::model::ApiName;
-use crate::remote::Endpoint;
+use crate::remote::agent_client;
 use crate::{otel, output, signals};
 use folder::{Folder, ListFiles, ReadFile};
 use screen::Screen;
@@ -52,7 +50,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let agent = agent(&args)?;
     let hang_up = signals::hang_up().context("cannot watch for signals")?;
     let _export = otel::start("transom-chat");
-    let client = client(global, Some(env!("CARGO_PKG_VERSION"))).await?;
+    let client = agent_client(global, Some(env!("CARGO_PKG_VERSION"))).await?;
     let mut session = client.session(&agent);
     if let Some(id) = args.session {
         session = session.id(id);
@@ -79,24 +77,6 @@ fn agent(args: &Args) -> Result<Agent> {
     let folder = Folder::open(path).with_context(|| format!("cannot use {} as --dir", path.display()))?;
     let agent = folder.agents_file().into_iter().fold(agent, Agent::project_file);
     Ok(agent.tool(ReadFile(folder.clone())).tool(ListFiles(folder)))
-}
-
-/// With no control plane named anywhere, the agent runs alone on built-in flags.
-pub(super) async fn client(global: &Global, version: Option<&str>) -> Result<Client> {
-    let config = Config::load()?;
-    let mut builder = version.into_iter().fold(Client::builder(), ClientBuilder::version);
-    if let Some(url) = global.url.as_deref().or(config.url()) {
-        builder = builder.url(url);
-        // An agent's own token is the least that will do, so the operator's is only a stand-in.
-        if config.token().is_none()
-            && let Some(token) = Endpoint::resolve(Some(url), &config)?.token
-        {
-            builder = builder.token(token.secret);
-        }
-    } else if !global.output.json {
-        output::note("[no control plane is set, so the flags are the built-in ones; --url names one]");
-    }
-    Ok(builder.build().await?)
 }
 
 async fn converse(mut session: Session, mut screen: Screen) -> Result<()> {

@@ -19,6 +19,7 @@ use anyhow::{Context, Result};
 use tokio::time::sleep;
 
 use crate::args::Global;
+use crate::remote::agent_client;
 use crate::{otel, signals};
 use call::Method;
 use rpc::Responder;
@@ -39,7 +40,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let mut interrupts = signals::interrupts().context("cannot watch for signals")?;
     let mut hang_up = pin!(signals::hang_up().context("cannot watch for signals")?);
     let _export = otel::start("transom-sidecar");
-    let client = super::chat::client(global, args.agent_version.as_deref()).await?;
+    let client = agent_client(global, args.agent_version.as_deref()).await?;
     let (outgoing, writer) = stdio::write_lines();
     let mut lines = stdio::read_lines();
     let mut sessions = Sessions::new(client.clone(), outgoing.clone());

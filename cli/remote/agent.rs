@@ -1,0 +1,26 @@
+//! The SDK's client, for the commands that run as agents.
+
+use anyhow::Result;
+use transom_sdk::{Client, ClientBuilder, Config};
+
+use super::Endpoint;
+use crate::args::Global;
+use crate::output;
+
+/// With no control plane named anywhere, the agent runs alone on built-in flags.
+pub(crate) async fn agent_client(global: &Global, version: Option<&str>) -> Result<Client> {
+    let config = Config::load()?;
+    let mut builder = version.into_iter().fold(Client::builder(), ClientBuilder::version);
+    if let Some(url) = global.url.as_deref().or(config.url()) {
+        builder = builder.url(url);
+        // An agent's own token is the least that will do, so the operator's is only a stand-in.
+        if config.token().is_none()
+            && let Some(token) = Endpoint::resolve(Some(url), &config)?.token
+        {
+            builder = builder.token(token.secret);
+        }
+    } else if !global.output.json {
+        output::note("[no control plane is set, so the flags are the built-in ones; --url names one]");
+    }
+    Ok(builder.build().await?)
+}
