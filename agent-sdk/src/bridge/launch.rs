@@ -8,10 +8,10 @@ use transom_flags::{Context, FlagSet};
 use super::Mirror;
 use crate::client::Client;
 use crate::error::Result;
-use crate::session::log::Cohort;
+use crate::session::log::Attribution;
 use crate::session::settings::Settings;
 use crate::session::setup::{Setup, guidance};
-use crate::session::{SessionBuilder, cohort};
+use crate::session::{SessionBuilder, attribution};
 use crate::store::Database;
 use crate::tool::ToolSpec;
 use crate::tools::BuiltIn;
@@ -72,7 +72,7 @@ impl SessionBuilder {
         };
         let resumed = client.0.store.run(load).await?;
         let keeps_history = resumed.as_ref().is_some_and(|state| state.lasting.keeps_history);
-        let session = resumed.and_then(|state| state.cohort.session);
+        let session = resumed.and_then(|state| state.attribution.session);
         let session = session.unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
         let session = session.trim_start_matches(ADOPTED).to_owned();
 
@@ -135,19 +135,19 @@ impl Launch {
     /// One that `is_older` than this launch, and has no mirror, is excluded from every rollout for good.
     pub async fn mirror(&self, origin: &str, is_older: bool) -> Result<Mirror> {
         let adopted = is_older.then(|| format!("{ADOPTED}{}", self.session));
-        Mirror::attach(self, origin, self.cohort(adopted.as_deref())).await
+        Mirror::attach(self, origin, self.attribution(adopted.as_deref())).await
     }
 
     /// Whom to count a conversation under. One that an earlier launch began stays that launch's `session`,
     /// and is excluded wherever this launch's flags are not that session's.
-    pub(super) fn cohort(&self, session: Option<&str>) -> Cohort {
+    pub(super) fn attribution(&self, session: Option<&str>) -> Attribution {
         let session = session.unwrap_or(&self.session);
         let served = self.flags.assignments(&self.context);
         let ignored = self.ignored.iter().filter_map(|key| self.flags.assignment_for(key, &self.context));
         let ignored: Vec<String> = ignored.map(|assignment| assignment.rollout).collect();
 
-        let mut cohort = cohort(&self.flags, &self.context.clone().session(session));
-        for assignment in &mut cohort.assignments {
+        let mut attribution = attribution(&self.flags, &self.context.clone().session(session));
+        for assignment in &mut attribution.assignments {
             if session.starts_with(ADOPTED)
                 || !served.contains(assignment)
                 || ignored.contains(&assignment.rollout)
@@ -155,6 +155,6 @@ impl Launch {
                 assignment.arm = Arm::Excluded;
             }
         }
-        Cohort { session: Some(session.to_owned()), ..cohort }
+        Attribution { session: Some(session.to_owned()), ..attribution }
     }
 }

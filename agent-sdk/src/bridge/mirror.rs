@@ -8,7 +8,7 @@ use super::reflect::{Memory, reflect};
 use super::{Launch, Step, handover};
 use crate::client::{Client, now_ms};
 use crate::error::{Error, ErrorKind, Result};
-use crate::session::log::{Cohort, Record, Reflection};
+use crate::session::log::{Attribution, Record, Reflection};
 use crate::session::setup::Setup;
 use crate::session::state::State;
 use crate::session::writer::{Changes, Writer};
@@ -28,22 +28,22 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// `cohort` is for a mirror that has yet to be made.
-    pub(super) async fn attach(launch: &Launch, origin: &str, cohort: Cohort) -> Result<Self> {
+    /// `attribution` is for a mirror that has yet to be made.
+    pub(super) async fn attach(launch: &Launch, origin: &str, attribution: Attribution) -> Result<Self> {
         let (client, setup) = (launch.client.clone(), launch.setup.clone());
         let origin = origin.to_owned();
         let open = move |database: &mut Database| {
-            let key = find_or_create(database, &origin, cohort, setup)?;
+            let key = find_or_create(database, &origin, attribution, setup)?;
             Ok((key, database.lock_turn(key)?, load(database, key)?))
         };
         let (key, _lock, (state, memory)) = client.0.store.run(open).await?;
         let mut mirror = Self { client, key, state, memory, stale: false, _lock };
 
-        let cohort = launch.cohort(mirror.state.cohort.session.as_deref());
+        let attribution = launch.attribution(mirror.state.attribution.session.as_deref());
         let begin = |writer: &mut Writer<'_>, _: &mut Memory| {
             writer.end_turn(true, writer.changes.at_ms);
             writer.state.setup = launch.setup.clone();
-            writer.record(Record::Mirrored { what: Reflection::Relaunched { cohort } });
+            writer.record(Record::Mirrored { what: Reflection::Relaunched { attribution } });
             writer.report(EventKind::Exposure);
         };
         mirror.write(begin).await?;
@@ -119,15 +119,15 @@ fn load(database: &mut Database, key: SessionKey) -> Result<(State, Memory)> {
 fn find_or_create(
     database: &mut Database,
     origin: &str,
-    cohort: Cohort,
+    attribution: Attribution,
     setup: Arc<Setup>,
 ) -> Result<SessionKey> {
     if let Some(key) = database.find_mirror(origin)? {
         return Ok(key);
     }
-    let session = cohort.session.clone().unwrap_or_default();
+    let session = attribution.session.clone().unwrap_or_default();
     let id = if database.find(&session)?.is_none() { session } else { format!("{session}.{origin}") };
-    let (changes, _) = Changes::first_window(id.as_str().into(), cohort, setup, now_ms());
+    let (changes, _) = Changes::first_window(id.as_str().into(), attribution, setup, now_ms());
     let created = database.create(&id, &Changes { origin: Some(origin.to_owned()), ..changes })?;
     created.ok_or_else(|| Error::new(ErrorKind::Conflict, "another process has just begun to follow it"))
 }

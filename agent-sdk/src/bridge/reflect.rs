@@ -120,7 +120,7 @@ fn open_window(writer: &mut Writer<'_>, compacted: &Compacted) {
     let kept = compacted.kept.iter().filter(|text| !text.is_empty());
     let slots: Vec<Slot> =
         kept.map(|text| Slot::whole(&Item { covers, ..Item::written(source, text) }, View::Plain)).collect();
-    let (cohort, setup) = (writer.state.cohort.clone(), writer.state.setup.clone());
+    let (attribution, setup) = (writer.state.attribution.clone(), writer.state.setup.clone());
 
     let mut compaction = Compaction::default();
     compaction.trigger = trigger;
@@ -137,7 +137,7 @@ fn open_window(writer: &mut Writer<'_>, compacted: &Compacted) {
     switch.carried_tokens = count(total(&slots));
 
     writer.report_under(strategy, EventKind::Compaction(compaction));
-    writer.open_window(Cause::Compaction(strategy), cohort, setup, slots);
+    writer.open_window(Cause::Compaction(strategy), attribution, setup, slots);
     if strategy == Strategy::FreshWindow {
         writer.report_under(strategy, EventKind::WindowSwitch(switch));
     }

@@ -11,7 +11,7 @@ use crate::agent::{Agent, Model};
 use crate::archive::{Archive, SessionInfo};
 use crate::error::{Error, ErrorKind, Result};
 use crate::item::Item;
-use crate::session::log::Cohort;
+use crate::session::log::Attribution;
 use crate::session::settings::Settings;
 use crate::session::setup::Setup;
 use crate::session::writer::Changes;
@@ -77,8 +77,8 @@ fn as_session(items: Vec<Item>) -> Result<(String, Changes)> {
 
     let (settings, _) = Settings::read(shipped_flags(), &Context::new(IMPORTED));
     let setup = Setup::new(&Agent::new(Model::new(IMPORTED, 1_000_000)).0, &[], settings, false);
-    let cohort = Cohort { user: IMPORTED.to_owned(), assignments: Vec::new(), session: None };
-    let (mut changes, _) = Changes::first_window(id.as_str().into(), cohort, Arc::new(setup), now_ms());
+    let attribution = Attribution { user: IMPORTED.to_owned(), assignments: Vec::new(), session: None };
+    let (mut changes, _) = Changes::first_window(id.as_str().into(), attribution, Arc::new(setup), now_ms());
     changes.items = items.into_iter().zip(1..).map(|(item, id)| (1, Item { id, ..item })).collect();
     Ok((id, changes))
 }

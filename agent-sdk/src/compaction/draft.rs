@@ -157,9 +157,9 @@ pub(super) fn covered_by(slots: &[Slot]) -> Option<(u64, u64)> {
 
 /// Conversation as it was said, other than the live request: what a summary would have to stand for.
 pub(super) fn is_raw(state: &State, slot: &Slot) -> bool {
-    let said =
-        matches!(slot.source(), Source::User | Source::Model | Source::Tool) || slot.item.is_assistants();
-    said && matches!(slot.entry.view, View::Received | View::Plain) && !is_live(state, slot)
+    slot.item.is_conversation()
+        && matches!(slot.entry.view, View::Received | View::Plain)
+        && !is_live(state, slot)
 }
 
 pub(super) fn is_live(state: &State, slot: &Slot) -> bool {

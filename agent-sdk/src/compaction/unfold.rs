@@ -26,10 +26,7 @@ pub(crate) fn plain_window(state: &State, next: &Setup, logged: &[Item]) -> Vec<
         return kept;
     }
     let is_kept = |item: &Item| kept.iter().any(|slot| slot.item.id == item.id);
-    let was_said = |item: &Item| {
-        let said = matches!(item.source, Source::User | Source::Model | Source::Tool) || item.is_assistants();
-        said && item.opaque_kind().is_none()
-    };
+    let was_said = |item: &Item| item.is_conversation() && item.opaque_kind().is_none();
     // A request that only the block held must come back even if it is older than all the rest.
     let request = state.request().filter(|request| logged.iter().all(|item| item.id != request.id));
     let whole = request.into_iter().chain(logged).filter(|item| was_said(item) && !is_kept(item));

@@ -176,6 +176,11 @@ impl Item {
         matches!(self.content(), Content::Message { role: Role::Assistant, .. })
     }
 
+    /// Whether it is part of the conversation, and not a summary of it or a remark of the SDK's.
+    pub(crate) fn is_conversation(&self) -> bool {
+        matches!(self.source, Source::User | Source::Model | Source::Tool) || self.is_assistants()
+    }
+
     pub(crate) fn opaque_kind(&self) -> Option<OpaqueKind> {
         match self.content() {
             Content::Opaque { kind } => Some(*kind),

@@ -85,7 +85,7 @@ impl Observer {
 /// The window, and where it stands in each rollout.
 fn window(state: &State) -> Vec<KeyValue> {
     let mut attributes = vec![number(names::WINDOW, state.window)];
-    for assignment in &state.cohort.assignments {
+    for assignment in &state.attribution.assignments {
         let rollout = &assignment.rollout;
         attributes.push(KeyValue::new(names::arm_in(rollout), assignment.arm.as_str()));
         attributes.push(number(names::stage_of(rollout), assignment.stage));

@@ -215,10 +215,10 @@ impl Session {
         let introduced = slots.first().is_some_and(|slot| slot.source() == Source::Guidance);
         switch.carried_tokens = count(total(&slots[usize::from(introduced)..]));
 
-        let cohort = self.cohort();
+        let attribution = self.attribution();
         let stored = self.write(|writer| {
             let event = progress.report(writer, outcome, size, lost);
-            writer.open_window(Cause::Compaction(strategy), cohort, setup, slots);
+            writer.open_window(Cause::Compaction(strategy), attribution, setup, slots);
             // Under the new window, like the retrievals that it is compared with.
             if strategy == Strategy::FreshWindow {
                 writer.report_under(strategy, EventKind::WindowSwitch(switch));

@@ -17,7 +17,7 @@ pub(crate) const NO_ITEM: u64 = 0;
 pub(crate) struct Opening {
     pub number: u32,
     pub cause: Cause,
-    pub cohort: Cohort,
+    pub attribution: Attribution,
     pub entries: Vec<Entry>,
     pub lasting: Lasting,
 }
@@ -46,7 +46,7 @@ pub(crate) enum Cause {
 
 /// Whom a window's events are counted under.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Cohort {
+pub(crate) struct Attribution {
     pub user: String,
     pub assignments: Vec<Assignment>,
     /// For a mirror, the id that is reported in place of its own.
@@ -83,10 +83,10 @@ pub(crate) struct OpenTurn {
     pub began_ms: i64,
     /// The model has replied at least once, so it has seen the request.
     pub heard: bool,
-    /// The number, strategy and cohort of the window that it began in.
+    /// The number, strategy and attribution of the window that it began in.
     pub window: u32,
     pub strategy: Strategy,
-    pub cohort: Cohort,
+    pub attribution: Attribution,
 }
 
 /// One thing that happened within a window.
@@ -142,7 +142,7 @@ pub(crate) enum Record {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Reflection {
-    Relaunched { cohort: Cohort },
+    Relaunched { attribution: Attribution },
     Requested { item: u64 },
     Called { repeated: bool },
     Answered { effect: Effect },

@@ -39,7 +39,7 @@ use crate::store::{SessionKey, TurnLock};
 use log::Record;
 pub use open::SessionBuilder;
 #[cfg(feature = "unstable-bridge")]
-pub(crate) use refresh::cohort;
+pub(crate) use refresh::attribution;
 pub(crate) use refresh::end_crashed_turns;
 use settings::Settings;
 use state::State;

@@ -5,7 +5,7 @@ use transom_flags::{Context, Value};
 
 use super::Session;
 use super::log::Record;
-use super::refresh::{cohort, prepare_setup};
+use super::refresh::{attribution, prepare_setup};
 use super::settings::Settings;
 use super::writer::{Changes, Writer};
 use crate::agent::Agent;
@@ -67,7 +67,7 @@ impl SessionBuilder {
 
         let setup = prepare_setup(&agent, settings.clone(), false).await?;
         let (changes, state) =
-            Changes::first_window(id.as_str().into(), cohort(&flags, &context), setup, now_ms());
+            Changes::first_window(id.as_str().into(), attribution(&flags, &context), setup, now_ms());
         let (key, stale) =
             client.0.store.run(move |database| create_or_find(database, &id, &changes)).await?;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use transom_flags::{Context, FlagSet};
 
 use super::budget::Budget;
-use super::log::{Cause, Cohort};
+use super::log::{Attribution, Cause};
 use super::settings::Settings;
 use super::setup::Setup;
 use super::state::State;
@@ -52,10 +52,10 @@ impl Session {
             let read = move |database: &mut Database| database.shelf(key).newest_steps(covers, tokens);
             logged = self.client.0.store.run(read).await?;
         }
-        let (slots, cohort) = (unfold::plain_window(&self.state, &setup, &logged), self.cohort());
+        let (slots, attribution) = (unfold::plain_window(&self.state, &setup, &logged), self.attribution());
         self.write(|writer| {
             writer.state.lasting.gauge.block_refused |= refused && folded.is_some();
-            writer.open_window(Cause::Change, cohort, setup, slots);
+            writer.open_window(Cause::Change, attribution, setup, slots);
         })
         .await
     }
@@ -76,8 +76,8 @@ impl Session {
         prepare_setup(&self.agent, self.settings.clone(), keeps_history).await
     }
 
-    pub(super) fn cohort(&self) -> Cohort {
-        cohort(&self.flags, &self.context)
+    pub(super) fn attribution(&self) -> Attribution {
+        attribution(&self.flags, &self.context)
     }
 
     pub(super) fn warn_once(&mut self, warnings: Vec<String>) {
@@ -89,8 +89,12 @@ impl Session {
     }
 }
 
-pub(crate) fn cohort(flags: &FlagSet, context: &Context) -> Cohort {
-    Cohort { user: flags.opaque_user(context.user()), assignments: flags.assignments(context), session: None }
+pub(crate) fn attribution(flags: &FlagSet, context: &Context) -> Attribution {
+    Attribution {
+        user: flags.opaque_user(context.user()),
+        assignments: flags.assignments(context),
+        session: None,
+    }
 }
 
 /// Reads the project files, and checks that the window would have room for a conversation.

@@ -2,13 +2,13 @@
 
 use transom_events::{Event, EventKind, MAX_ID_BYTES, Strategy};
 
-use super::log::Cohort;
+use super::log::Attribution;
 use super::state::State;
 use crate::TurnReport;
 
 /// An event of the current window.
 pub(crate) fn event(state: &State, kind: EventKind, strategy: Strategy, now_ms: i64) -> Event {
-    build(state, kind, (state.window, strategy, &state.cohort), now_ms)
+    build(state, kind, (state.window, strategy, &state.attribution), now_ms)
 }
 
 /// The open turn's counts and its event, which belongs to the window that the turn began in.
@@ -17,16 +17,16 @@ pub(crate) fn turn(state: &State, failed: bool, ended_ms: i64) -> Option<(TurnRe
     let mut report = state.lasting.tally.clone();
     report.failed = failed;
     report.duration_ms = milliseconds(turn.began_ms, ended_ms);
-    let window = (turn.window, turn.strategy, &turn.cohort);
+    let window = (turn.window, turn.strategy, &turn.attribution);
     Some((report.clone(), build(state, EventKind::Turn(report), window, ended_ms)))
 }
 
-fn build(state: &State, kind: EventKind, window: (u32, Strategy, &Cohort), now_ms: i64) -> Event {
-    let (number, strategy, cohort) = window;
+fn build(state: &State, kind: EventKind, window: (u32, Strategy, &Attribution), now_ms: i64) -> Event {
+    let (number, strategy, attribution) = window;
     let at = jiff::Timestamp::from_millisecond(now_ms).unwrap_or_default().to_string();
-    let session = cohort.session.as_deref().unwrap_or(&state.id);
-    let mut event = Event::new(kind, at, &cohort.user, session, number, strategy);
-    event.assignments.clone_from(&cohort.assignments);
+    let session = attribution.session.as_deref().unwrap_or(&state.id);
+    let mut event = Event::new(kind, at, &attribution.user, session, number, strategy);
+    event.assignments.clone_from(&attribution.assignments);
     event.model = Some(label(&state.setup.model.name));
     event
 }

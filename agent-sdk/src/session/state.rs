@@ -6,7 +6,9 @@ use std::sync::Arc;
 use transom_events::{Strategy, Trigger};
 
 use super::budget::Budget;
-use super::log::{Cause, Cohort, Count, Effect, Lasting, NO_ITEM, OpenTurn, Opening, Record, Reflection};
+use super::log::{
+    Attribution, Cause, Count, Effect, Lasting, NO_ITEM, OpenTurn, Opening, Record, Reflection,
+};
 use super::overflow::Refused;
 use super::settings::Settings;
 use super::setup::Setup;
@@ -25,7 +27,7 @@ pub(crate) struct State {
 
     pub window: u32,
     pub cause: Cause,
-    pub cohort: Cohort,
+    pub attribution: Attribution,
     pub setup: Arc<Setup>,
     pub lasting: Lasting,
 
@@ -54,7 +56,7 @@ pub(crate) enum Reminder {
 impl State {
     /// The state at a window's opening. `position` and `last_item` are for the caller to set.
     pub(crate) fn open(id: Arc<str>, opening: Opening, setup: Arc<Setup>, items: HashMap<u64, Item>) -> Self {
-        let Opening { number, cause, cohort, entries, lasting } = opening;
+        let Opening { number, cause, attribution, entries, lasting } = opening;
         let mut state = Self {
             id,
             position: 0,
@@ -62,7 +64,7 @@ impl State {
             last_item: 0,
             window: number,
             cause,
-            cohort,
+            attribution,
             setup,
             lasting,
             slots: Vec::new(),
@@ -166,8 +168,9 @@ impl State {
     }
 
     fn begin_turn(&mut self, request: u64, began_ms: i64) {
-        let (window, strategy, cohort) = (self.window, self.setup.settings.strategy(), self.cohort.clone());
-        self.lasting.turn = Some(OpenTurn { request, began_ms, heard: false, window, strategy, cohort });
+        let (window, strategy, attribution) =
+            (self.window, self.setup.settings.strategy(), self.attribution.clone());
+        self.lasting.turn = Some(OpenTurn { request, began_ms, heard: false, window, strategy, attribution });
         self.lasting.idle_switches = 0;
         self.show_whole(request);
     }
@@ -254,7 +257,7 @@ impl State {
     fn reflect(&mut self, what: &Reflection) {
         let Lasting { turn, tally, bookmark, .. } = &mut self.lasting;
         match what {
-            Reflection::Relaunched { cohort } => self.cohort = cohort.clone(),
+            Reflection::Relaunched { attribution } => self.attribution = attribution.clone(),
             Reflection::Requested { item } => {
                 *turn = turn.take().map(|turn| OpenTurn { request: *item, heard: true, ..turn });
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use transom_events::{Event, EventKind, Strategy};
 
-use super::log::{Cause, Cohort, Effect, Lasting, Opening, Record};
+use super::log::{Attribution, Cause, Effect, Lasting, Opening, Record};
 use super::next::reminder_size;
 use super::report;
 use super::setup::Setup;
@@ -42,11 +42,16 @@ pub(crate) enum Logged {
 
 impl Changes {
     /// Those that create a session, and the state that they lead to.
-    pub(crate) fn first_window(id: Arc<str>, cohort: Cohort, setup: Arc<Setup>, at_ms: i64) -> (Self, State) {
+    pub(crate) fn first_window(
+        id: Arc<str>,
+        attribution: Attribution,
+        setup: Arc<Setup>,
+        at_ms: i64,
+    ) -> (Self, State) {
         let opening = Opening {
             number: 1,
             cause: Cause::Start,
-            cohort,
+            attribution,
             entries: Vec::new(),
             lasting: Lasting::default(),
         };
@@ -138,7 +143,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Opens the next window with `slots`. Those whose items have no id yet are logged first.
-    pub(crate) fn open_window(&mut self, cause: Cause, cohort: Cohort, setup: Arc<Setup>, slots: Vec<Slot>) {
+    pub(crate) fn open_window(
+        &mut self,
+        cause: Cause,
+        attribution: Attribution,
+        setup: Arc<Setup>,
+        slots: Vec<Slot>,
+    ) {
         self.state.window += 1;
         let mut entries = Vec::with_capacity(slots.len());
         for Slot { mut entry, item, .. } in slots {
@@ -155,8 +166,8 @@ impl<'a> Writer<'a> {
         if (&setup.model, &setup.endpoint) != (&self.state.setup.model, &self.state.setup.endpoint) {
             lasting.gauge = Default::default();
         }
-        let reassigned = cohort.assignments != self.state.cohort.assignments;
-        let opening = Opening { number: self.state.window, cause, cohort, entries, lasting };
+        let reassigned = attribution.assignments != self.state.attribution.assignments;
+        let opening = Opening { number: self.state.window, cause, attribution, entries, lasting };
         let items = opening.items().filter_map(|id| self.state.items.remove_entry(&id)).collect();
         *self.state = State {
             position: self.state.position + 1,
