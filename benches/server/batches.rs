@@ -69,6 +69,7 @@ struct Session {
     id: String,
     /// The fields that all its events share.
     header: String,
+    is_treated: bool,
 }
 
 impl Session {
@@ -81,7 +82,7 @@ impl Session {
             format!(r#""strategy":"{strategy}","model":"m-1""#),
             format!(r#""assignments":[{{"rollout":"fresh-windows","attempt":1,"stage":3,"arm":"{arm}"}}]"#),
         ];
-        Self { id, header: header.join(",") }
+        Self { id, header: header.join(","), is_treated: arm == "treatment" }
     }
 
     fn event(&self, kind: &str, fields: &str) -> String {
@@ -98,15 +99,18 @@ impl Session {
         self.event("turn", &fields.join(","))
     }
 
-    fn story(&self) -> [String; 3] {
+    fn story(&self) -> Vec<String> {
         let outcome = if fastrand::f64() < FAILING_SHARE { "failed" } else { "ok" };
-        [
+        let mut events = vec![
             self.turn(fastrand::f64() < FAILING_SHARE, fastrand::u32(40_000..200_000)),
             self.event(
                 "compaction",
                 &format!(r#""trigger":"auto","outcome":"{outcome}","tokens_before":90000"#),
             ),
             self.event("retrieval", &format!(r#""tool":"history_search","miss":{}"#, fastrand::f64() < 0.1)),
-        ]
+        ];
+        // This gives the session a row among those worth reading too, which each look goes through.
+        events.extend(self.is_treated.then(|| self.event("window_switch", r#""trigger":"auto""#)));
+        events
     }
 }
