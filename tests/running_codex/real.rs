@@ -82,7 +82,15 @@ fn both_arms_cross_a_compaction_and_are_counted_once_across_a_resume() {
     }
 
     let seen = user.mock.seen();
-    let arm = |units: u64, switches: u64, retrievals: u64| json!({"units": units, "turns": 2 * units, "compactions": units, "window_switches": switches, "retrievals": retrievals});
+    let arm = |units: u64, switches: u64, retrievals: u64| {
+        json!({
+            "units": units,
+            "turns": 2 * units,
+            "compactions": units,
+            "window_switches": switches,
+            "retrievals": retrievals,
+        })
+    };
     assert_eq!((seen.summaries, seen.searches), (untreated, treated));
     wait_for_arm(&server, "treatment", &arm(treated, treated, treated));
     wait_for_arm(&server, "control", &arm(untreated, 0, 0));
