@@ -100,7 +100,7 @@ fn apply_says_what_it_deleted_and_what_came_back_killed() {
 #[test]
 fn the_documented_clean_up_keeps_a_user_who_opted_out() {
     let server = Server::start();
-    for words in ["start", "promote --force", "promote --force", "promote --force"] {
+    for words in ["start"].into_iter().chain(["promote --force"; 4]) {
         server.admin.ok(&format!("rollout {words} fresh-windows"));
     }
     let ada = server.home_of("ada", "agent");

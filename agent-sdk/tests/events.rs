@@ -84,7 +84,7 @@ async fn all_six_events_carry_their_fields_and_no_text() {
         event(
             1,
             json!({
-                "type": "turn", "failed": false, "model_calls": 8, "tool_calls": 3, "repeated_calls": 1,
+                "type": "turn", "failed": false, "cancelled": false, "model_calls": 8, "tool_calls": 3, "repeated_calls": 1,
                 "overflows": 0, "input_tokens": 8_028, "cached_tokens": 7_200, "cache_write_tokens": 40,
                 "output_tokens": 80,
             }),

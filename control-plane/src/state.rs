@@ -42,7 +42,8 @@ impl State {
             snapshot = snapshot.kill(key);
         }
         for Rollout { name, progress, .. } in self.serving() {
-            snapshot = snapshot.serve(name, progress.attempt, progress.stage);
+            let key = self.stages.session_key(name, progress.attempt);
+            snapshot = snapshot.serve_keyed(name, progress.attempt, progress.stage, key);
         }
         snapshot
     }

@@ -85,7 +85,7 @@ async fn a_rollout_is_dropped_only_when_nobodys_value_would_change() {
     plane.apply("").await.refused(409, "rollout_serving", "dropping it");
     plane.apply(BOTH_FLAGS_ON).await.refused(409, "rollout_serving", "dropping it");
 
-    plane.steer(&["force", "force", "force"]).await;
+    plane.steer(&["force"; 4]).await;
     plane.apply("").await.refused(409, "rollout_serving", "dropping it");
     plane.apply(BOTH_FLAGS_ON).await.ok();
     assert_eq!(plane.get(ROLLOUT).await.status, 404);
@@ -106,7 +106,7 @@ async fn a_rule_for_everyone_can_take_over_from_a_rollout() {
     plane.steer(&["start"]).await;
     plane.apply(&ruled("value = true")).await.refused(409, "rollout_serving", "dropping it");
 
-    plane.steer(&["force", "force", "force"]).await;
+    plane.steer(&["force"; 4]).await;
     for rule in ["value = false", "percent = 99, value = true"] {
         plane.apply(&ruled(rule)).await.refused(409, "rollout_serving", "dropping it");
     }

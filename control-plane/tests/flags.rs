@@ -84,16 +84,16 @@ async fn explain_reads_attributes_and_buckets_the_session() {
         [rollouts.fresh-windows]
         set = { token_budget = true }
         unit = "session"
-        stages = [{ percent = 55.783, bake = "1d" }, { percent = 100 }]
+        stages = [{ percent = 80.389, bake = "1d" }, { percent = 100 }]
     "#;
     plane.apply(file).await.ok();
     plane.steer(&["start"]).await;
 
     let by_rule = json!({ "user": "u-1", "attributes": { "seats": 9 } });
     assert_eq!(plane.post("/v1/flags/beta/explain", by_rule).await.ok()["value"], 2);
-    let by_session = json!({ "user": "someone", "session": "u-1" });
+    let by_session = json!({ "user": "u-1", "session": "s-1" });
     let explained = plane.post("/v1/flags/token_budget/explain", by_session).await.ok();
-    assert!(explained["why"].as_str().unwrap().contains("bucket 55782"));
+    assert!(explained["why"].as_str().unwrap().contains("bucket 80388"));
     assert_eq!(explained["assignments"][0]["arm"], "treatment");
 
     let nested = json!({ "user": "u-1", "attributes": { "seats": [9] } });

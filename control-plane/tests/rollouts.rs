@@ -21,13 +21,15 @@ async fn the_shipped_rollout_is_steered_by_hand_to_everyone_and_back() {
 
     let paused = plane.steer(&["force", "force", "pause"]).await;
     assert_eq!(position(&paused), json!(["paused", 1, 3, 50.0, "paused"]));
-    let completed = plane.steer(&["resume", "force"]).await;
-    assert_eq!(position(&completed), json!(["completed", 1, 4, 100.0, "fully_rolled_out"]));
+    let holdback = plane.steer(&["resume", "force"]).await;
+    assert_eq!(position(&holdback), json!(["running", 1, 4, 95.0, "baking"]));
+    let completed = plane.steer(&["force"]).await;
+    assert_eq!(position(&completed), json!(["completed", 1, 5, 100.0, "fully_rolled_out"]));
 
     plane.post(&format!("{ROLLOUT}/rollback"), json!({ "why": "costs doubled" })).await.ok();
     let plane = plane.restart().await;
     let undone = &plane.get("/v1/rollouts").await.ok()["rollouts"][0];
-    assert_eq!(position(undone), json!(["rolled_back", 1, 4, 0.0, "rolled_back_by_hand"]));
+    assert_eq!(position(undone), json!(["rolled_back", 1, 5, 0.0, "rolled_back_by_hand"]));
     assert!(undone["why"].as_str().unwrap().contains("costs doubled"));
     assert_eq!(plane.get("/v1/snapshot").await.ok()["rollouts"], json!({}));
     assert_eq!(position(&plane.steer(&["start"]).await), json!(["running", 2, 1, 1.0, "baking"]));

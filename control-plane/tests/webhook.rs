@@ -62,7 +62,7 @@ async fn kill(plane: &Plane, flag: &str, why: &str) {
 async fn what_people_do_is_told_in_order_and_their_words_stay_text() {
     let mut receiver = Receiver::answering(200).await;
     let plane = receiver.plane().await;
-    plane.steer(&["start", "force", "force", "force", "rollback"]).await;
+    plane.steer(&["start", "force", "force", "force", "force", "rollback"]).await;
     kill(&plane, "carry_over", "<!channel> look").await;
 
     let completion = receiver.next(200).await;

@@ -1,5 +1,7 @@
 //! The body and the reply of `POST /v1/events`.
 
+use std::ops::Not;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -44,6 +46,9 @@ pub struct AgentInfo {
     /// The revision of the flags that it follows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<u64>,
+    /// Its sessions are replayed transcripts, which cannot show that a change is safe.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub replayed: bool,
 }
 
 /// The reply to a stored batch.

@@ -15,6 +15,8 @@ labels! {
         Turns = "turns",
         /// Turns that failed.
         FailedTurns = "failed_turns",
+        /// Turns that were cancelled, and did not fail.
+        CancelledTurns = "cancelled_turns",
         /// Time spent in turns.
         DurationMs = "duration_ms",
         /// Requests made to the model.
@@ -35,7 +37,7 @@ labels! {
         OutputTokens = "output_tokens",
         /// Compactions that ran. A vetoed one did not.
         Compactions = "compactions",
-        /// Compactions that made no new window.
+        /// Compactions that made no new window, or fell back to a simpler strategy.
         FailedCompactions = "failed_compactions",
         /// Compactions that said how many identifiers they lost.
         MeasuredCompactions = "measured_compactions",
@@ -71,6 +73,7 @@ impl Counters {
             EventKind::Turn(turn) => {
                 self.add(Counter::Turns, 1_u32);
                 self.add(Counter::FailedTurns, turn.failed);
+                self.add(Counter::CancelledTurns, turn.cancelled && !turn.failed);
                 self.add(Counter::DurationMs, turn.duration_ms);
                 self.add(Counter::ModelCalls, turn.model_calls);
                 self.add(Counter::ToolCalls, turn.tool_calls);
@@ -83,8 +86,10 @@ impl Counters {
             }
             EventKind::Compaction(compaction) if compaction.outcome == CompactionOutcome::Vetoed => {}
             EventKind::Compaction(compaction) => {
+                let has_failed =
+                    matches!(compaction.outcome, CompactionOutcome::Failed | CompactionOutcome::Fallback);
                 self.add(Counter::Compactions, 1_u32);
-                self.add(Counter::FailedCompactions, compaction.outcome == CompactionOutcome::Failed);
+                self.add(Counter::FailedCompactions, has_failed);
                 self.add(Counter::MeasuredCompactions, compaction.identifiers_lost.is_some());
                 self.add(Counter::IdentifiersLost, compaction.identifiers_lost.unwrap_or(0));
             }

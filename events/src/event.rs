@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Arm, CompactionOutcome, Strategy, Trigger};
+use crate::{Arm, CompactionOutcome, Exclusion, Strategy, Trigger};
 
 /// One thing that happened in a session.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -23,6 +23,9 @@ pub struct Event {
     pub strategy: Strategy,
     /// Where the session stood in each serving rollout when the window opened.
     pub assignments: Vec<Assignment>,
+    /// The deployment whose flags made `assignments`. Any other deployment ignores them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deployment: Option<String>,
     /// The model's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
@@ -46,6 +49,7 @@ impl Event {
             window,
             strategy,
             assignments: Vec::new(),
+            deployment: None,
             model: None,
         }
     }
@@ -63,12 +67,21 @@ pub struct Assignment {
     pub stage: u32,
     /// The unit's side.
     pub arm: Arm,
+    /// Why it is excluded, if it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Exclusion>,
 }
 
 impl Assignment {
     /// Places a unit in `arm` of one stage of one attempt.
     pub fn new(rollout: impl Into<String>, attempt: u32, stage: u32, arm: Arm) -> Self {
-        Self { rollout: rollout.into(), attempt, stage, arm }
+        Self { rollout: rollout.into(), attempt, stage, arm, reason: None }
+    }
+
+    /// The same stage, with the unit in neither arm.
+    #[must_use]
+    pub fn excluded(self, reason: Exclusion) -> Self {
+        Self { arm: Arm::Excluded, reason: Some(reason), ..self }
     }
 }
 
@@ -98,6 +111,8 @@ pub enum EventKind {
 pub struct Turn {
     /// It ended in an error or a crash. A cancelled turn has not failed.
     pub failed: bool,
+    /// The host or its user stopped it before it had an answer.
+    pub cancelled: bool,
     /// From the request to the end.
     pub duration_ms: u32,
     /// Requests made to the model.

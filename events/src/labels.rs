@@ -53,6 +53,33 @@ labels! {
 }
 
 labels! {
+    /// Why a unit is in neither arm.
+    Exclusion {
+        /// The user's own choice differs from the rollout's value.
+        OptedOut = "opted_out",
+        /// The user chose the rollout's value for themselves.
+        OptedIn = "opted_in",
+        /// This agent cannot follow a value that the rollout sets.
+        Unsupported = "unsupported",
+        /// Another flag makes the rollout's values idle.
+        NoEffect = "no_effect",
+        /// One of the rollout's flags is killed.
+        Killed = "killed",
+        /// A rule decides one of the rollout's flags.
+        Rule = "rule",
+        /// A prerequisite that the rollout does not set is off.
+        Prerequisite = "prerequisite",
+        /// The user is in an earlier stage's cohort, and keeps the values.
+        EarlierCohort = "earlier_cohort",
+        /// The agent has yet to fetch a list of ids that the arms depend on.
+        MissingList = "missing_list",
+        /// The agent gave no reason, or one that this release does not know.
+        #[serde(other)]
+        Other = "other",
+    }
+}
+
+labels! {
     /// How a full context window is replaced.
     Strategy {
         /// A model summarises the whole window.

@@ -23,7 +23,7 @@ pub use self::{
     batch::{AgentInfo, Batch, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_ID_BYTES, Receipt, Rejection},
     counters::{Counter, Counters},
     event::{Assignment, Compaction, Event, EventKind, Retrieval, TaskOutcome, WindowSwitch},
-    labels::Arm,
+    labels::{Arm, Exclusion},
     metric::{CostWeights, Metric},
     received::{BatchError, ReceivedBatch},
 };

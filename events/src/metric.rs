@@ -8,6 +8,8 @@ labels! {
     Metric {
         /// Failed turns per turn.
         FailedTurns = "failed_turns",
+        /// Cancelled turns per turn.
+        CancelledTurns = "cancelled_turns",
         /// Requests refused as too long, per turn.
         Overflows = "overflows",
         /// Input-token equivalents per turn.
@@ -22,7 +24,7 @@ labels! {
         CacheHits = "cache_hits",
         /// Successes per judged task.
         TaskSuccess = "task_success",
-        /// Failed compactions per compaction.
+        /// Compactions that failed or fell back, per compaction.
         FailedCompactions = "failed_compactions",
         /// Identifiers lost per compaction, among those that can be measured.
         IdentifiersLost = "identifiers_lost",
@@ -42,6 +44,7 @@ impl Metric {
         let single = |counter| vec![(counter, 1.0)];
         match self {
             Self::FailedTurns => single(Counter::FailedTurns),
+            Self::CancelledTurns => single(Counter::CancelledTurns),
             Self::Overflows => single(Counter::Overflows),
             Self::Cost | Self::Spend => weights.terms().to_vec(),
             Self::Latency => single(Counter::DurationMs),
@@ -59,9 +62,12 @@ impl Metric {
     /// What the metric is per. `None` means per unit.
     pub const fn denominator(self) -> Option<Counter> {
         match self {
-            Self::FailedTurns | Self::Overflows | Self::Cost | Self::Latency | Self::Compactions => {
-                Some(Counter::Turns)
-            }
+            Self::FailedTurns
+            | Self::CancelledTurns
+            | Self::Overflows
+            | Self::Cost
+            | Self::Latency
+            | Self::Compactions => Some(Counter::Turns),
             Self::Spend => None,
             Self::CacheHits => Some(Counter::InputTokens),
             Self::TaskSuccess => Some(Counter::Outcomes),
@@ -82,6 +88,16 @@ impl Metric {
     /// Whether a fall, not a rise, is the harm.
     pub const fn lower_is_worse(self) -> bool {
         matches!(self, Self::CacheHits | Self::TaskSuccess)
+    }
+
+    /// Whether it sums tokens or time, which an agent may leave out of its reports.
+    pub const fn is_amount(self) -> bool {
+        self.is_unbounded() || matches!(self, Self::CacheHits)
+    }
+
+    /// Whether one turn can add any amount to it.
+    pub const fn is_unbounded(self) -> bool {
+        matches!(self, Self::Cost | Self::Spend | Self::Latency)
     }
 
     /// Whether only fresh windows produce it, so that there is no control to compare with.

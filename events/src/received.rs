@@ -81,6 +81,8 @@ struct Header<'a> {
     strategy: Strategy,
     assignments: Vec<Assignment>,
     #[serde(default)]
+    deployment: Option<String>,
+    #[serde(default)]
     model: Option<String>,
 }
 
@@ -101,8 +103,8 @@ fn parse_event(json: &str) -> Result<Event, String> {
             );
         }
     };
-    let Header { at, user, session, window, strategy, assignments, model, .. } = header;
-    let event = Event { kind, at, user, session, window, strategy, assignments, model };
+    let Header { at, user, session, window, strategy, assignments, deployment, model, .. } = header;
+    let event = Event { kind, at, user, session, window, strategy, assignments, deployment, model };
     check_event(&event)?;
     Ok(event)
 }
@@ -124,6 +126,7 @@ fn check_event(event: &Event) -> Result<(), String> {
     check_id("user", &event.user)?;
     check_id("session", &event.session)?;
     check_name("model", event.model.as_deref().unwrap_or_default())?;
+    check_name("deployment", event.deployment.as_deref().unwrap_or_default())?;
     if event.window == 0 {
         return Err("`window` counts from 1".into());
     }

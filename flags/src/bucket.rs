@@ -87,6 +87,7 @@ mod tests {
         assert_eq!(Bucketing::new("token_budget").bucket("u-1"), 64640);
         assert_eq!(Bucketing::new("token_budget").bucket("사용자"), 44482);
         assert_eq!(Bucketing::new("fresh-windows/1").bucket("u-1"), 55782);
+        assert_eq!(Bucketing::new("fresh-windows/1").bucket("u-1\0s-1"), 80388);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use compact_str::{CompactString, ToCompactString};
 
+use crate::definitions::SessionKey;
 use crate::id_list::UserDigest;
 use crate::value::Value;
 use crate::version::Version;
@@ -11,7 +12,8 @@ use crate::version::Version;
 pub struct Context {
     user: CompactString,
     pub(crate) digest: UserDigest,
-    pub(crate) session: Option<String>,
+    /// The user's id, a NUL and the session's id.
+    user_and_session: Option<String>,
     attributes: Vec<Attribute>,
     /// Oldest first.
     pub(crate) overrides: Vec<Override>,
@@ -23,17 +25,17 @@ impl Context {
         let user = user.into();
         Self {
             digest: UserDigest::of(&user),
-            session: None,
+            user_and_session: None,
             attributes: vec![Attribute::new("user", CompactString::new(&user))],
             overrides: Vec::new(),
             user: CompactString::new(&user),
         }
     }
 
-    /// Sets the id that rollouts with `unit = "session"` go by. Without it they go by the user's.
+    /// Names the user's session, for rollouts with `unit = "session"`. Without it they go by the user alone.
     #[must_use]
     pub fn session(mut self, id: impl Into<String>) -> Self {
-        self.session = Some(id.into());
+        self.user_and_session = Some([self.user.as_str(), "\0", &id.into()].concat());
         self
     }
 
@@ -61,6 +63,15 @@ impl Context {
     /// The user's id.
     pub fn user(&self) -> &str {
         &self.user
+    }
+
+    /// What a rollout by session hashes.
+    pub(crate) fn session_id(&self, key: SessionKey) -> Option<&str> {
+        let both = self.user_and_session.as_deref()?;
+        match key {
+            SessionKey::UserAndSession => Some(both),
+            SessionKey::Session => both.get(self.user.len() + 1..),
+        }
     }
 
     pub(crate) fn find_attribute(&self, name: &str) -> Option<&Attribute> {

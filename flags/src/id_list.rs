@@ -37,6 +37,11 @@ impl Salt {
         Self { text: text.to_owned(), seed: xxh3_64(text.as_bytes()) }
     }
 
+    /// Names the deployment without giving away its salt.
+    pub(crate) fn deployment(&self) -> String {
+        format!("{:016x}", xxh3_64_with_seed(b"deployment", self.seed))
+    }
+
     /// How a user appears in a cohort's list.
     pub(crate) fn listed(&self, digest: UserDigest) -> u64 {
         xxh3_64_with_seed(&digest.0, self.seed)

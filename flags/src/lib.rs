@@ -8,7 +8,7 @@
 //! use transom_flags::{Context, Definitions, FlagSet, Reason};
 //!
 //! let definitions: Definitions = transom_flags::SHIPPED.parse()?;
-//! let (snapshot, lists) = definitions.snapshot().serve("fresh-windows", 1, 4).build();
+//! let (snapshot, lists) = definitions.snapshot().serve("fresh-windows", 1, 5).build();
 //! let flags = FlagSet::compile(&snapshot, &lists);
 //!
 //! let context = Context::new("u-17").session("s-1");
@@ -45,7 +45,7 @@ pub use value::Value;
 #[doc(hidden)]
 pub use self::{
     check::{Checked, Diagnostic, Severity},
-    definitions::{Cohort, Flag, Guardrail, Limit, Plan, Rule, Stage, Unit},
+    definitions::{Cohort, Flag, Guardrail, Limit, Plan, Rule, SessionKey, Stage, Unit},
     difference::{Difference, Edit, Move},
     flag_set::Refusal,
     id_list::InvalidIdList,

@@ -8,13 +8,17 @@
 
 /// The migrations for SQLite, oldest first.
 #[doc(hidden)]
-pub const SQLITE: &[Migration] =
-    &[Migration { version: 1, name: "initial", sql: include_str!("../sqlite/0001_initial.sql") }];
+pub const SQLITE: &[Migration] = &[
+    Migration { version: 1, name: "initial", sql: include_str!("../sqlite/0001_initial.sql") },
+    Migration { version: 2, name: "sessions", sql: include_str!("../sqlite/0002_sessions.sql") },
+];
 
 /// The migrations for PostgreSQL, oldest first. Each version makes the same tables as SQLite's.
 #[doc(hidden)]
-pub const POSTGRES: &[Migration] =
-    &[Migration { version: 1, name: "initial", sql: include_str!("../postgres/0001_initial.sql") }];
+pub const POSTGRES: &[Migration] = &[
+    Migration { version: 1, name: "initial", sql: include_str!("../postgres/0001_initial.sql") },
+    Migration { version: 2, name: "sessions", sql: include_str!("../postgres/0002_sessions.sql") },
+];
 
 /// One step in the schema's history.
 #[doc(hidden)]
@@ -60,7 +64,11 @@ mod tests {
         let outline = |step: &Migration| {
             let lines = step.sql.lines().filter(|line| !line.starts_with("--") && !line.starts_with(')'));
             let name = |line: &'static str| {
-                if line.starts_with(' ') { line.split_whitespace().next() } else { Some(line) }
+                if line.starts_with(' ') {
+                    line.split_whitespace().next()
+                } else {
+                    line.split(" INTEGER").next()?.split(" BIGINT").next()
+                }
             };
             let names: Vec<_> = lines.filter_map(name).filter(|name| !name.is_empty()).collect();
             (step.version, names)

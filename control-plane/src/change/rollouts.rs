@@ -79,6 +79,7 @@ fn record(state: &mut State, entry: Entry, progress: Progress) -> Result<Change<
         attempt: progress.attempt,
         number: progress.stage,
         unit: state.rollout(&entry.subject)?.plan.unit(),
+        session_key: state.stages.session_key(&entry.subject, progress.attempt),
     };
     state.stages.open(&entry.subject, stage);
     state.progress.insert(entry.subject.clone(), progress);

@@ -62,7 +62,7 @@ pub(super) enum Finding<'a> {
     SplitIsOff { percent: f64 },
     Baking { left: Duration },
     TooLittleTraffic { compared: bool },
-    RampWaiting { gate: usize, left: Duration },
+    RampWaiting { gate: u32, left: Duration },
     NoData(Metric),
     CannotFinish(Bottleneck<'a>),
     Collecting(Bottleneck<'a>, Option<Forecast>),
@@ -74,8 +74,9 @@ pub(super) enum Finding<'a> {
 pub(super) enum Ready {
     FullyRolledOut,
     BakedUncompared,
+    HoldbackBaked,
     GuardrailsPassed,
-    RampInconclusive { gate: usize },
+    RampInconclusive { gate: u32 },
 }
 
 fn find<'a>(plan: &Plan, stage: &Stage, look: &Look, guardrails: &'a [Assessment]) -> Finding<'a> {
@@ -108,6 +109,8 @@ fn before_evidence(stage: &Stage, look: &Look) -> Option<Finding<'static>> {
         Some(Finding::SplitIsOff { percent })
     } else if look.age < stage.bake() {
         Some(Finding::Baking { left: stage.bake() - look.age })
+    } else if stage.is_holdback() {
+        Some(Finding::Ready(Ready::HoldbackBaked))
     } else if !enough_traffic {
         Some(Finding::TooLittleTraffic { compared })
     } else if !compared {
@@ -122,7 +125,7 @@ fn on_evidence<'a>(plan: &Plan, stage: &Stage, look: &Look, guardrails: &'a [Ass
     if all_passed && look.units.smaller() >= ENOUGH_UNITS {
         return Finding::Ready(Ready::GuardrailsPassed);
     }
-    if let Some(gate) = gate(plan).filter(|&gate| gate != look.stage as usize) {
+    if let Some(gate) = plan.gate().filter(|&gate| gate != look.stage) {
         return match stage.bake().saturating_mul(RAMP_BAKES).saturating_sub(look.age) {
             Duration::ZERO => Finding::Ready(Ready::RampInconclusive { gate }),
             left => Finding::RampWaiting { gate, left },
@@ -137,11 +140,6 @@ fn on_evidence<'a>(plan: &Plan, stage: &Stage, look: &Look, guardrails: &'a [Ass
     } else {
         Finding::Collecting(bottleneck, bottleneck.forecast(look, plan.unit()))
     }
-}
-
-/// The number of the last stage with a control arm, which must prove every guardrail.
-fn gate(plan: &Plan) -> Option<usize> {
-    plan.stages().iter().rposition(Stage::is_compared).map(|index| index + 1)
 }
 
 impl Finding<'_> {
@@ -160,6 +158,7 @@ impl Finding<'_> {
             Self::Collecting(..) => Reason::Collecting,
             Self::Ready(Ready::FullyRolledOut) => Reason::FullyRolledOut,
             Self::Ready(Ready::BakedUncompared) => Reason::BakedUncompared,
+            Self::Ready(Ready::HoldbackBaked) => Reason::HoldbackBaked,
             Self::Ready(Ready::GuardrailsPassed) => Reason::GuardrailsPassed,
             Self::Ready(Ready::RampInconclusive { .. }) => Reason::RampInconclusive,
         }

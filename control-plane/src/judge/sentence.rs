@@ -66,6 +66,7 @@ impl Ready {
                 None => "On for everyone.".to_owned(),
             },
             Self::BakedUncompared => "The stage baked with no alarm, but nothing was compared.".to_owned(),
+            Self::HoldbackBaked => "The holdback baked, and no harm was proven.".to_owned(),
             Self::GuardrailsPassed if plan.guardrails().is_empty() => {
                 "The stage baked with no alarm, and the plan has no guardrail to prove.".to_owned()
             }
@@ -109,7 +110,7 @@ fn verb(guardrail: &Assessment) -> &'static str {
     if guardrail.is_ceiling() { "is" } else { "is worse by" }
 }
 
-fn ramp(gate: usize, look: &Look, unit: Unit, suspect: Option<&Assessment>) -> String {
+fn ramp(gate: u32, look: &Look, unit: Unit, suspect: Option<&Assessment>) -> String {
     let treated = count(look.units.treatment, unit);
     let warning = suspect.map(|guardrail| format!(" {}", unproven_harm(guardrail))).unwrap_or_default();
     format!(

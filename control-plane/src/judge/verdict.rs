@@ -60,6 +60,8 @@ pub(crate) enum Reason {
     TooLittleTraffic,
     /// Ready: a cohort or 100% stage baked with no alarm.
     BakedUncompared,
+    /// Ready: a holdback baked, and no harm was proven.
+    HoldbackBaked,
     /// Ready: every guardrail is proven.
     GuardrailsPassed,
     /// Ready: a stage before the gate proved nothing either way in two bakes.
@@ -88,6 +90,7 @@ impl Reason {
             Self::Baking => "baking",
             Self::TooLittleTraffic => "too_little_traffic",
             Self::BakedUncompared => "baked_uncompared",
+            Self::HoldbackBaked => "holdback_baked",
             Self::GuardrailsPassed => "guardrails_passed",
             Self::RampInconclusive => "ramp_inconclusive",
             Self::RampWaiting => "ramp_waiting",

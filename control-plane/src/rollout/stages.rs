@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use transom_events::{Assignment, Event};
-use transom_flags::Unit;
+use transom_flags::{SessionKey, Unit};
 
 use super::Rollout;
 
@@ -18,6 +18,8 @@ pub(crate) struct OpenedStage {
     pub(crate) number: u32,
     /// As it was then: a later attempt may count another unit.
     pub(crate) unit: Unit,
+    /// The same in every stage of an attempt.
+    pub(crate) session_key: SessionKey,
 }
 
 impl OpenedStage {
@@ -55,6 +57,11 @@ impl Stages {
     pub(crate) fn current(&self, rollout: &Rollout<'_>) -> Option<StageId> {
         let stage = self.find(rollout.name, rollout.progress.attempt, rollout.progress.stage)?;
         Some(stage.id)
+    }
+
+    /// The key that an attempt began with, or will begin with.
+    pub(crate) fn session_key(&self, rollout: &str, attempt: u32) -> SessionKey {
+        self.find(rollout, attempt, 1).map_or(SessionKey::UserAndSession, |first| first.session_key)
     }
 
     /// The stage with this id, and its rollout's name.

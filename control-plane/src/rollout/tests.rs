@@ -45,7 +45,8 @@ impl Story {
     }
 
     fn apply_stages(&mut self, stages: &str) {
-        let file = format!("[rollouts.r]\nset = {{ token_budget = true }}\nstages = {stages}");
+        let file =
+            format!("[rollouts.r]\nset = {{ token_budget = true }}\nguardrails = []\nstages = {stages}");
         self.apply(&file);
     }
 
@@ -283,7 +284,7 @@ fn a_killed_prerequisite_holds_the_rollout_and_stops_its_clock() {
     let file = format!(
         "[flags.middle]\ndescription = 'm'\ndefault = true\nrequires = ['token_budget']\n\
          [flags.top]\ndescription = 't'\ndefault = false\nrequires = ['middle']\n\
-         [rollouts.r]\nset = {{ top = true }}\nstages = {THREE_STAGES}"
+         [rollouts.r]\nset = {{ top = true }}\nguardrails = []\nstages = {THREE_STAGES}"
     );
     story.apply(&file);
     story.steer(Start).unwrap();

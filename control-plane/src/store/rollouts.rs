@@ -67,7 +67,7 @@ pub(super) async fn save_progress(
 }
 
 pub(super) async fn load_stages(db: &mut AnyConnection) -> sqlx::Result<Stages> {
-    let query = sqlx::query("SELECT id, rollout, attempt, stage, unit FROM stages ORDER BY id");
+    let query = sqlx::query("SELECT id, rollout, attempt, stage, unit, session_key FROM stages ORDER BY id");
     let mut stages = Stages::default();
     for row in &query.fetch_all(db).await? {
         let stage = OpenedStage {
@@ -75,6 +75,7 @@ pub(super) async fn load_stages(db: &mut AnyConnection) -> sqlx::Result<Stages> 
             attempt: number(row, "attempt")?,
             number: number(row, "stage")?,
             unit: variant(row, "unit")?,
+            session_key: variant(row, "session_key")?,
         };
         stages.open(&row.try_get::<String, _>("rollout")?, stage);
     }
@@ -86,13 +87,16 @@ pub(super) async fn save_stage(
     rollout: &str,
     stage: &OpenedStage,
 ) -> sqlx::Result<()> {
-    sqlx::query("INSERT INTO stages (id, rollout, attempt, stage, unit) VALUES ($1, $2, $3, $4, $5)")
-        .bind(stage.id.0)
-        .bind(rollout)
-        .bind(i64::from(stage.attempt))
-        .bind(i64::from(stage.number))
-        .bind(stage.unit.as_str())
-        .execute(db)
-        .await?;
+    sqlx::query(
+        "INSERT INTO stages (id, rollout, attempt, stage, unit, session_key) VALUES ($1, $2, $3, $4, $5, $6)",
+    )
+    .bind(stage.id.0)
+    .bind(rollout)
+    .bind(i64::from(stage.attempt))
+    .bind(i64::from(stage.number))
+    .bind(stage.unit.as_str())
+    .bind(stage.session_key.as_str())
+    .execute(db)
+    .await?;
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::names::{Names, Namespace};
 use super::node::{self, Entry, Fields, Node};
 use super::report::{Report, Span};
 use crate::bucket::Percent;
-use crate::definitions::{Bake, Plan, Stage, Unit};
+use crate::definitions::{Bake, Guardrail, Plan, Stage, Unit};
 use crate::value::Value;
 
 const MAX_STAGES: usize = 20;
@@ -40,7 +40,11 @@ fn plan(entry: &Entry<'_>, names: &Names, places: &mut Places, report: &mut Repo
     let unit = fields.get("unit").and_then(|node| unit(node, report));
     let audience = fields.get("audience").and_then(|node| names.cohorts.reference(node, report));
     let stages = report.if_clean(|report| stages(fields.require("stages", report)?, names, report));
-    let guardrails = guardrails::read(fields.list("guardrails", report), report);
+    let guardrails = if fields.mentions("guardrails") {
+        guardrails::read(fields.list("guardrails", report), report)
+    } else {
+        Guardrail::defaults()
+    };
 
     let stages = stages?;
     if !stages.iter().any(Stage::is_compared) {
@@ -96,6 +100,7 @@ fn stages(node: &Node<'_>, names: &Names, report: &mut Report) -> Option<Vec<Sta
         if let Some(reached) = reached {
             check_growth(reached, &stage, node.span(), report);
         }
+        check_holdback(&stages, &stage, node.span(), report);
         reached = stage.percent.or(reached);
         stages.push(stage);
     }
@@ -116,10 +121,28 @@ fn check_growth(reached: Percent, next: &Stage, span: Span, report: &mut Report)
     }
 }
 
+fn check_holdback(earlier: &[Stage], next: &Stage, span: Span, report: &mut Report) {
+    if next.holdback && !next.is_compared() {
+        report
+            .mistake(span, "a holdback keeps a control arm, so it needs a `percent` below 100")
+            .help("write it like `{ percent = 95, bake = \"7d\", holdback = true }`");
+    } else if next.holdback && !earlier.iter().any(Stage::is_compared) {
+        report
+            .mistake(span, "a holdback proves nothing, so it must come after the gate")
+            .help("put a percent stage without `holdback` before it");
+    } else if !next.holdback && next.is_compared() && earlier.iter().any(Stage::is_holdback) {
+        report
+            .mistake(span, "only another holdback, or 100%, can follow a holdback")
+            .help("add `holdback = true` here, or move this stage before the holdback");
+    }
+}
+
 fn stage(node: &Node<'_>, names: &Names, report: &mut Report) -> Option<Stage> {
-    let fields = Fields::read(node, "a stage", &["cohort", "percent", "bake", "approve"], report)?;
+    let fields =
+        Fields::read(node, "a stage", &["cohort", "percent", "bake", "approve", "holdback"], report)?;
     let bake = fields.get("bake").and_then(|node| bake(node, report));
     let approve = fields.switch("approve", report);
+    let holdback = fields.switch("holdback", report);
     let (cohort, percent) = match fields.one_of(&["cohort", "percent"], report)? {
         ("cohort", node) => (Some(names.cohorts.reference(node, report)?), None),
         (_, node) => (None, Some(node::percent(node, report)?)),
@@ -134,7 +157,7 @@ fn stage(node: &Node<'_>, names: &Names, report: &mut Report) -> Option<Stage> {
             .mistake(node.span(), "a stage below 100% needs a `bake` above zero")
             .help("say how long it runs at least, such as `bake = \"1d\"`");
     }
-    Some(Stage { cohort, percent, bake, approve })
+    Some(Stage { cohort, percent, bake, approve, holdback })
 }
 
 fn bake(node: &Node<'_>, report: &mut Report) -> Option<Bake> {

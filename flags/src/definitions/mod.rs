@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::flag::Flag;
 pub(crate) use self::plan::Bake;
-pub use self::plan::{Guardrail, Limit, Plan, Stage, Unit};
+pub use self::plan::{Guardrail, Limit, Plan, SessionKey, Stage, Unit};
 pub use self::rule::Rule;
 use crate::check::{self, Checked, Mistakes};
 use crate::condition::Condition;

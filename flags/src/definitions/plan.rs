@@ -18,7 +18,7 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) audience: Option<String>,
     pub(crate) stages: Vec<Stage>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default = "Guardrail::defaults")]
     pub(crate) guardrails: Vec<Guardrail>,
 }
 
@@ -46,6 +46,12 @@ impl Plan {
     /// The stage with this number, counting from 1.
     pub fn stage(&self, number: u32) -> Option<&Stage> {
         self.stages.get((number as usize).checked_sub(1)?)
+    }
+
+    /// The number of the stage that must prove every guardrail: the last compared one before any holdback.
+    pub fn gate(&self) -> Option<u32> {
+        let numbered = (1..).zip(&self.stages);
+        numbered.filter(|(_, stage)| stage.is_compared() && !stage.holdback).map(|(number, _)| number).last()
     }
 
     /// The limits that it must stay within.
@@ -76,6 +82,26 @@ impl Unit {
     }
 }
 
+/// What tells one session from another, in a rollout by session. An attempt keeps the key that it began with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionKey {
+    /// The user's id and the session's together.
+    UserAndSession,
+    /// The session's id alone, as in attempts that release 0.1 began.
+    Session,
+}
+
+impl SessionKey {
+    /// As JSON spells it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::UserAndSession => "user_and_session",
+            Self::Session => "session",
+        }
+    }
+}
+
 /// One step of a rollout: a cohort or a percent, never both.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stage {
@@ -87,6 +113,8 @@ pub struct Stage {
     pub(crate) bake: Option<Bake>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub(crate) approve: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub(crate) holdback: bool,
 }
 
 impl Stage {
@@ -113,6 +141,11 @@ impl Stage {
     /// Whether a person confirms before the rollout moves on from it.
     pub fn approve(&self) -> bool {
         self.approve
+    }
+
+    /// Whether it comes after the gate, and keeps a control arm only to look for harm.
+    pub fn is_holdback(&self) -> bool {
+        self.holdback
     }
 }
 
@@ -154,6 +187,11 @@ pub struct Guardrail {
 }
 
 impl Guardrail {
+    /// Those of a plan that leaves `guardrails` out.
+    pub(crate) fn defaults() -> Vec<Self> {
+        vec![Self { metric: Metric::FailedTurns, limit: Limit::Margin(0.01) }]
+    }
+
     /// What is watched.
     pub fn metric(&self) -> Metric {
         self.metric

@@ -97,6 +97,9 @@ fn stage(stage: &Stage) -> String {
     if let Some(bake) = stage.bake.clone() {
         text += &format!(" for {}", String::from(bake).escape_debug());
     }
+    if stage.holdback {
+        text += ", as a holdback";
+    }
     if stage.approve {
         text += ", then an approval";
     }

@@ -5,7 +5,7 @@ use transom_events::{Arm, Assignment};
 use super::{FlagSet, Prerequisite};
 use crate::bucket::{Bucketing, Percent};
 use crate::context::Context;
-use crate::definitions::Unit;
+use crate::definitions::{SessionKey, Unit};
 
 /// A serving rollout. Cohorts and flags are positions in the [`FlagSet`].
 #[derive(Debug)]
@@ -15,6 +15,7 @@ pub(super) struct Rollout {
     pub(super) stage: u32,
     pub(super) flags: Vec<usize>,
     pub(super) unit: Unit,
+    pub(super) session_key: SessionKey,
     pub(super) audience: Option<usize>,
     pub(super) cohort: Option<usize>,
     pub(super) earlier_cohorts: Vec<usize>,
@@ -73,15 +74,13 @@ impl FlagSet {
         if let Some(cohort) = rollout.earlier_cohorts.iter().copied().find(is_member) {
             return Placement::EarlierCohort(&self.cohorts[cohort].name);
         }
-        let id = match (rollout.unit, &context.session) {
-            (Unit::Session, Some(session)) => session,
-            _ => context.user(),
-        };
+        let session = context.session_id(rollout.session_key);
+        let id = session.filter(|_| rollout.unit == Unit::Session).unwrap_or(context.user());
         let bucket = rollout.bucketing.bucket(id);
         Placement::Bucket {
             bucket,
             treated: rollout.percent.includes(bucket),
-            stand_in: rollout.unit == Unit::Session && context.session.is_none(),
+            stand_in: rollout.unit == Unit::Session && session.is_none(),
         }
     }
 

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::{Cohort, Flag, FlagSet, Prerequisite, Rollout, Rule};
 use crate::bucket::Bucketing;
 use crate::condition::Matcher;
-use crate::definitions;
+use crate::definitions::{self, SessionKey};
 use crate::id_list::{IdList, Salt};
 use crate::key::KeyMap;
 use crate::snapshot::{CohortPart, FlagPart, Part, RolloutPart, Snapshot};
@@ -115,6 +115,7 @@ impl FlagSet {
             unsure: !knows_cohorts || flags.len() < part.set.len(),
             flags,
             unit: part.unit,
+            session_key: part.session_key.unwrap_or(SessionKey::Session),
             audience,
             cohort,
             earlier_cohorts,

@@ -107,6 +107,12 @@ impl FlagSet {
         self.salt.reported(user)
     }
 
+    /// What stands for the deployment in events.
+    #[doc(hidden)]
+    pub fn deployment(&self) -> String {
+        self.salt.deployment()
+    }
+
     /// The order of precedence, prerequisites aside.
     fn decide<'a>(&'a self, position: usize, context: &'a Context) -> (&'a Value, Cause<'a>) {
         let flag = &self.flags[position];

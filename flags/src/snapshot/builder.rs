@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{CohortPart, FlagPart, Part, RolloutPart, Snapshot};
 use crate::bucket::Percent;
-use crate::definitions::{Cohort, Definitions, Flag, Plan};
+use crate::definitions::{Cohort, Definitions, Flag, Plan, SessionKey, Unit};
 use crate::id_list::{IdList, Salt, UserDigest};
 
 /// A longer list travels apart, so that a change elsewhere does not resend it.
@@ -55,9 +55,15 @@ impl<'a> SnapshotBuilder<'a> {
     }
 
     /// Has a rollout serve its values. Attempts and stages count from 1.
-    pub fn serve(mut self, rollout: &str, attempt: u32, stage: u32) -> Self {
+    pub fn serve(self, rollout: &str, attempt: u32, stage: u32) -> Self {
+        self.serve_keyed(rollout, attempt, stage, SessionKey::UserAndSession)
+    }
+
+    /// As [`serve`](Self::serve), for an attempt that began with this key.
+    #[doc(hidden)]
+    pub fn serve_keyed(mut self, rollout: &str, attempt: u32, stage: u32, key: SessionKey) -> Self {
         if let Some((name, plan)) = self.definitions.rollout(rollout) {
-            let part = rollout_part(plan, attempt, stage);
+            let part = rollout_part(plan, attempt, stage, key);
             self.rollouts.insert(name.to_owned(), Part::Known(part));
         }
         self
@@ -144,7 +150,7 @@ fn flag_part(flag: &Flag, killed: bool) -> FlagPart {
     }
 }
 
-fn rollout_part(plan: &Plan, attempt: u32, stage: u32) -> RolloutPart {
+fn rollout_part(plan: &Plan, attempt: u32, stage: u32, key: SessionKey) -> RolloutPart {
     let mut reached = plan.stages.iter().take(stage as usize);
     let current = reached.next_back();
     let set = plan.set.iter().map(|(key, value)| (key.clone(), Part::Known(value.clone())));
@@ -153,6 +159,7 @@ fn rollout_part(plan: &Plan, attempt: u32, stage: u32) -> RolloutPart {
         stage,
         set: set.collect(),
         unit: plan.unit,
+        session_key: (plan.unit == Unit::Session).then_some(key),
         audience: plan.audience.clone(),
         percent: current.and_then(|stage| stage.percent).unwrap_or(Percent::NONE),
         cohort: current.and_then(|stage| stage.cohort.clone()),

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::builder::SnapshotBuilder;
 use crate::bucket::Percent;
 use crate::condition::Condition;
-use crate::definitions::{Definitions, Rule, Unit};
+use crate::definitions::{Definitions, Rule, SessionKey, Unit};
 use crate::value::Value;
 
 /// Everything an agent needs to evaluate flags, but for the big lists. The body of `/v1/snapshot`.
@@ -100,6 +100,9 @@ pub(crate) struct RolloutPart {
     pub(crate) stage: u32,
     pub(crate) set: BTreeMap<String, Part<Value>>,
     pub(crate) unit: Unit,
+    /// A server of release 0.1 sends none, and means the session's id alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) session_key: Option<SessionKey>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) audience: Option<String>,
     pub(crate) percent: Percent,

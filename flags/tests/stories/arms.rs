@@ -1,5 +1,5 @@
 use transom_events::{Arm, Assignment};
-use transom_flags::{Context, FlagSet};
+use transom_flags::{Context, FlagSet, SessionKey};
 
 use crate::{EXAMPLE, big_cohort, compile, definitions, is_on, users};
 
@@ -35,15 +35,31 @@ fn widening_never_evicts_and_the_arm_is_the_value() {
 }
 
 #[test]
-fn a_session_is_bucketed_by_its_own_id_and_a_new_attempt_draws_again() {
+fn a_session_is_bucketed_with_its_user_and_a_new_attempt_draws_again() {
     let why = |flags: &FlagSet, context: Context| flags.evaluate("token_budget", &context).unwrap().why();
-    let outside = "The rollout `fresh-windows` is at stage 3 and bucket 55782 of 100000 is outside its 50%, \
+    let outside = "The rollout `fresh-windows` is at stage 3 and bucket 80388 of 100000 is outside its 50%, \
                    so the default stands.";
     assert!(why(&at_stage(3), Context::new("u-1")).contains("the user's id is not among them"));
-    assert_eq!(why(&at_stage(3), Context::new("u-2").session("u-1")), outside);
+    assert_eq!(why(&at_stage(3), Context::new("u-1").session("s-1")), outside);
 
     let second_attempt = compile(definitions(EXAMPLE).snapshot().serve("FreshWindows", 2, 3));
-    assert_ne!(why(&second_attempt, Context::new("u-2").session("u-1")), outside);
+    assert_ne!(why(&second_attempt, Context::new("u-1").session("s-1")), outside);
+}
+
+#[test]
+fn an_attempt_that_began_on_the_sessions_id_alone_redraws_nobody() {
+    let definitions = definitions(EXAMPLE);
+    let (snapshot, _) = definitions.snapshot().serve("fresh-windows", 1, 3).build();
+    let mut released = serde_json::json!(snapshot);
+    released["rollouts"]["fresh-windows"].as_object_mut().unwrap().remove("session_key").unwrap();
+    let from_a_released_server = FlagSet::compile(&serde_json::from_value(released).unwrap(), &[]);
+    let after_an_upgrade =
+        compile(definitions.snapshot().serve_keyed("fresh-windows", 1, 3, SessionKey::Session));
+
+    for flags in [from_a_released_server, after_an_upgrade] {
+        let why = flags.evaluate("token_budget", &Context::new("u-2").session("u-1")).unwrap().why();
+        assert!(why.contains("bucket 55782 "), "{why}");
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
-use transom_events::{Arm, Assignment};
+use transom_events::{Arm, Assignment, Exclusion};
 use transom_flags::{Context, Evaluation, FlagSet, Reason, Value};
 use utoipa::ToSchema;
 
@@ -59,13 +59,18 @@ struct OfrepMetadata<'a> {
     #[serde(flatten)]
     #[schema(value_type = schemas::OptionalAssignment)]
     assignment: Option<Assignment>,
+    /// An excluded assignment's `reason`, under a name of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, nullable = false)]
+    exclusion: Option<Exclusion>,
 }
 
 impl<'a> OfrepEvaluation<'a> {
     /// `None` for an unknown key. `user` is the context's user as events name them.
     pub(super) fn of(flags: &'a FlagSet, key: &'a str, context: &'a Context, user: &'a str) -> Option<Self> {
         let evaluation = flags.evaluate(key, context)?;
-        let assignment = flags.assignment_for(key, context);
+        let mut assignment = flags.assignment_for(key, context);
+        let exclusion = assignment.as_mut().and_then(|assignment| assignment.reason.take());
         let is_control = assignment.as_ref().is_some_and(|assignment| assignment.arm == Arm::Control);
         let reason = match evaluation.reason() {
             Reason::Killed | Reason::Prerequisite => OfrepReason::Disabled,
@@ -75,7 +80,7 @@ impl<'a> OfrepEvaluation<'a> {
             Reason::Default => OfrepReason::Static,
             _ => OfrepReason::Unknown,
         };
-        let metadata = OfrepMetadata { reason: evaluation.reason().as_str(), user, assignment };
+        let metadata = OfrepMetadata { reason: evaluation.reason().as_str(), user, assignment, exclusion };
         Some(Self { key, value: evaluation.value(), reason, variant: variant(&evaluation), metadata })
     }
 }

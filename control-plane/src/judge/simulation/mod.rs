@@ -82,6 +82,7 @@ fn roll_out(plan: &Plan, fleet: &mut Fleet, method: Method, looks: Looks) -> (Ac
             Action::Hold
         };
         match action {
+            Action::Advance if plan.gate() == Some(stage) => return (Action::Complete, now),
             Action::Advance => (stage, opened_at, tally) = (stage + 1, now, Tally::default()),
             Action::Hold if now < HORIZON_HOURS => {
                 fleet.work_for_an_hour(plan.stage(stage).unwrap().percent().unwrap(), &mut tally);

@@ -43,6 +43,7 @@ impl Counts {
         match metric {
             Metric::FailedTurns => (self.failed_turns as f64, self.turns as f64),
             Metric::FailedCompactions => (self.failed_compactions as f64, self.compactions as f64),
+            Metric::CancelledTurns => (0.0, self.turns as f64),
             Metric::Cost => (self.cost, self.turns as f64),
             Metric::RepeatedCalls => (self.repeated_calls as f64, (CALLS_PER_TURN * self.turns) as f64),
             Metric::RetrievalMisses => (self.retrieval_misses as f64, self.retrievals as f64),

@@ -23,6 +23,8 @@ struct Agent {
     version: Option<String>,
     /// The revision of the flags that it follows.
     revision: Option<u64>,
+    /// Its sessions are replayed transcripts, which hold a rollout's gate.
+    replayed: Option<bool>,
 }
 
 /// One thing that happened in a session. Counts are below 2^32, and 0 if left out.
@@ -46,6 +48,9 @@ struct Event {
     /// Those that the window opened with.
     #[schema(max_items = 32)]
     assignments: Vec<Assignment>,
+    /// The deployment whose flags made `assignments`. Any other ignores them.
+    #[schema(max_length = 128)]
+    deployment: Option<String>,
     #[schema(max_length = 128)]
     model: Option<String>,
 }
@@ -71,6 +76,8 @@ enum EventKind {
 #[serde(default)]
 struct Turn {
     failed: bool,
+    /// Stopped before it had an answer. A turn that also failed counts only as failed.
+    cancelled: bool,
     duration_ms: u32,
     model_calls: u32,
     tool_calls: u32,
@@ -133,6 +140,9 @@ pub(crate) struct Assignment {
     #[schema(minimum = 1)]
     stage: u32,
     arm: Arm,
+    /// Why it is excluded, such as `opted_out`, `opted_in`, `unsupported` or `no_effect`.
+    #[schema(nullable = false)]
+    reason: Option<String>,
 }
 
 /// An assignment's fields, all four or none.

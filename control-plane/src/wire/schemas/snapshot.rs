@@ -75,6 +75,8 @@ struct SnapshotRollout {
     set: BTreeMap<String, FlagValue>,
     /// What is bucketed: `user` or `session`.
     unit: String,
+    /// By session, what is hashed: `user_and_session`, joined by a NUL, or `session`, as when it is left out.
+    session_key: Option<String>,
     /// The cohort that it is narrowed to.
     audience: Option<String>,
     #[schema(minimum = 0, maximum = 100)]

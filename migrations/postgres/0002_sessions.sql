@@ -1,0 +1,4 @@
+ALTER TABLE unit_counters ADD COLUMN cancelled_turns BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE split_counters ADD COLUMN cancelled_turns BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE activity ADD COLUMN cancelled_turns BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE stages ADD COLUMN session_key TEXT NOT NULL DEFAULT 'session';
