@@ -153,5 +153,7 @@ fn ctrl_c_cancels_the_turn_and_the_conversation_goes_on() {
     chat.read_until(&["cancelled"]);
     chat.read_until(&["window_use"]);
     assert_eq!(chat.say("Still there?"), "Here.");
+    let ordinary = chat.events.iter().rfind(|event| event["type"] == "turn_ended").unwrap();
+    assert_eq!(ordinary["cancelled"], false);
     assert_eq!(chat.leave(), Some(0));
 }

@@ -174,6 +174,24 @@ async fn reported_sessions_summarise_in_control_and_switch_windows_in_treatment(
 }
 
 #[test]
+fn a_recording_that_stops_short_of_an_answer_is_no_cancelled_turn() {
+    let server = Server::start();
+    let home = server.home_of("tester", "agent");
+    let mut messages = long_task();
+    messages.pop();
+    record(&home, &messages);
+
+    home.ok(&format!("{REPLAY} --report-to {}", server.url));
+
+    let counts = eventually("the turn is counted", || {
+        let activity: Value = server.get("/v1/activity").parse().unwrap();
+        let strategies = activity["strategies"].as_array().unwrap();
+        strategies.iter().map(|each| each["total"]["counts"].clone()).find(|counts| counts["turns"] == 1)
+    });
+    assert_eq!(["cancelled_turns", "failed_turns"].map(|name| counts[name].as_u64().unwrap_or(0)), [0, 0]);
+}
+
+#[test]
 fn reporting_fails_with_a_wrong_token_or_a_stopped_server() {
     let mut server = Server::start();
     let mut home = home_with(&long_task());

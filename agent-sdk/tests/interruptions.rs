@@ -1,7 +1,7 @@
 //! A cancel, a crash and a second writer.
 
 use serde_json::Value;
-use transom_sdk::{CompactionStatus, ErrorKind, Purpose, SessionBuilder, Strategy};
+use transom_sdk::{CompactionStatus, ErrorKind, ProviderError, Purpose, SessionBuilder, Strategy};
 
 use crate::support::*;
 
@@ -16,6 +16,11 @@ fn named(session: SessionBuilder) -> SessionBuilder {
 fn failures(plane: &Plane) -> Vec<Value> {
     let turns = plane.events().into_iter().filter(|event| event["type"] == "turn");
     turns.map(|turn| turn["failed"].clone()).collect()
+}
+
+fn cancels(plane: &Plane) -> Vec<Value> {
+    let turns = plane.events().into_iter().filter(|event| event["type"] == "turn");
+    turns.map(|turn| turn["cancelled"].clone()).collect()
 }
 
 async fn leave_a_call_open(host: &mut Host) {
@@ -42,7 +47,22 @@ async fn a_cancelled_turn_has_its_calls_answered_and_has_not_failed() {
         assert_eq!(texts(host.last_request())[2..], [INTERRUPTED, UNANSWERED, "Again."], "{how}");
         client.flush().await.unwrap();
         assert_eq!(failures(&plane), [false, false], "{how}");
+        assert_eq!(cancels(&plane), [true, false], "{how}");
     }
+}
+
+#[tokio::test]
+async fn a_turn_that_fails_is_not_cancelled() {
+    let plane = Plane::start().await;
+    let mut host = Host::on(&plane.client().await, agent(), plain).await;
+
+    host.try_turn("Fix it.", [Err(ProviderError::fatal("no"))]).await.unwrap_err();
+    leave_a_call_open(&mut host).await;
+    host.session.fail_turn().await.unwrap();
+
+    host.client.flush().await.unwrap();
+    assert_eq!(failures(&plane), [true, true]);
+    assert_eq!(cancels(&plane), [false, false]);
 }
 
 #[tokio::test]

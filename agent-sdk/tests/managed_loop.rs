@@ -112,8 +112,9 @@ async fn dropping_a_turn_cancels_it_and_the_session_takes_another() {
 
     drop(turn);
 
-    assert!(!session.last_turn().unwrap().failed);
+    assert_eq!(session.last_turn().map(|turn| (turn.cancelled, turn.failed)), Some((true, false)));
     assert_eq!(session.turn("Again.").finish().await.unwrap(), "Back.");
+    assert!(!session.last_turn().unwrap().cancelled);
     let items = client.archive(session.id()).await.unwrap().items(3..=3).await.unwrap();
     assert!(items[0].text().contains("interrupted, may have run"));
 }

@@ -1,7 +1,7 @@
 //! From the records of a session file to the SDK's steps. Pure.
 
 use serde_json::Value;
-use transom_sdk::bridge::{Compacted, Step};
+use transom_sdk::bridge::{Compacted, Step, TurnEnd};
 use transom_sdk::{Content, Item, Model, Source, Trigger, Usage};
 
 use super::keys::NOTES_SERVER;
@@ -49,7 +49,8 @@ impl Reader {
             (Some("token_usage_record"), _) => self.spend(&payload["usage"]),
             (Some("compacted"), _) => self.compact(payload),
             (Some("event_msg"), Some("task_started")) => self.begin_task(payload),
-            (Some("event_msg"), Some("task_complete" | "turn_aborted")) => self.end_turn(payload),
+            (Some("event_msg"), Some("task_complete")) => self.end_turn(payload, TurnEnd::Finished),
+            (Some("event_msg"), Some("turn_aborted")) => self.end_turn(payload, TurnEnd::Cancelled),
             (Some("event_msg"), Some("token_count")) => self.measure(&payload["info"]["last_token_usage"]),
             (Some("event_msg"), Some("item_completed")) => self.complete(payload),
             _ => {}
@@ -62,11 +63,8 @@ impl Reader {
     }
 
     /// No record of this run will follow.
-    pub(super) fn close(&mut self, failed: bool) {
-        if failed {
-            self.confirm_turn();
-        }
-        self.end_task(failed, None);
+    pub(super) fn close(&mut self, end: TurnEnd) {
+        self.end_task(end, None);
     }
 
     /// Drops the steps so far, which have been stored before.
@@ -101,21 +99,22 @@ impl Reader {
         }
     }
 
-    fn end_turn(&mut self, end: &Value) {
-        let failed = !end["error"].is_null();
-        if failed {
+    fn end_turn(&mut self, event: &Value, unless_failed: TurnEnd) {
+        let end = if event["error"].is_null() { unless_failed } else { TurnEnd::Failed };
+        if event["error"]["codex_error_info"] == "context_window_exceeded" {
             self.confirm_turn();
-        }
-        if end["error"]["codex_error_info"] == "context_window_exceeded" {
             self.push(Step::Overflowed);
             self.trigger = Some(Trigger::Overflow);
         }
-        self.end_task(failed, end["duration_ms"].is_u64().then(|| count(&end["duration_ms"])));
+        self.end_task(end, event["duration_ms"].is_u64().then(|| count(&event["duration_ms"])));
     }
 
-    fn end_task(&mut self, failed: bool, duration_ms: Option<u32>) {
+    fn end_task(&mut self, end: TurnEnd, duration_ms: Option<u32>) {
+        if end == TurnEnd::Failed {
+            self.confirm_turn();
+        }
         (self.task, self.wraps_a_review) = (None, false);
-        self.push(Step::TurnEnded { failed, duration_ms });
+        self.push(Step::TurnEnded { end, duration_ms });
     }
 
     fn hear(&mut self, record: &Value) {

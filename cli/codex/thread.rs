@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use transom_sdk::bridge::{Launch, Mirror, Step};
+use transom_sdk::bridge::{Launch, Mirror, Step, TurnEnd};
 
 use super::reader::Reader;
 
@@ -56,7 +56,7 @@ impl Thread {
         while self.mirror.bookmark() < self.ours_from {
             let has_more = self.read(self.ours_from)?;
             if self.position >= self.ours_from || !has_more {
-                self.reader.close(false);
+                self.reader.close(TurnEnd::Cancelled);
                 self.ours_from = self.position;
             }
             if let Some(steps) = self.reader.take() {
@@ -75,9 +75,9 @@ impl Thread {
     }
 
     /// Codex has gone, and with it any turn that was open.
-    pub(super) async fn close(&mut self, failed: bool) -> Result<()> {
+    pub(super) async fn close(&mut self, end: TurnEnd) -> Result<()> {
         self.follow().await?;
-        self.reader.close(failed);
+        self.reader.close(end);
         self.store().await
     }
 
@@ -87,7 +87,7 @@ impl Thread {
         while self.position < bookmark {
             ensure!(!self.is_rewritten && self.read(bookmark)?, "its file has been rewritten");
             if self.position >= bookmark {
-                self.reader.close(false);
+                self.reader.close(TurnEnd::Cancelled);
             }
             self.reader.discard();
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use tokio::sync::Mutex;
 use tokio::task::block_in_place;
-use transom_sdk::bridge::Launch;
+use transom_sdk::bridge::{Launch, TurnEnd};
 use transom_sdk::{ToolCall, ToolOutput};
 
 use super::open_files::Inspector;
@@ -54,10 +54,11 @@ impl Threads {
 
     /// Reads each file to its end, and returns what went wrong.
     pub(super) async fn finish(self, crashed: bool) -> BTreeSet<String> {
+        let end = if crashed { TurnEnd::Failed } else { TurnEnd::Cancelled };
         let mut followed = self.shared.lock().await;
         let mut problems = followed.open_unread().await;
         for (id, mut thread) in std::mem::take(&mut followed.by_id) {
-            if let Err(error) = thread.close(crashed).await {
+            if let Err(error) = thread.close(end).await {
                 problems.insert(format!("the end of thread {id} is not reported: {error:#}"));
             }
         }

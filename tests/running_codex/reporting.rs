@@ -88,6 +88,20 @@ fn a_shell_command_and_a_reviews_wrapper_are_no_turns_but_an_early_error_is() {
 }
 
 #[test]
+fn a_turn_that_is_aborted_or_left_open_is_cancelled_and_a_complete_one_is_not() {
+    let server = server_with_rollout();
+    let mut home = with_codex(server.home_of("u-1", "agent"), "0.177.3", WRITES_A_SESSION);
+    let turns = [turn(1, Some("task_complete")), turn(10, Some("turn_aborted")), turn(100, None)];
+    home.write("new", lines(&[meta(), turns.concat()].concat()));
+    home.set("SAMPLE", home.path("new").to_str().unwrap());
+
+    home.ok("codex");
+
+    eventually("every turn is reported", || (counts(&server, ["turns"]) == [3]).then_some(()));
+    assert_eq!(counts(&server, ["cancelled_turns", "failed_turns"]), [2, 0]);
+}
+
+#[test]
 fn what_was_written_without_the_bridge_is_history_and_a_crash_fails_its_turn() {
     let server = server_with_rollout();
     let script = format!("{WRITES_A_SESSION}\nkill -KILL $$");

@@ -72,6 +72,7 @@ fn fails_the_turn(end: impl FnOnce(&mut Sidecar)) -> bool {
     end(&mut sidecar);
     assert_eq!(sidecar.exit_code(), Some(0));
     sidecar.read_to_the_end();
+    assert_ne!(sidecar.told("cancelled").last(), sidecar.told("failed").last());
     sidecar.told("failed").last().unwrap() == true
 }
 

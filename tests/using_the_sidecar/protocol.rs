@@ -108,6 +108,7 @@ fn a_session_that_waits_keeps_its_order_holds_up_no_other_and_can_be_cancelled()
     assert_eq!(sidecar.answer(), json!({"jsonrpc": "2.0", "id": "next_request", "result": null}));
     assert_eq!([0; 2].map(|_| sidecar.answer()["id"].clone()), ["window_use", "cancel_turn"]);
     assert_eq!(sidecar.told("failed"), [false]);
+    assert_eq!(sidecar.told("cancelled"), [true]);
 }
 
 #[test]

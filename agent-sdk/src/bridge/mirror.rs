@@ -5,7 +5,7 @@ use std::sync::Arc;
 use transom_events::EventKind;
 
 use super::reflect::{Memory, reflect};
-use super::{Launch, Step, handover};
+use super::{Launch, Step, TurnEnd, handover};
 use crate::client::{Client, now_ms};
 use crate::error::{Error, ErrorKind, Result};
 use crate::session::log::{Attribution, Record, Reflection};
@@ -41,7 +41,7 @@ impl Mirror {
 
         let attribution = launch.attribution(mirror.state.attribution.session.as_deref());
         let begin = |writer: &mut Writer<'_>, _: &mut Memory| {
-            writer.end_turn(true, writer.changes.at_ms);
+            writer.end_turn(TurnEnd::Failed, writer.changes.at_ms);
             writer.state.setup = launch.setup.clone();
             writer.record(Record::Mirrored { what: Reflection::Relaunched { attribution } });
             writer.report(EventKind::Exposure);

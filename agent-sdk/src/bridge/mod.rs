@@ -10,6 +10,7 @@ mod mirror;
 mod reflect;
 mod step;
 
+pub use crate::session::report::TurnEnd;
 pub use access::Access;
 pub use launch::{Launch, Policy};
 pub use mirror::Mirror;

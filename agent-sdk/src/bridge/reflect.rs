@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use transom_events::{Compaction, CompactionOutcome, EventKind, Retrieval, Strategy, WindowSwitch};
 
-use super::{Compacted, Step};
+use super::{Compacted, Step, TurnEnd};
 use crate::compaction::identifiers_lost;
 use crate::item::{Content, Item, Source};
 use crate::session::log::{Cause, Effect, NO_ITEM, Record, Reflection};
@@ -40,7 +40,7 @@ pub(super) fn reflect<'a>(
                     Arc::new(Setup { model: model.clone(), ..(*writer.state.setup).clone() });
             }
             Step::TurnBegan => {
-                writer.end_turn(true, now_ms);
+                writer.end_turn(TurnEnd::Failed, now_ms);
                 writer.record(Record::TurnBegan { request: NO_ITEM, at_ms: now_ms });
             }
             Step::Item(item) => log(writer, memory, item),
@@ -50,9 +50,9 @@ pub(super) fn reflect<'a>(
                 count_answer(writer, tool, memory.retrievals.remove(call_id), *failed, *duration_ms);
             }
             Step::Compacted(compacted) => open_window(writer, compacted),
-            Step::TurnEnded { failed, duration_ms } => {
+            Step::TurnEnded { end, duration_ms } => {
                 let began_ms = writer.state.lasting.turn.as_ref().map_or(now_ms, |turn| turn.began_ms);
-                writer.end_turn(*failed, duration_ms.map_or(now_ms, |lasted| began_ms + i64::from(lasted)));
+                writer.end_turn(*end, duration_ms.map_or(now_ms, |lasted| began_ms + i64::from(lasted)));
             }
         }
     }

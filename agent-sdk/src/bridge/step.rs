@@ -2,6 +2,7 @@
 
 use transom_events::{Strategy, Trigger};
 
+use super::TurnEnd;
 use crate::agent::Model;
 use crate::item::Item;
 use crate::request::Usage;
@@ -34,8 +35,8 @@ pub enum Step {
     Compacted(Compacted),
     /// The open turn ended, if there was one.
     TurnEnded {
-        /// A cancelled turn has not failed.
-        failed: bool,
+        /// How.
+        end: TurnEnd,
         /// Left out, it lasted until now.
         duration_ms: Option<u32>,
     },

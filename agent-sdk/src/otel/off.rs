@@ -10,6 +10,7 @@ use crate::agent::Parts;
 use crate::error::{ErrorKind, Result};
 use crate::provider::ProviderError;
 use crate::request::{Reply, Request};
+use crate::session::report::TurnEnd;
 use crate::session::settings::Settings;
 use crate::session::state::State;
 use crate::tools::{Answer, BuiltIn};
@@ -46,7 +47,7 @@ impl Observer {
     pub(crate) fn begin_turn(&mut self, _: &State) {}
     pub(crate) fn finish_turn(&mut self, _: &TurnReport) {}
     pub(crate) fn blame(&mut self, _: ErrorKind) {}
-    pub(crate) fn stop_turn(&mut self, _: bool, _: &TurnReport) {}
+    pub(crate) fn stop_turn(&mut self, _: TurnEnd, _: &TurnReport) {}
     pub(crate) fn drop_step(&mut self) {}
     pub(crate) fn begin_call(&mut self, _: &Request, _: &State) {}
     pub(crate) fn finish_call(&mut self, _: &Result<Reply, ProviderError>) {}

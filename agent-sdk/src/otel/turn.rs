@@ -6,6 +6,7 @@ use opentelemetry::trace::SpanKind;
 use super::{Observer, names, number, window};
 use crate::TurnReport;
 use crate::error::ErrorKind;
+use crate::session::report::TurnEnd;
 use crate::session::state::State;
 
 impl Observer {
@@ -32,15 +33,17 @@ impl Observer {
         self.blamed = Some(kind);
     }
 
-    /// Ends whatever is open, as failed or else as cancelled.
-    pub(crate) fn stop_turn(&mut self, failed: bool, tally: &TurnReport) {
+    /// Ends whatever is open. What is dropped counts as cancelled.
+    pub(crate) fn stop_turn(&mut self, end: TurnEnd, tally: &TurnReport) {
         let error_type = self.blamed.take().map_or("panic", ErrorKind::as_str);
         if let Some(turn) = &self.turn {
             turn.describe(|| counts(tally));
         }
         for operation in [self.call.take(), self.compaction.take(), self.turn.take()].into_iter().flatten() {
-            if failed {
-                operation.fail(error_type);
+            match end {
+                TurnEnd::Finished => operation.end("ok"),
+                TurnEnd::Cancelled => drop(operation),
+                TurnEnd::Failed => operation.fail(error_type),
             }
         }
     }

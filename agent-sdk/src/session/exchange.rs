@@ -9,6 +9,7 @@ use super::log::{Count, Record};
 use super::next::{Next, next};
 use super::overflow::Refused;
 use super::prompt::Prompt;
+use super::report::TurnEnd;
 use super::{Session, reply};
 use crate::error::{Error, ErrorKind, Result};
 use crate::item::{Item, Source};
@@ -177,7 +178,7 @@ impl Session {
         let ended = self.write(|writer| {
             let items = items.into_iter().map(|item| writer.log_item(item)).collect();
             writer.record(Record::Replied { items, usage, count, repeated_calls });
-            writer.state.round.is_empty().then(|| writer.end_turn(false, writer.changes.at_ms))
+            writer.state.round.is_empty().then(|| writer.end_turn(TurnEnd::Finished, writer.changes.at_ms))
         });
         match ended.await? {
             Some(report) => {

@@ -41,6 +41,7 @@ pub use open::SessionBuilder;
 #[cfg(feature = "unstable-bridge")]
 pub(crate) use refresh::attribution;
 pub(crate) use refresh::end_crashed_turns;
+use report::TurnEnd;
 use settings::Settings;
 use state::State;
 pub use turn::Turn;
@@ -126,16 +127,23 @@ impl Session {
     }
 
     /// Ends the open turn, if there is one. Its open tool calls are answered as interrupted, and it
-    /// does not count as failed.
+    /// counts as cancelled, not as failed.
     pub async fn cancel_turn(&mut self) -> Result<()> {
         self.refresh().await?;
-        self.end_turn(false).await
+        self.end_turn(TurnEnd::Cancelled).await
     }
 
     /// The same for a turn that the host could not finish, which counts as failed.
     pub async fn fail_turn(&mut self) -> Result<()> {
         self.refresh().await?;
-        self.end_turn(true).await
+        self.end_turn(TurnEnd::Failed).await
+    }
+
+    /// The same for a replayed turn whose recording stops short of an answer. It counts as neither.
+    #[doc(hidden)]
+    pub async fn finish_turn(&mut self) -> Result<()> {
+        self.refresh().await?;
+        self.end_turn(TurnEnd::Finished).await
     }
 
     /// Has the next [`next_request`](Self::next_request) compact the window, in a turn or between two.
@@ -190,15 +198,15 @@ impl Session {
     /// Ends the spans of a turn that cannot go on.
     fn observe_failure(&mut self, kind: ErrorKind) {
         self.observer.blame(kind);
-        self.observer.stop_turn(true, &self.state.lasting.tally);
+        self.observer.stop_turn(TurnEnd::Failed, &self.state.lasting.tally);
     }
 
-    async fn end_turn(&mut self, failed: bool) -> Result<()> {
-        self.observer.stop_turn(failed, &self.state.lasting.tally);
+    async fn end_turn(&mut self, end: TurnEnd) -> Result<()> {
+        self.observer.stop_turn(end, &self.state.lasting.tally);
         self.drop_compaction();
         self.step = Default::default();
         if self.state.lasting.turn.is_some() {
-            let report = self.write(|writer| writer.end_turn(failed, writer.changes.at_ms)).await?;
+            let report = self.write(|writer| writer.end_turn(end, writer.changes.at_ms)).await?;
             self.announce_end(report);
         }
         self.lock = None;
@@ -208,12 +216,12 @@ impl Session {
     /// Ends the turn as failed, and gives `error` back unless that fails too.
     async fn fail_with(&mut self, error: Error) -> Error {
         self.observer.blame(error.kind());
-        self.end_turn(true).await.err().unwrap_or(error)
+        self.end_turn(TurnEnd::Failed).await.err().unwrap_or(error)
     }
 
     /// Ends the turn from a destructor. The store's thread does the work, ahead of whatever comes next.
-    fn abandon_turn(&mut self, failed: bool) {
-        self.observer.stop_turn(failed, &self.state.lasting.tally);
+    fn abandon_turn(&mut self, end: TurnEnd) {
+        self.observer.stop_turn(end, &self.state.lasting.tally);
         self.drop_compaction();
         self.step = Default::default();
         let Some(lock) = self.lock.take() else { return };
@@ -222,13 +230,13 @@ impl Session {
         self.client.0.store.submit(move |database| {
             let loaded = database.load(key);
             let ended = loaded
-                .and_then(|mut loaded| refresh::end_turn(database, key, &mut loaded.state, failed, ended_ms));
+                .and_then(|mut loaded| refresh::end_turn(database, key, &mut loaded.state, end, ended_ms));
             if let Err(error) = ended {
                 tracing::error!("cannot end a cancelled turn: {}", with_causes(&error));
             }
             drop(lock);
         });
-        self.announce_end(report::turn(&self.state, failed, ended_ms).map(|(report, _)| report));
+        self.announce_end(report::turn(&self.state, end, ended_ms).map(|(report, _)| report));
     }
 
     fn announce_end(&mut self, report: Option<TurnReport>) {
@@ -241,6 +249,6 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.abandon_turn(std::thread::panicking());
+        self.abandon_turn(TurnEnd::on_drop());
     }
 }

@@ -6,6 +6,7 @@ use transom_flags::{Context, FlagSet};
 
 use super::budget::Budget;
 use super::log::{Attribution, Cause};
+use super::report::TurnEnd;
 use super::settings::Settings;
 use super::setup::Setup;
 use super::state::State;
@@ -30,7 +31,7 @@ impl Session {
         self.state = self.client.0.store.run(move |database| resume(database, key, in_turn)).await?;
         if self.state.lasting.turn.is_none() {
             self.lock = None;
-            self.observer.stop_turn(false, &self.state.lasting.tally);
+            self.observer.stop_turn(TurnEnd::Cancelled, &self.state.lasting.tally);
         }
 
         let agent = &self.agent.0;
@@ -131,7 +132,7 @@ fn resume(database: &mut Database, key: SessionKey, in_turn: bool) -> Result<Sta
     let Loaded { mut state, updated_ms } = database.load(key)?;
     if state.lasting.turn.is_some() && !in_turn {
         let _lock = database.lock_turn(key)?;
-        end_turn(database, key, &mut state, true, updated_ms)?;
+        end_turn(database, key, &mut state, TurnEnd::Failed, updated_ms)?;
     }
     Ok(state)
 }
@@ -140,10 +141,10 @@ pub(super) fn end_turn(
     database: &mut Database,
     key: SessionKey,
     state: &mut State,
-    failed: bool,
+    end: TurnEnd,
     ended_ms: i64,
 ) -> Result<()> {
     let mut writer = Writer::new(state, now_ms());
-    writer.end_turn(failed, ended_ms);
+    writer.end_turn(end, ended_ms);
     database.append(key, &writer.changes)
 }

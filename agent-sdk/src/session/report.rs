@@ -6,16 +6,36 @@ use super::log::Attribution;
 use super::state::State;
 use crate::TurnReport;
 
+/// How a turn ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "unstable-bridge"), allow(unreachable_pub))]
+pub enum TurnEnd {
+    /// It ran its course.
+    Finished,
+    /// The host or its user stopped it.
+    Cancelled,
+    /// An error or a crash stopped it.
+    Failed,
+}
+
+impl TurnEnd {
+    /// That of a turn whose owner is being dropped.
+    pub(super) fn on_drop() -> Self {
+        if std::thread::panicking() { Self::Failed } else { Self::Cancelled }
+    }
+}
+
 /// An event of the current window.
 pub(crate) fn event(state: &State, kind: EventKind, strategy: Strategy, now_ms: i64) -> Event {
     build(state, kind, (state.window, strategy, &state.attribution), now_ms)
 }
 
 /// The open turn's counts and its event, which belongs to the window that the turn began in.
-pub(crate) fn turn(state: &State, failed: bool, ended_ms: i64) -> Option<(TurnReport, Event)> {
+pub(crate) fn turn(state: &State, end: TurnEnd, ended_ms: i64) -> Option<(TurnReport, Event)> {
     let turn = state.lasting.turn.as_ref()?;
     let mut report = state.lasting.tally.clone();
-    report.failed = failed;
+    report.failed = end == TurnEnd::Failed;
+    report.cancelled = end == TurnEnd::Cancelled;
     report.duration_ms = milliseconds(turn.began_ms, ended_ms);
     let window = (turn.window, turn.strategy, &turn.attribution);
     Some((report.clone(), build(state, EventKind::Turn(report), window, ended_ms)))

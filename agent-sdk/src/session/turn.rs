@@ -7,6 +7,7 @@ use futures_util::future::BoxFuture;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::Session;
+use super::report::TurnEnd;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hooks::SessionEvent;
 use crate::provider::{BoxedProvider, Deltas, ProviderError};
@@ -71,7 +72,7 @@ struct Managed<'a> {
 
 impl Drop for Managed<'_> {
     fn drop(&mut self) {
-        self.session.abandon_turn(self.failed || std::thread::panicking());
+        self.session.abandon_turn(if self.failed { TurnEnd::Failed } else { TurnEnd::on_drop() });
         self.session.audience.turn = None;
     }
 }

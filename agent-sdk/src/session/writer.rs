@@ -6,7 +6,7 @@ use transom_events::{Event, EventKind, Strategy};
 
 use super::log::{Attribution, Cause, Effect, Lasting, Opening, Record};
 use super::next::reminder_size;
-use super::report;
+use super::report::{self, TurnEnd};
 use super::setup::Setup;
 use super::slot::{Slot, View, share_out};
 use super::state::{Reminder, State};
@@ -126,8 +126,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Ends the open turn, if there is one, and leaves a window that any provider accepts.
-    pub(crate) fn end_turn(&mut self, failed: bool, ended_ms: i64) -> Option<TurnReport> {
-        let (report, event) = report::turn(self.state, failed, ended_ms)?;
+    pub(crate) fn end_turn(&mut self, end: TurnEnd, ended_ms: i64) -> Option<TurnReport> {
+        let (report, event) = report::turn(self.state, end, ended_ms)?;
         for call in self.state.open_calls().cloned().collect::<Vec<_>>() {
             self.answer(&call, ToolOutput::error(INTERRUPTED), Effect::None);
         }
@@ -137,7 +137,7 @@ impl<'a> Writer<'a> {
             let entries = self.state.items.get(&id).map(|item| Slot::whole(item, View::Received).entry);
             self.record(Record::Shown { entries: entries.into_iter().collect() });
         }
-        self.record(Record::TurnEnded { failed });
+        self.record(Record::TurnEnded { failed: report.failed });
         self.changes.events.push(event);
         Some(report)
     }

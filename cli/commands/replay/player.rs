@@ -91,7 +91,7 @@ impl<'a> Player<'a> {
         self.begin_turn(&turn.request, number).await?;
         let outcome = self.play_steps(&turn.steps).await;
         // Where the recording stops at a result, the model never saw that, so no request follows it.
-        self.session.cancel_turn().await?;
+        self.session.finish_turn().await?;
         if let Some(report) = self.session.last_turn() {
             self.played.tally.counters.record(&EventKind::Turn(report.clone()));
         }

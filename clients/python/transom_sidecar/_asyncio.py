@@ -43,7 +43,7 @@ class AsyncSession:
         await self._call("record_output", call=asdict(call), output=output, is_error=is_error)
 
     async def cancel_turn(self) -> None:
-        """Ends the open turn, which does not count as failed."""
+        """Ends the open turn, which counts as cancelled and not as failed."""
         await self._call("cancel_turn")
 
     async def fail_turn(self) -> None:

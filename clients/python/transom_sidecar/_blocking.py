@@ -38,7 +38,7 @@ class Session:
         self._channel.send("record_output", call=asdict(call), output=output, is_error=is_error).result()
 
     def cancel_turn(self) -> None:
-        """Ends the open turn, which does not count as failed."""
+        """Ends the open turn, which counts as cancelled and not as failed."""
         self._channel.send("cancel_turn").result()
 
     def fail_turn(self) -> None:

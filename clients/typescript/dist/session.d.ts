@@ -14,7 +14,7 @@ export declare class Session<Body = Record<string, unknown>> {
     recordReply(request: ModelRequest<Body>, answer: unknown): Promise<Reply>;
     /** Answers one of a reply's calls, in any order. An `Error` tells the model that the tool failed. */
     recordOutput(call: ToolCall, output: string | readonly Part[] | Error): Promise<void>;
-    /** Ends the open turn, which does not count as failed. */
+    /** Ends the open turn, which counts as cancelled and not as failed. */
     cancelTurn(): Promise<void>;
     /** Ends the open turn as failed. */
     failTurn(): Promise<void>;

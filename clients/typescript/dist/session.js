@@ -29,7 +29,7 @@ export class Session {
         const params = output instanceof Error ? { output: output.message, is_error: true } : { output };
         await this.#call("record_output", { call, ...params });
     }
-    /** Ends the open turn, which does not count as failed. */
+    /** Ends the open turn, which counts as cancelled and not as failed. */
     async cancelTurn() {
         await this.#endTurn("cancel_turn");
     }

@@ -37,7 +37,7 @@ export class Session<Body = Record<string, unknown>> {
     await this.#call("record_output", { call, ...params });
   }
 
-  /** Ends the open turn, which does not count as failed. */
+  /** Ends the open turn, which counts as cancelled and not as failed. */
   async cancelTurn(): Promise<void> {
     await this.#endTurn("cancel_turn");
   }

@@ -105,6 +105,7 @@ interface Compaction {
 
 interface TurnReport {
   failed: boolean;
+  cancelled: boolean;
   duration_ms: number;
   model_calls: number;
   tool_calls: number;
