@@ -37,9 +37,7 @@ async fn endure(api: Api, strategy: Strategy) {
         }
     }
 
-    let falls_back = (api, strategy) == (Api::Chat, Strategy::Provider);
-    let outcome = if falls_back { CompactionOutcome::Fallback } else { CompactionOutcome::Ok };
-    assert_eq!(host.recorder.outcomes(), [outcome; COMPACTIONS as usize]);
+    assert_eq!(host.recorder.outcomes(), [CompactionOutcome::Ok; COMPACTIONS as usize]);
     let log = host.log().await;
     assert_eq!(log.iter().filter(|item| item.text().starts_with("top of ")).count(), files);
 

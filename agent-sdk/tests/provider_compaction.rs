@@ -144,7 +144,38 @@ async fn a_model_that_has_not_opted_in_is_never_asked() {
     host.turn("Fix it.", then_done(reads(8, 900))).await;
 
     assert!(host.requests(Purpose::ProviderCompaction).is_empty() && mentions(host.last_request(), SUMMARY));
-    assert_eq!(host.recorder.outcomes(), [Fallback]);
+    assert_eq!(host.recorder.outcomes(), [CompactionOutcome::Ok]);
+    assert!(host.recorder.warnings()[0].contains("not set up for provider compaction"));
+}
+
+#[tokio::test]
+async fn a_window_under_the_providers_least_threshold_is_summarised_and_that_is_no_fallback() {
+    let model = Model::new("m-1", 64_000).provider_compaction(ProviderCompaction::AtThreshold);
+    let mut host = Host::on(&client().await, agent_of(model), provider).await;
+    host.context_window = 64_000;
+    host.turn("Hello.", [say("Hi.")]).await;
+
+    host.compact().await;
+
+    let ended = &host.recorder.compactions()[0];
+    assert_eq!((ended.strategy, ended.outcome), (Strategy::Summary, Some(CompactionOutcome::Ok)));
+}
+
+#[tokio::test]
+async fn a_model_whose_provider_cannot_compact_is_excluded_from_a_rollout_of_that() {
+    let plane = Plane::start().await;
+    let file = "rollouts.r = { set.summary_mode = 'provider', stages = [{ percent = 100 }] }";
+    plane.publish_definitions(&file.parse().unwrap(), |snapshot| snapshot.serve("r", 1, 1));
+    let (client, bare) = (plane.client().await, Model::new("m-1", WINDOW));
+
+    for model in [bare.clone(), bare.provider_compaction(ProviderCompaction::AtThreshold), model(WINDOW)] {
+        Host::on(&client, agent_of(model), plain).await;
+    }
+
+    client.flush().await.unwrap();
+    let events = plane.events();
+    let reasons: Vec<_> = events.iter().map(|event| event["assignments"][0]["reason"].as_str()).collect();
+    assert_eq!(reasons, [Some("unsupported"), Some("unsupported"), None]);
 }
 
 // https://github.com/openai/codex/issues/45401

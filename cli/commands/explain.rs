@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use clap::builder::NonEmptyStringValueParser;
 use serde::Serialize;
-use transom_events::Assignment;
+use transom_events::{Assignment, Exclusion};
 use transom_flags::{Context, Evaluation, FlagSet, Reason, Value, nearest_key};
 use transom_sdk::Config;
 
@@ -157,11 +157,29 @@ fn text(answer: &Answer<'_>) -> String {
     let Explanation { key, value, reason, why, assignment } = &answer.explanation;
     let value = serde_json::json!(value);
     let mut text = format!("{key} is {value} for {} ({reason}).\n{why}", answer.user);
-    if let Some(Assignment { rollout, arm, .. }) = assignment {
-        text += &format!("\nArm in {rollout}: {arm}.");
+    if let Some(Assignment { rollout, arm, reason, .. }) = assignment {
+        text += &match reason {
+            Some(reason) => format!("\nArm in {rollout}: {arm} ({reason}), because {}.", because(*reason)),
+            None => format!("\nArm in {rollout}: {arm}."),
+        };
     }
     if let Some(note) = &answer.note {
         text += &format!("\n{note}");
     }
     text
+}
+
+fn because(reason: Exclusion) -> &'static str {
+    match reason {
+        Exclusion::OptedOut => "the user's own choice differs from the rollout's",
+        Exclusion::OptedIn => "the user chose the rollout's value for themselves",
+        Exclusion::Unsupported => "this build cannot follow a value that the rollout sets",
+        Exclusion::NoEffect => "another flag makes the rollout's values idle",
+        Exclusion::Killed => "one of the rollout's flags is killed",
+        Exclusion::Rule => "a rule decides one of the rollout's flags",
+        Exclusion::Prerequisite => "a prerequisite that the rollout does not set is off",
+        Exclusion::EarlierCohort => "the user is in an earlier stage's cohort",
+        Exclusion::MissingList => "a list of ids that the arms depend on has not been fetched",
+        _ => "it cannot be compared",
+    }
 }

@@ -17,6 +17,8 @@ pub struct Context {
     attributes: Vec<Attribute>,
     /// Oldest first.
     pub(crate) overrides: Vec<Override>,
+    /// Flags that the agent cannot follow: at one value, or else at any.
+    pub(crate) unsupported: Vec<(String, Option<Value>)>,
 }
 
 impl Context {
@@ -28,6 +30,7 @@ impl Context {
             user_and_session: None,
             attributes: vec![Attribute::new("user", CompactString::new(&user))],
             overrides: Vec::new(),
+            unsupported: Vec::new(),
             user: CompactString::new(&user),
         }
     }
@@ -57,6 +60,15 @@ impl Context {
     pub fn with_override(mut self, key: impl Into<String>, value: impl Into<Value>) -> Self {
         let value = value.into();
         self.overrides.push(Override { key: key.into(), widened: value.widened(), value });
+        self
+    }
+
+    /// Says that the agent cannot follow this value of a flag, or with `None` any value of it. That excludes
+    /// it from a rollout that sets one. To keep the comparison fair, this must not depend on its arm.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn unable_to_follow(mut self, key: impl Into<String>, value: Option<Value>) -> Self {
+        self.unsupported.push((key.into(), value));
         self
     }
 

@@ -68,6 +68,18 @@ fn a_summary_prompt_too_long_to_pass_on_is_not_followed() {
 }
 
 #[test]
+fn a_rollout_of_a_prompt_that_is_too_long_excludes_the_control_arm_too() {
+    let set = format!("set.summary_prompt = '{}'", "b".repeat(20_001));
+    let server = server_with(&format!(
+        "[rollouts.fresh-windows]\n{set}\nstages = [{{ percent = 0.001, bake = '1d' }}]"
+    ));
+
+    user_of(&server).ok("codex");
+
+    wait_for_excluded_turns(&server, 1);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn codex_runs_plainly_if_our_options_overfill_its_command_line() {
     // A quarter of this stack is 1 MiB, which holds the ten words but not our 120 kB as well.

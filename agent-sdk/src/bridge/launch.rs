@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use transom_events::{Arm, Strategy};
-use transom_flags::{Context, FlagSet};
+use transom_events::{Arm, Exclusion, Strategy};
+use transom_flags::{Context, FlagSet, Value};
 
 use super::Mirror;
 use crate::client::Client;
@@ -86,10 +86,16 @@ impl SessionBuilder {
             ("reminder_message_template", &mut settings.reminder_template, longest_wording),
             ("summary_prompt", &mut settings.summary_prompt, longest_prompt),
         ];
-        for (key, text, longest) in texts.into_iter().filter(|(_, text, longest)| text.len() > *longest) {
-            warnings.push(format!("`{key}` is over {longest} bytes, so the built-in text is used"));
-            ignored.push(key.to_owned());
-            text.clear();
+        for (key, text, longest) in texts {
+            // By the rollout's text and not this session's, which only one arm has.
+            let tried = flags.rollout_value(key).and_then(Value::as_str).unwrap_or_default();
+            if tried.trim().len() > longest {
+                ignored.push(key.to_owned());
+            }
+            if text.len() > longest {
+                warnings.push(format!("`{key}` is over {longest} bytes, so the built-in text is used"));
+                text.clear();
+            }
         }
         settings.summary_mode = Strategy::Summary;
         let setup = Arc::new(Setup::new(&self.agent.0, &[], settings, keeps_history));
@@ -142,17 +148,15 @@ impl Launch {
     /// and is excluded wherever this launch's flags are not that session's.
     pub(super) fn attribution(&self, session: Option<&str>) -> Attribution {
         let session = session.unwrap_or(&self.session);
-        let served = self.flags.assignments(&self.context);
-        let ignored = self.ignored.iter().filter_map(|key| self.flags.assignment_for(key, &self.context));
-        let ignored: Vec<String> = ignored.map(|assignment| assignment.rollout).collect();
+        let ignore = |context: Context, key| context.unable_to_follow(key, None);
+        let context = self.ignored.iter().fold(self.context.clone(), ignore);
+        let served = self.flags.assignments(&context);
 
-        let mut attribution = attribution(&self.flags, &self.context.clone().session(session));
+        let mut attribution = attribution(&self.flags, &context.session(session));
         for assignment in &mut attribution.assignments {
-            if session.starts_with(ADOPTED)
-                || !served.contains(assignment)
-                || ignored.contains(&assignment.rollout)
-            {
-                assignment.arm = Arm::Excluded;
+            let is_astray = session.starts_with(ADOPTED) || !served.contains(assignment);
+            if is_astray && assignment.arm != Arm::Excluded {
+                *assignment = assignment.clone().excluded(Exclusion::Other);
             }
         }
         Attribution { session: Some(session.to_owned()), ..attribution }

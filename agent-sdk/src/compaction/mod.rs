@@ -29,6 +29,7 @@ use crate::tools::{BuiltIn, Note};
 use draft::Draft;
 use incremental::Incremental;
 use provider::Provided;
+pub(crate) use provider::provider_can_compact;
 use summary::Summary;
 
 /// The window that is ending, under the flags as they were when its compaction began.
@@ -39,6 +40,15 @@ pub(crate) struct Ending<'a> {
 }
 
 impl Ending<'_> {
+    /// How it is to end. A window that does not suit the provider is summarised, and since nothing has gone
+    /// wrong that is no fallback. `is_offered` says that the provider has compacted it already.
+    pub(crate) fn strategy(&self, is_offered: bool) -> Strategy {
+        match self.state.setup.strategy(self.settings) {
+            Strategy::Provider if !is_offered && !Provided::new(self).is_suitable(self) => Strategy::Summary,
+            chosen => chosen,
+        }
+    }
+
     /// The host asked after a turn failed, so it may be something in this window that the provider refuses.
     fn is_rescue(&self) -> bool {
         self.trigger == Trigger::Manual && self.state.lasting.last_turn_failed
@@ -86,10 +96,8 @@ impl Plan {
         let mut plan = Self { way, fell_back: None };
         match (&plan.way, offered) {
             (Way::Provider(_), Some(reply)) => plan.answer(ending, Ok(reply)),
-            (Way::Provider(provided), None) => {
-                if let Some(obstacle) = provided.obstacle(ending) {
-                    plan.fall_back(ending, obstacle.to_owned());
-                }
+            (Way::Provider(_), None) if ending.state.lasting.gauge.block_refused => {
+                plan.fall_back(ending, "the provider refused its last block".to_owned());
             }
             _ => {}
         }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::Ending;
 use super::draft::{Draft, covered_by, in_order, is_raw};
 use super::summary::NewestStep;
-use crate::agent::ProviderCompaction;
+use crate::agent::{Model, ProviderCompaction};
 use crate::item::{Item, OpaqueKind, Source};
 use crate::provider::ProviderError;
 use crate::request::{Purpose, Reply};
@@ -29,22 +29,17 @@ impl Provided {
         Self { newest: NewestStep::find(ending), block: None }
     }
 
-    /// Why the provider cannot be asked, if it cannot.
-    pub(super) fn obstacle(&self, ending: &Ending<'_>) -> Option<&'static str> {
+    /// Whether this window is one that the provider could compact at all.
+    pub(super) fn is_suitable(&self, ending: &Ending<'_>) -> bool {
         let (state, budget) = (ending.state, ending.budget());
         let size = Prompt::of_window(state, Purpose::ProviderCompaction, self.newest.start).size;
-        match state.setup.model.provider_compaction {
-            None => Some("the model is not set up for provider compaction"),
-            Some(_) if state.lasting.gauge.block_refused => Some("the provider refused its last block"),
-            Some(_) if size > budget.limit.min(budget.window) => Some("the history is over the window"),
-            Some(ProviderCompaction::AtThreshold) if size <= LEAST_THRESHOLD => {
-                Some("the history is under the provider's least threshold")
-            }
-            Some(_) if !self.newest.older(state).iter().any(|slot| is_raw(state, slot)) => {
-                Some("only the newest step is left to shorten")
-            }
-            Some(_) => None,
-        }
+        let is_asked_at_this_size = match state.setup.model.provider_compaction {
+            None => false,
+            Some(ProviderCompaction::AtThreshold) => size > LEAST_THRESHOLD,
+            Some(_) => true,
+        };
+        let has_history = self.newest.older(state).iter().any(|slot| is_raw(state, slot));
+        is_asked_at_this_size && has_history && size <= budget.limit.min(budget.window)
     }
 
     pub(super) fn prompt(&self, ending: &Ending<'_>) -> Option<Prompt> {
@@ -125,6 +120,15 @@ impl Provided {
         interrupted.retain(|slot| !is_kept(&slot.item));
         let round = self.newest.carry(ending.state, &mut draft);
         [block, in_order([interrupted, open, round])].concat()
+    }
+}
+
+/// Whether any window of this model could be compacted by its provider.
+pub(crate) fn provider_can_compact(model: &Model) -> bool {
+    match model.provider_compaction {
+        None => false,
+        Some(ProviderCompaction::AtThreshold) => model.context_window > LEAST_THRESHOLD,
+        Some(_) => true,
     }
 }
 

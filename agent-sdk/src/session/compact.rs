@@ -16,7 +16,7 @@ use super::state::State;
 use super::writer::Writer;
 use super::{Session, reply};
 use crate::client::now_ms;
-use crate::compaction::{Ending, Plan, Rebuilt, identifiers_lost};
+use crate::compaction::{Ending, Plan, Rebuilt, identifiers_lost, provider_can_compact};
 use crate::error::{Error, ErrorKind, Result, with_causes};
 use crate::hooks::{Compaction, CompactionStatus, SessionEvent, Verdict};
 use crate::item::Source;
@@ -80,18 +80,20 @@ impl Progress {
 impl Session {
     pub(super) async fn start_compaction(&mut self, trigger: Trigger) -> Result<()> {
         self.observer.begin_compaction(trigger, &self.state);
+        self.warn_if_provider_cannot_compact();
+        let offered = self.step.offered.take();
+        let ending = Ending { state: &self.state, settings: &self.settings, trigger };
         let shown = Compaction {
             status: CompactionStatus::Started,
             session: self.id().to_owned(),
             window: self.state.window,
-            strategy: self.state.setup.strategy(&self.settings),
+            strategy: ending.strategy(offered.is_some()),
             trigger,
             tokens_before: self.state.size(),
             tokens_after: None,
             outcome: None,
             problem: None,
         };
-        let offered = self.step.offered.take();
         let summary_tokens = offered.as_ref().and_then(Reply::usage).map_or(0, |usage| usage.output_tokens);
         let mut progress = Progress { shown, started_ms: now_ms(), summary_tokens, outage: None };
         for hooks in self.agent.0.hooks.clone() {
@@ -103,15 +105,23 @@ impl Session {
         }
         // A hook may have waited for a person, and a kill must not.
         self.follow_flags();
-        progress.shown.strategy = self.state.setup.strategy(&self.settings);
-        self.observer.choose_strategy(progress.shown.strategy);
-
         let settings = self.settings.clone();
         let ending = Ending { state: &self.state, settings: &settings, trigger };
+        progress.shown.strategy = ending.strategy(offered.is_some());
+        self.observer.choose_strategy(progress.shown.strategy);
+
         let plan = Plan::new(progress.shown.strategy, &ending, offered.as_ref());
         self.notify(SessionEvent::ContextCompaction(progress.shown.clone()));
         self.compacting = Some(Running { progress, settings, plan });
         Ok(())
+    }
+
+    fn warn_if_provider_cannot_compact(&mut self) {
+        let setup = &self.state.setup;
+        if setup.strategy(&self.settings) == Strategy::Provider && !provider_can_compact(&setup.model) {
+            let warning = "the model is not set up for provider compaction, so `summary` is used";
+            self.warn_once(vec![warning.to_owned()]);
+        }
     }
 
     /// The provider has compacted in place of answering. The lifecycle runs as ever, and can still veto.

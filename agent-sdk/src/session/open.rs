@@ -1,6 +1,6 @@
 //! Creates a session, or finds the one to resume.
 
-use transom_events::{EventKind, MAX_ID_BYTES};
+use transom_events::{EventKind, MAX_ID_BYTES, Strategy};
 use transom_flags::{Context, Value};
 
 use super::Session;
@@ -10,6 +10,7 @@ use super::settings::Settings;
 use super::writer::{Changes, Writer};
 use crate::agent::Agent;
 use crate::client::{Client, now_ms};
+use crate::compaction::provider_can_compact;
 use crate::error::{Error, ErrorKind, Result};
 use crate::otel::Observer;
 use crate::store::{Database, SessionKey};
@@ -118,7 +119,11 @@ impl SessionBuilder {
         for (key, value) in &self.overrides {
             context = context.with_override(key, value.clone());
         }
-        context.session(id).attribute("model", self.agent.0.model.name.as_str())
+        let model = &self.agent.0.model;
+        if !provider_can_compact(model) {
+            context = context.unable_to_follow("summary_mode", Some(Strategy::Provider.as_str().into()));
+        }
+        context.session(id).attribute("model", model.name.as_str())
     }
 }
 

@@ -1,8 +1,8 @@
-//! Where a unit stands in a rollout, and whether it may be compared.
+//! Where a unit stands in a rollout.
 
-use transom_events::{Arm, Assignment};
+use transom_events::{Arm, Assignment, Exclusion};
 
-use super::{FlagSet, Prerequisite};
+use super::FlagSet;
 use crate::bucket::{Bucketing, Percent};
 use crate::context::Context;
 use crate::definitions::{SessionKey, Unit};
@@ -21,9 +21,10 @@ pub(super) struct Rollout {
     pub(super) earlier_cohorts: Vec<usize>,
     pub(super) percent: Percent,
     pub(super) bucketing: Bucketing,
-    /// This agent cannot tell the arms apart as the rest of the fleet does: it lacks a list that
-    /// they depend on, or cannot serve one of the values.
-    pub(super) unsure: bool,
+    /// This agent does not understand one of its values or cohorts.
+    pub(super) unsupported: bool,
+    /// This agent lacks a list that the arms depend on.
+    pub(super) lacks_a_list: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,25 +86,19 @@ impl FlagSet {
     }
 
     fn assign(&self, rollout: &Rollout, context: &Context) -> Option<Assignment> {
-        let arm = match self.place(rollout, context) {
+        let placement = self.place(rollout, context);
+        let exclusion = match placement {
             Placement::OutsideAudience(_) => return None,
-            Placement::EarlierCohort(_) => Arm::Excluded,
-            _ if rollout.unsure || self.is_decided_elsewhere(rollout, context) => Arm::Excluded,
-            placement if placement.is_treated() => Arm::Treatment,
-            _ => Arm::Control,
+            Placement::EarlierCohort(_) => {
+                self.exclusion(rollout, context).or(Some(Exclusion::EarlierCohort))
+            }
+            Placement::StageCohort(_) | Placement::Bucket { .. } => self.exclusion(rollout, context),
         };
-        Some(Assignment::new(rollout.name.clone(), rollout.attempt, rollout.stage, arm))
-    }
-
-    /// Never looks at the rollout's bucket, or the arms would lose different kinds of unit.
-    fn is_decided_elsewhere(&self, rollout: &Rollout, context: &Context) -> bool {
-        let blocks = |prerequisite: &Prerequisite| match prerequisite {
-            Prerequisite::Flag(position) if rollout.flags.contains(position) => false,
-            outside => self.unmet(outside, context).is_some(),
-        };
-        rollout.flags.iter().any(|&position| {
-            self.decide_ahead_of_rollout(position, context).is_some()
-                || self.flags[position].prerequisites.iter().any(blocks)
+        let arm = if placement.is_treated() { Arm::Treatment } else { Arm::Control };
+        let assignment = Assignment::new(rollout.name.clone(), rollout.attempt, rollout.stage, arm);
+        Some(match exclusion {
+            Some(reason) => assignment.excluded(reason),
+            None => assignment,
         })
     }
 }

@@ -11,6 +11,7 @@ use crate::condition::Matcher;
 use crate::definitions::{self, SessionKey};
 use crate::id_list::{IdList, Salt};
 use crate::key::KeyMap;
+use crate::settings::{idle_while, is_known_value};
 use crate::snapshot::{CohortPart, FlagPart, Part, RolloutPart, Snapshot};
 use crate::value::Value;
 
@@ -34,7 +35,7 @@ impl FlagSet {
             set.add_rollout(name, part);
         }
         for position in 0..set.rollouts.len() {
-            set.rollouts[position].unsure |= set.lacks_a_list(&set.rollouts[position]);
+            set.rollouts[position].lacks_a_list = set.lacks_a_list(&set.rollouts[position]);
         }
         set
     }
@@ -42,6 +43,7 @@ impl FlagSet {
     fn flag(&self, key: &str, part: &FlagPart, all: &[(&String, &FlagPart)]) -> Flag {
         let numbered = part.rules.iter().zip(1..);
         let rules = numbered.filter_map(|(rule, number)| self.rule(number, rule.known()?, &part.default));
+        let idlers = idle_while(key).filter_map(|(other, value)| Some((*self.positions.get(other)?, value)));
         Flag {
             key: key.to_owned(),
             default: part.default.clone(),
@@ -51,6 +53,7 @@ impl FlagSet {
             rules: rules.collect(),
             bucketing: Bucketing::new(key),
             rollout: None,
+            idle_while: idlers.collect(),
         }
     }
 
@@ -98,6 +101,7 @@ impl FlagSet {
             cohort.is_some() == part.cohort.is_some() && earlier_cohorts.len() == part.earlier_cohorts.len();
 
         let mut flags = Vec::new();
+        let mut knows_values = true;
         for (key, value) in known(&part.set) {
             let Some(&position) = self.positions.get(key) else {
                 continue;
@@ -106,13 +110,15 @@ impl FlagSet {
             if flag.rollout.is_none() && value.has_type_of(&flag.default) {
                 flag.rollout = Some((self.rollouts.len(), value.clone()));
                 flags.push(position);
+                knows_values &= is_known_value(&flag.key, value);
             }
         }
         self.rollouts.push(Rollout {
             name: name.to_owned(),
             attempt: part.attempt,
             stage: part.stage,
-            unsure: !knows_cohorts || flags.len() < part.set.len(),
+            unsupported: !knows_cohorts || !knows_values || flags.len() < part.set.len(),
+            lacks_a_list: false,
             flags,
             unit: part.unit,
             session_key: part.session_key.unwrap_or(SessionKey::Session),
@@ -124,7 +130,7 @@ impl FlagSet {
         });
     }
 
-    /// Whether a missing list bears on any of the rollout's flags or their prerequisites.
+    /// Whether a missing list bears on any of the rollout's flags, their prerequisites or what idles them.
     fn lacks_a_list(&self, rollout: &Rollout) -> bool {
         let mut flags = rollout.flags.clone();
         for prerequisite in rollout.flags.iter().flat_map(|&flag| &self.flags[flag].prerequisites) {
@@ -132,6 +138,8 @@ impl FlagSet {
                 flags.push(*position);
             }
         }
+        let idlers = rollout.flags.iter().flat_map(|&flag| &self.flags[flag].idle_while);
+        flags.extend(idlers.map(|(position, _)| *position));
         let mut cohorts = Vec::new();
         for flag in flags.into_iter().map(|position| &self.flags[position]) {
             cohorts.extend(flag.rules.iter().filter_map(|rule| rule.cohort));

@@ -3,6 +3,7 @@
 mod arms;
 mod compile;
 mod evaluation;
+mod exclusion;
 mod refusal;
 
 use foldhash::HashSet;
@@ -42,6 +43,8 @@ struct Flag {
     bucketing: Bucketing,
     /// The position of the serving rollout that sets it, and the value for treated units.
     rollout: Option<(usize, Value)>,
+    /// Other flags, each with the value that makes this one idle.
+    idle_while: Vec<(usize, Value)>,
 }
 
 #[derive(Debug)]
@@ -85,14 +88,13 @@ impl FlagSet {
 
     /// A flag's value for this context, by key or alias in any spelling. `None` for an unknown key.
     pub fn evaluate<'a>(&'a self, key: &str, context: &'a Context) -> Option<Evaluation<'a>> {
-        let position = *self.positions.get(key)?;
-        let flag = &self.flags[position];
-        let unmet = flag.prerequisites.iter().find_map(|required| self.unmet(required, context));
-        let (value, cause) = match unmet {
-            Some(required) if !flag.killed => (flag.default.off(), Cause::Prerequisite(required)),
-            _ => self.decide(position, context),
-        };
-        Some(Evaluation { key: &flag.key, value, cause })
+        Some(self.evaluate_at(*self.positions.get(key)?, context))
+    }
+
+    /// The value that a serving rollout gives this flag for the units that it treats.
+    #[doc(hidden)]
+    pub fn rollout_value(&self, key: &str) -> Option<&Value> {
+        self.treated_value(*self.positions.get(key)?)
     }
 
     /// Whether this flag's kill switch is on.
@@ -111,6 +113,16 @@ impl FlagSet {
     #[doc(hidden)]
     pub fn deployment(&self) -> String {
         self.salt.deployment()
+    }
+
+    fn evaluate_at<'a>(&'a self, position: usize, context: &'a Context) -> Evaluation<'a> {
+        let flag = &self.flags[position];
+        let unmet = flag.prerequisites.iter().find_map(|required| self.unmet(required, context));
+        let (value, cause) = match unmet {
+            Some(required) if !flag.killed => (flag.default.off(), Cause::Prerequisite(required)),
+            _ => self.decide(position, context),
+        };
+        Evaluation { key: &flag.key, value, cause }
     }
 
     /// The order of precedence, prerequisites aside.

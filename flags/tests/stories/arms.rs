@@ -1,4 +1,4 @@
-use transom_events::{Arm, Assignment};
+use transom_events::{Arm, Assignment, Exclusion};
 use transom_flags::{Context, FlagSet, SessionKey};
 
 use crate::{EXAMPLE, big_cohort, compile, definitions, is_on, users};
@@ -18,6 +18,9 @@ fn a_cohort_is_treated_in_its_stage_and_later_keeps_the_value_uncompared() {
     assert_eq!(arm(&at_stage(1), &other), Some(Arm::Control));
 
     assert_eq!(arm(&at_stage(2), &member), Some(Arm::Excluded));
+    assert_eq!(at_stage(2).assignments(&member)[0].reason, Some(Exclusion::EarlierCohort));
+    let opted_out = member.clone().with_override("token_budget", false);
+    assert_eq!(at_stage(2).assignments(&opted_out)[0].reason, Some(Exclusion::OptedOut));
     assert!(is_on(&at_stage(2), "use_history_notes_history", &member));
 }
 
@@ -122,7 +125,7 @@ fn a_missing_list_holds_up_no_kill_and_misfiles_no_evidence() {
 
     assert!(!is_on(&waiting, "other", &Context::new("u-1")));
     for user in users(1_050).skip(1_001) {
-        assert_eq!(arm(&waiting, &user), Some(Arm::Excluded));
+        assert_eq!(waiting.assignments(&user)[0].reason, Some(Exclusion::MissingList));
         assert_ne!(arm(&whole, &user), Some(Arm::Excluded));
     }
 }

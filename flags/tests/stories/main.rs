@@ -6,6 +6,7 @@ mod checking;
 mod cohort_files;
 mod differences;
 mod evaluating;
+mod exclusions;
 mod generated;
 mod large_files;
 mod properties;
