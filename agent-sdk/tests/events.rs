@@ -47,7 +47,7 @@ async fn all_six_events_carry_their_fields_and_no_text() {
     let event = |window: u32, mut own: Value| {
         let shared = json!({
             "user": host.client.flags().opaque_user("u-17"), "session": "s-1", "window": window,
-            "strategy": "fresh_window", "model": "m-1",
+            "strategy": "fresh_window", "model": "m-1", "deployment": host.client.flags().deployment(),
             "assignments": [{"rollout": "fresh-windows", "attempt": 1, "stage": 4, "arm": "treatment"}],
         });
         own.as_object_mut().unwrap().extend(shared.as_object().unwrap().clone());

@@ -7,6 +7,7 @@ mod bad_summaries;
 mod config;
 mod counting;
 mod cuts;
+mod deployments;
 mod endurance;
 mod events;
 mod flags;

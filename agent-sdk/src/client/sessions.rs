@@ -77,7 +77,8 @@ fn as_session(items: Vec<Item>) -> Result<(String, Changes)> {
 
     let (settings, _) = Settings::read(shipped_flags(), &Context::new(IMPORTED));
     let setup = Setup::new(&Agent::new(Model::new(IMPORTED, 1_000_000)).0, &[], settings, false);
-    let attribution = Attribution { user: IMPORTED.to_owned(), assignments: Vec::new(), session: None };
+    let attribution =
+        Attribution { user: IMPORTED.to_owned(), assignments: Vec::new(), deployment: None, session: None };
     let (mut changes, _) = Changes::first_window(id.as_str().into(), attribution, Arc::new(setup), now_ms());
     changes.items = items.into_iter().zip(1..).map(|(item, id)| (1, Item { id, ..item })).collect();
     Ok((id, changes))

@@ -5,6 +5,7 @@ use transom_events::{Assignment, Strategy, Trigger};
 
 use super::gauge::Gauge;
 use super::overflow::Refused;
+use super::settings::Settings;
 use super::slot::Entry;
 use crate::TurnReport;
 use crate::request::Usage;
@@ -39,7 +40,7 @@ impl Opening {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Cause {
     Start,
-    /// Another model, other tools, or a provider that refused its own blocks.
+    /// Another model, other tools or guidance, or a provider that refused its own blocks.
     Change,
     Compaction(Strategy),
 }
@@ -49,9 +50,19 @@ pub(crate) enum Cause {
 pub(crate) struct Attribution {
     pub user: String,
     pub assignments: Vec<Assignment>,
+    /// The deployment whose flags made them. Release 0.1 stored none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployment: Option<String>,
     /// For a mirror, the id that is reported in place of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
+}
+
+impl Attribution {
+    /// Whether both name one user in the same arms. A user's hash differs from deployment to deployment.
+    pub(crate) fn counts_like(&self, other: &Self) -> bool {
+        self.user == other.user && self.assignments == other.assignments
+    }
 }
 
 /// The state that passes from window to window.
@@ -133,6 +144,11 @@ pub(crate) enum Record {
     },
     /// The session was opened again, perhaps on a server that has changed since.
     Resumed,
+    /// The window goes on under other arms and flags, which leave its prompt as it is.
+    Reassigned {
+        attribution: Attribution,
+        settings: Box<Settings>,
+    },
     Mirrored {
         what: Reflection,
     },

@@ -1,5 +1,6 @@
 //! A conversation with a model. `next` decides what is due, `writer` applies it, and the files that
-//! extend [`Session`] carry it out: `open`, `refresh`, `exchange`, `calls`, `compact` and `turn`.
+//! extend [`Session`] carry it out: `open`, `refresh`, `reassign`, `exchange`, `calls`, `compact` and
+//! `turn`.
 
 pub(crate) mod budget;
 mod calls;
@@ -12,6 +13,7 @@ mod open;
 mod overflow;
 mod project_files;
 pub(crate) mod prompt;
+mod reassign;
 mod refresh;
 pub(crate) mod reply;
 pub(crate) mod report;
@@ -114,6 +116,7 @@ impl Session {
     pub async fn begin_turn(&mut self, input: impl Into<Input>) -> Result<()> {
         let request = Item::message(Role::User, input.into().0);
         self.cancel_turn().await?;
+        self.reassign_if_due().await?;
         self.check_request(&request)?;
 
         let key = self.key;

@@ -91,11 +91,16 @@ impl SessionBuilder {
             last_turn: None,
         };
         session.refresh().await?;
+        let stored = session.state.attribution.clone();
+        session.reassign_if_due().await?;
+        let is_exposed = !session.state.attribution.counts_like(&stored);
         let announce = |writer: &mut Writer<'_>| {
             if writer.state.lasting.gauge.doubts_window() {
                 writer.record(Record::Resumed);
             }
-            writer.report(EventKind::Exposure);
+            if !is_exposed {
+                writer.report(EventKind::Exposure);
+            }
         };
         session.write(announce).await?;
         for warning in session.client.take_config_warnings() {

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use transom_events::Trigger;
 use transom_flags::{Context, FlagSet};
 
 use super::budget::Budget;
-use super::log::{Attribution, Cause};
+use super::log::{Attribution, Cause, Record};
 use super::report::TurnEnd;
 use super::settings::Settings;
 use super::setup::Setup;
@@ -54,9 +55,13 @@ impl Session {
             logged = self.client.0.store.run(read).await?;
         }
         let (slots, attribution) = (unfold::plain_window(&self.state, &setup, &logged), self.attribution());
+        let asked_by_host = self.state.asked.filter(|&trigger| trigger == Trigger::Manual);
         self.write(|writer| {
             writer.state.lasting.gauge.block_refused |= refused && folded.is_some();
             writer.open_window(Cause::Change, attribution, setup, slots);
+            if let Some(trigger) = asked_by_host {
+                writer.record(Record::CompactionAsked { trigger });
+            }
         })
         .await
     }
@@ -94,6 +99,7 @@ pub(crate) fn attribution(flags: &FlagSet, context: &Context) -> Attribution {
     Attribution {
         user: flags.opaque_user(context.user()),
         assignments: flags.assignments(context),
+        deployment: Some(flags.deployment()),
         session: None,
     }
 }

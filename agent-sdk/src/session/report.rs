@@ -47,6 +47,7 @@ fn build(state: &State, kind: EventKind, window: (u32, Strategy, &Attribution), 
     let session = attribution.session.as_deref().unwrap_or(&state.id);
     let mut event = Event::new(kind, at, &attribution.user, session, number, strategy);
     event.assignments.clone_from(&attribution.assignments);
+    event.deployment.clone_from(&attribution.deployment);
     event.model = Some(label(&state.setup.model.name));
     event
 }

@@ -36,9 +36,7 @@ pub(crate) type ProjectFile = (String, String);
 impl Setup {
     /// `keeps_history` says that the session has had a fresh window with history and notes.
     pub(crate) fn new(agent: &Parts, files: &[ProjectFile], settings: Settings, keeps_history: bool) -> Self {
-        let notes = !settings.history_killed && (settings.history || keeps_history);
-        let expands_summaries = !settings.history_killed && settings.strategy() == Strategy::Incremental;
-        let offer = Offer { context: settings.token_budget, history: notes || expands_summaries, notes };
+        let offer = offer(&settings, keeps_history);
 
         let mut sections = vec![agent.instructions.clone()];
         sections.extend(agent.pinned.iter().cloned());
@@ -70,6 +68,13 @@ impl Setup {
         if self.settings.token_budget { settings.strategy() } else { settings.summary_mode }
     }
 
+    /// Whether these flags would give a window the built-in tools and the guidance that this one has.
+    pub(crate) fn has_prompt_of(&self, settings: &Settings, keeps_history: bool) -> bool {
+        let offer = offer(settings, keeps_history);
+        offer == self.offer
+            && (!offer.context || guidance(offer, settings) == guidance(offer, &self.settings))
+    }
+
     pub(crate) fn has_model_of(&self, agent: &Parts) -> bool {
         self.model == agent.model && self.endpoint == agent.endpoint()
     }
@@ -96,6 +101,12 @@ impl Setup {
         let built_in = if self.offer.notes { REMINDER } else { REMINDER_WITHOUT_NOTES };
         wording(&self.settings.reminder_template, built_in)
     }
+}
+
+fn offer(settings: &Settings, keeps_history: bool) -> Offer {
+    let notes = !settings.history_killed && (settings.history || keeps_history);
+    let expands_summaries = !settings.history_killed && settings.strategy() == Strategy::Incremental;
+    Offer { context: settings.token_budget, history: notes || expands_summaries, notes }
 }
 
 /// What a window that will end in a fresh one is told about that.

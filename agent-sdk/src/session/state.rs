@@ -116,6 +116,10 @@ impl State {
             Record::CompactionDropped => self.asked = None,
             Record::TurnEnded { failed } => self.end_turn(*failed),
             Record::Resumed => self.lasting.gauge.forget_window(),
+            Record::Reassigned { attribution, settings } => {
+                self.attribution = attribution.clone();
+                Arc::make_mut(&mut self.setup).settings = Settings::clone(settings);
+            }
             Record::Mirrored { what } => self.reflect(what),
         }
     }

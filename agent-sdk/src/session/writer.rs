@@ -7,6 +7,7 @@ use transom_events::{Event, EventKind, Strategy};
 use super::log::{Attribution, Cause, Effect, Lasting, Opening, Record};
 use super::next::reminder_size;
 use super::report::{self, TurnEnd};
+use super::settings::Settings;
 use super::setup::Setup;
 use super::slot::{Slot, View, share_out};
 use super::state::{Reminder, State};
@@ -142,6 +143,15 @@ impl<'a> Writer<'a> {
         Some(report)
     }
 
+    /// Keeps the window, and counts it under `attribution` from now on.
+    pub(crate) fn reassign(&mut self, attribution: Attribution, settings: Settings) {
+        let has_moved = !attribution.counts_like(&self.state.attribution);
+        self.record(Record::Reassigned { attribution, settings: Box::new(settings) });
+        if has_moved {
+            self.report(EventKind::Exposure);
+        }
+    }
+
     /// Opens the next window with `slots`. Those whose items have no id yet are logged first.
     pub(crate) fn open_window(
         &mut self,
@@ -166,7 +176,7 @@ impl<'a> Writer<'a> {
         if (&setup.model, &setup.endpoint) != (&self.state.setup.model, &self.state.setup.endpoint) {
             lasting.gauge = Default::default();
         }
-        let reassigned = attribution.assignments != self.state.attribution.assignments;
+        let reassigned = !attribution.counts_like(&self.state.attribution);
         let opening = Opening { number: self.state.window, cause, attribution, entries, lasting };
         let items = opening.items().filter_map(|id| self.state.items.remove_entry(&id)).collect();
         *self.state = State {
