@@ -30,16 +30,17 @@ async fn every_trigger_runs_one_lifecycle_on_every_strategy() {
     }
 }
 
-/// The model can ask on the summary path only when the flag goes off under it.
+/// The model can ask on the summary path only when the flag goes off in the middle of its turn.
 #[tokio::test]
 async fn the_models_wish_runs_the_same_lifecycle_on_both_paths() {
     for (killed, strategy) in [(false, Strategy::FreshWindow), (true, Strategy::Summary)] {
         let plane = Plane::start().await;
         let mut host = Host::on(&plane.client().await, agent(), fresh).await;
+        host.session.begin_turn("Fix it.").await.unwrap();
         plane.publish(|snapshot| if killed { snapshot.kill("token_budget") } else { snapshot });
         plane.reaches(&host.client).await;
 
-        host.turn("Fix it.", then_done([read("a.rs", 900), new_context()])).await;
+        host.play(then_done([read("a.rs", 900), new_context()])).await.unwrap();
 
         assert_eq!(host.recorder.lifecycle(), whole_life(Trigger::Model, Completed));
         assert_eq!(host.recorder.compactions()[0].strategy, strategy);

@@ -27,6 +27,7 @@ mod provider_compaction;
 mod random;
 mod ranking;
 mod resuming;
+mod rollbacks;
 mod searching;
 mod spool;
 mod stranding;

@@ -1,23 +1,28 @@
-//! Between two turns, catches a window up with flags that cannot wait for its end.
+//! Between two turns, catches a window up with what cannot wait for its end: another deployment, a
+//! rollback, an exclusion or a kill. Both arms are assigned afresh at the same moment, so that neither
+//! is counted for longer than the other.
 
 use transom_flags::{Context, FlagSet};
 
 use super::Session;
+use super::settings::{HISTORY_FLAG, Settings};
+use super::setup::Setup;
 use super::state::State;
 use crate::error::Result;
 
 impl Session {
     /// Assigns the session afresh if that is due. It opens a window only if the prompt must change.
     pub(super) async fn reassign_if_due(&mut self) -> Result<()> {
-        let (attribution, settings) = if is_due(&self.state, &self.flags, &self.context) {
-            if !self.state.setup.has_prompt_of(&self.settings, self.state.lasting.keeps_history) {
+        let Self { state, flags, context, settings, .. } = &*self;
+        let (attribution, settings) = if is_due(state, flags, context, settings) {
+            if !state.setup.has_prompt_of(settings, state.keeps_history(settings)) {
                 return self.reopen_plain(false).await;
             }
-            (self.attribution(), self.settings.clone())
-        } else if self.state.attribution.deployment.is_none() {
-            let mut stored = self.state.attribution.clone();
-            stored.deployment = Some(self.flags.deployment());
-            (stored, self.state.setup.settings.clone())
+            (self.attribution(), settings.clone())
+        } else if state.attribution.deployment.is_none() {
+            let mut stored = state.attribution.clone();
+            stored.deployment = Some(flags.deployment());
+            (stored, state.setup.settings.clone())
         } else {
             return Ok(());
         };
@@ -25,7 +30,25 @@ impl Session {
     }
 }
 
-fn is_due(state: &State, flags: &FlagSet, context: &Context) -> bool {
+fn is_due(state: &State, flags: &FlagSet, context: &Context, settings: &Settings) -> bool {
+    let State { attribution, setup, .. } = state;
     // The hash is salted, so it tells another deployment even where none was recorded.
-    state.attribution.user != flags.opaque_user(context.user())
+    let has_moved = attribution.user != flags.opaque_user(context.user());
+    let is_void = attribution.assignments.iter().any(|held| flags.is_void(held, context));
+    let has_only_kept_tools = setup.offer.notes && !setup.settings.history;
+    let loses_kept_tools = has_only_kept_tools && !state.keeps_history(settings);
+    has_moved || is_void || loses_kept_tools || has_what_is_killed(setup, flags, settings)
+}
+
+/// Whether a kill has taken away tools or wording that the window still has.
+fn has_what_is_killed(setup: &Setup, flags: &FlagSet, now: &Settings) -> bool {
+    let Setup { settings: opened, offer, .. } = setup;
+    let losses = [
+        ("token_budget", opened.token_budget),
+        (HISTORY_FLAG, opened.history || (offer.history && now.history_killed)),
+        ("summary_mode", offer.history && opened.summary_mode != now.summary_mode),
+        ("guidance_message", offer.context && opened.guidance_message != now.guidance_message),
+        ("reminder_message_template", offer.context && opened.reminder_template != now.reminder_template),
+    ];
+    losses.into_iter().any(|(key, would_lose)| would_lose && flags.is_off_by_a_kill(key))
 }

@@ -46,7 +46,8 @@ impl Session {
     /// Opens a window with the same conversation and none of a provider's blocks. `refused` says that
     /// the provider has just refused one.
     pub(super) async fn reopen_plain(&mut self, refused: bool) -> Result<()> {
-        let setup = self.next_setup(false).await?;
+        let keeps_history = self.state.keeps_history(&self.settings);
+        let setup = prepare_setup(&self.agent, self.settings.clone(), keeps_history).await?;
         let folded = unfold::folded(&self.state, &setup);
         let mut logged = Vec::new();
         if let Some((covers, tokens)) = folded {
@@ -58,6 +59,7 @@ impl Session {
         let asked_by_host = self.state.asked.filter(|&trigger| trigger == Trigger::Manual);
         self.write(|writer| {
             writer.state.lasting.gauge.block_refused |= refused && folded.is_some();
+            writer.state.lasting.keeps_history = keeps_history;
             writer.open_window(Cause::Change, attribution, setup, slots);
             if let Some(trigger) = asked_by_host {
                 writer.record(Record::CompactionAsked { trigger });

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use transom_events::Strategy;
 use transom_flags::{Context, FlagSet, Value, setting_choices, setting_range};
 
-const HISTORY_FLAG: &str = "use_history_notes_history";
+pub(super) const HISTORY_FLAG: &str = "use_history_notes_history";
 
 /// What the flags say for one session at one moment. An empty text means the built-in wording.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -134,6 +134,13 @@ impl State {
         Budget::new(&self.setup, settings, &self.lasting.gauge).opened_with(self.carried.1)
     }
 
+    /// Whether the history and notes tools outlast their flag. Between turns, a failed one ends that, since
+    /// they may be what the provider refuses.
+    pub(crate) fn keeps_history(&self, settings: &Settings) -> bool {
+        let Lasting { keeps_history, last_turn_failed, turn, .. } = &self.lasting;
+        *keeps_history && (settings.history || !last_turn_failed || turn.is_some())
+    }
+
     /// The item that began the open turn.
     pub(crate) fn request(&self) -> Option<&Item> {
         self.items.get(&self.lasting.turn.as_ref()?.request)

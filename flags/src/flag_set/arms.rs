@@ -64,6 +64,22 @@ impl FlagSet {
         self.assign(&self.rollouts[*rollout], context)
     }
 
+    /// Whether a window must give up an assignment before its end: the attempt is over, or the unit has left
+    /// the comparison or come back to it. A later stage voids nothing, and nor does a list that is on its way.
+    #[doc(hidden)]
+    pub fn is_void(&self, held: &Assignment, context: &Context) -> bool {
+        let is_its = |rollout: &&Rollout| rollout.name == held.rollout && rollout.attempt == held.attempt;
+        let Some(rollout) = self.rollouts.iter().find(is_its) else { return true };
+        let Some(now) = self.assign(rollout, context) else { return !rollout.lacks_a_list };
+        let was_compared = held.arm != Arm::Excluded;
+        match now.reason {
+            Some(Exclusion::MissingList) => false,
+            None | Some(Exclusion::EarlierCohort) if was_compared => false,
+            None => true,
+            reason => reason != held.reason,
+        }
+    }
+
     pub(super) fn place(&self, rollout: &Rollout, context: &Context) -> Placement<'_> {
         let is_member = |cohort: &usize| self.is_member(*cohort, context);
         if let Some(audience) = rollout.audience.filter(|audience| !is_member(audience)) {

@@ -103,6 +103,17 @@ impl FlagSet {
         self.positions.get(key).is_some_and(|&position| self.flags[position].killed)
     }
 
+    /// Whether a kill switches this flag off: its own, or a prerequisite's.
+    #[doc(hidden)]
+    pub fn is_off_by_a_kill(&self, key: &str) -> bool {
+        let Some(flag) = self.positions.get(key).map(|&position| &self.flags[position]) else { return false };
+        let is_killed = |required: &Prerequisite| match required {
+            Prerequisite::Flag(position) => self.flags[*position].killed,
+            Prerequisite::Unknown(_) => false,
+        };
+        flag.killed || flag.prerequisites.iter().any(is_killed)
+    }
+
     /// What stands for a user in events: a hash of the id, salted for the deployment.
     #[doc(hidden)]
     pub fn opaque_user(&self, user: &str) -> String {

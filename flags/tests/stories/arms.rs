@@ -127,5 +127,8 @@ fn a_missing_list_holds_up_no_kill_and_misfiles_no_evidence() {
     for user in users(1_050).skip(1_001) {
         assert_eq!(waiting.assignments(&user)[0].reason, Some(Exclusion::MissingList));
         assert_ne!(arm(&whole, &user), Some(Arm::Excluded));
+        // A window waits for the list, and takes its arm once that has come.
+        assert!(!waiting.is_void(&whole.assignments(&user)[0], &user));
+        assert!(whole.is_void(&waiting.assignments(&user)[0], &user));
     }
 }
