@@ -96,6 +96,18 @@ async fn all_six_events_carry_their_fields_and_no_text() {
 }
 
 #[tokio::test]
+async fn only_a_replaying_client_marks_its_batches_as_replayed() {
+    let plane = Plane::start().await;
+    for builder in [plane.builder(), plane.builder().replayed()] {
+        let host = Host::on(&builder.in_memory().build().await.unwrap(), agent(), plain).await;
+        host.client.flush().await.unwrap();
+    }
+
+    let mark = |(body, _): &(String, bool)| body.parse::<Value>().unwrap()["agent"]["replayed"].as_bool();
+    assert_eq!(plane.world().batches.iter().map(mark).collect::<Vec<_>>(), [None, Some(true)]);
+}
+
+#[tokio::test]
 async fn a_turn_pays_for_its_summary_and_a_veto_is_reported() {
     let plane = Plane::start().await;
     let mut host = Host::on(&plane.client().await, agent(), plain).await;

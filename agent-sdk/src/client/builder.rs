@@ -37,6 +37,7 @@ pub struct ClientBuilder {
     flags: Option<Arc<FlagSet>>,
     in_memory: bool,
     offline: bool,
+    replayed: bool,
 }
 
 impl ClientBuilder {
@@ -85,6 +86,13 @@ impl ClientBuilder {
     /// Leaves any control plane alone, for a program that only reads stored sessions.
     pub fn offline(mut self) -> Self {
         self.offline = true;
+        self
+    }
+
+    /// Tells the control plane that its sessions are replayed transcripts, which cannot pass a rollout's gate.
+    #[doc(hidden)]
+    pub fn replayed(mut self) -> Self {
+        self.replayed = true;
         self
     }
 
@@ -158,6 +166,7 @@ impl ClientBuilder {
         let mut agent = AgentInfo::default();
         agent.id = label(&config.map_or_else(|| Ok(random_id()), |config| config.kept_id("agent-id"))?);
         agent.version = self.version.as_deref().or_else(configured).map(label);
+        agent.replayed = self.replayed;
         Ok(agent)
     }
 }

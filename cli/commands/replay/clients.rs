@@ -29,7 +29,7 @@ pub(super) async fn fixed_on(strategy: Strategy) -> Result<Client> {
 /// A client that follows the control plane at `url` and reports to it. The user's overrides do not apply.
 pub(super) async fn reporting_to(url: &str) -> Result<Client> {
     let endpoint = Endpoint::resolve(Some(url), &Config::load()?)?;
-    let mut builder = Client::builder().in_memory().url(endpoint.url.as_str());
+    let mut builder = Client::builder().in_memory().replayed().url(endpoint.url.as_str());
     if let Some(token) = &endpoint.token {
         builder = builder.token(&token.secret);
     }
