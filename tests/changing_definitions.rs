@@ -106,9 +106,6 @@ fn the_documented_clean_up_keeps_a_user_who_opted_out() {
     let ada = server.home_of("ada", "agent");
     ada.ok("opt out");
 
-    server.admin.write("flags.toml", "flags.token_budget.default = true");
-    assert_contains(&server.admin.ok("check flags.toml").stderr, "without its `user_override`");
-
     let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/control-plane.md")).unwrap();
     let (_, section) = manual.split_once("### Cleaning up").unwrap();
     let example = section.split("```").nth(1).unwrap().trim_start_matches("toml");

@@ -13,7 +13,7 @@ pub(super) const STRATEGIES: &[Strategy] =
 
 const FRESH_WINDOWS: &str = "
     flags.token_budget.default = true
-    flags.use_history_notes_history = { default = true, requires = ['token_budget'] }
+    flags.use_history_notes_history.default = true
 ";
 
 /// A client on the shipped flags, but for those that choose `strategy`. It talks to nobody.

@@ -7,7 +7,7 @@ use super::interplay::Places;
 use super::names::Names;
 use super::node::{self, Entry, Fields, Node};
 use super::report::Report;
-use super::shipped::{warn_of_losses, warn_of_near_misses};
+use super::shipped::{inherit_aliases, inherit_prerequisites, warn_of_near_misses};
 use crate::definitions::{Definitions, Flag, Rule};
 use crate::key::same_key;
 
@@ -33,12 +33,22 @@ pub(super) fn read(
     }
 
     warn_of_near_misses(&entries, shipped, report);
-    let declared: Vec<Declared<'_>> =
+    let mut declared: Vec<Declared<'_>> =
         entries.iter().filter_map(|entry| declare(entry, shipped, names, report)).collect();
-    for declared in declared {
-        let key = declared.key;
+    // What is inherited comes after all that is written, so that it can give way.
+    for declared in &mut declared {
+        if let Some(shipped) = declared.inherits("aliases") {
+            declared.aliases = inherit_aliases(declared.key, shipped, names);
+        }
+    }
+    for declared in &declared {
         if let Some(flag) = flag(declared, names, places, report) {
-            flags.insert(key.to_owned(), flag);
+            flags.insert(declared.key.to_owned(), flag);
+        }
+    }
+    for declared in &declared {
+        if let Some(shipped) = declared.inherits("requires") {
+            inherit_prerequisites(declared.key, shipped, names, &mut flags);
         }
     }
     Some(flags)
@@ -68,11 +78,20 @@ struct Declared<'a> {
     aliases: Vec<String>,
     default: Option<&'a Node<'a>>,
     fields: Fields<'a>,
+    /// The shipped flag that it redefines.
+    shipped: Option<&'a Flag>,
+}
+
+impl<'a> Declared<'a> {
+    /// The flag that `field` is taken from. One that is written is taken as meant, whatever it holds.
+    fn inherits(&self, field: &str) -> Option<&'a Flag> {
+        self.shipped.filter(|_| !self.fields.mentions(field))
+    }
 }
 
 fn declare<'a>(
     entry: &Entry<'a>,
-    shipped: &Definitions,
+    shipped: &'a Definitions,
     names: &mut Names,
     report: &mut Report,
 ) -> Option<Declared<'a>> {
@@ -81,9 +100,7 @@ fn declare<'a>(
         return None;
     }
     let fields = Fields::read(entry.value, "a flag", &KEYS, report)?;
-    if let Some((_, replaced)) = shipped.flags().find(|(shipped_key, _)| same_key(shipped_key, key)) {
-        warn_of_losses(entry, &fields, replaced, report);
-    }
+    let shipped = shipped.redefined_by(key);
     let mut aliases = Vec::new();
     for node in fields.list("aliases", report) {
         if let Some(alias) = node::string(node, report) {
@@ -91,17 +108,21 @@ fn declare<'a>(
             aliases.push(alias.to_owned());
         }
     }
-    let default = fields.require("default", report).and_then(|node| {
+    let default = if shipped.is_some() { fields.get("default") } else { fields.require("default", report) };
+    let default = default.and_then(|node| {
         names.defaults.insert(key, node::value(node, report)?);
         Some(node)
     });
-    Some(Declared { key, aliases, default, fields })
+    Some(Declared { key, aliases, default, fields, shipped })
 }
 
-fn flag(declared: Declared<'_>, names: &Names, places: &mut Places, report: &mut Report) -> Option<Flag> {
-    let Declared { key, aliases, default, fields } = declared;
+fn flag(declared: &Declared<'_>, names: &Names, places: &mut Places, report: &mut Report) -> Option<Flag> {
+    let &Declared { key, ref fields, .. } = declared;
     let description = fields.get("description").and_then(|node| node::string(node, report));
-    let user_override = fields.switch("user_override", report);
+    let user_override = match declared.inherits("user_override") {
+        Some(shipped) => shipped.user_override,
+        None => fields.switch("user_override", report),
+    };
 
     let mut requires = Vec::new();
     for (position, node) in fields.list("requires", report).iter().enumerate() {
@@ -125,12 +146,17 @@ fn flag(declared: Declared<'_>, names: &Names, places: &mut Places, report: &mut
         }
     }
 
-    let default = default?;
-    places.defaults.insert(key.to_owned(), default.span());
+    let default = match declared.default {
+        Some(node) => {
+            places.defaults.insert(key.to_owned(), node.span());
+            names.value_for(key, node, report)?
+        }
+        None => declared.inherits("default")?.default.clone(),
+    };
     Some(Flag {
         description: description.unwrap_or_default().to_owned(),
-        aliases,
-        default: names.value_for(key, default, report)?,
+        aliases: declared.aliases.clone(),
+        default,
         user_override,
         requires,
         rules,

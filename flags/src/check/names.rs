@@ -81,7 +81,12 @@ impl Namespace {
         self.defined_as.insert(name, target.to_owned());
     }
 
-    /// The name as it is defined.
+    /// The name as it is defined, if it is.
+    pub(super) fn find(&self, name: &str) -> Option<&str> {
+        self.defined_as.get(name).map(String::as_str)
+    }
+
+    /// The same, where it is a mistake if it is not.
     pub(super) fn resolve(&self, name: &str, span: Span, report: &mut Report) -> Option<String> {
         let defined = self.defined_as.get(name).cloned();
         if defined.is_none() {

@@ -1,31 +1,34 @@
-//! Warnings for a flag that replaces a shipped one and loses part of it, or only just misses its name.
+//! What a file takes from the shipped flags, and a warning for a flag that only just misses one's name.
 
-use super::node::{Entry, Fields};
+use std::collections::BTreeMap;
+
+use super::names::Names;
+use super::node::Entry;
 use super::report::Report;
-use crate::definitions::{Definitions, Flag};
+use crate::definitions::{Definitions, Flag, prerequisites};
 use crate::key::{nearest_key, same_key};
 
-/// A key that is written is taken as meant, whatever it holds.
-pub(super) fn warn_of_losses(entry: &Entry<'_>, fields: &Fields<'_>, shipped: &Flag, report: &mut Report) {
-    let mut warn = |field: &str, effect: String, kept: String, dropped: &str| {
-        if fields.mentions(field) {
-            return;
-        }
-        let message = format!("this replaces the shipped `{}` without its `{field}`, so {effect}", entry.key);
-        let help = format!("write `{field} = {kept}` to keep it, or `{field} = {dropped}` if you mean that");
-        report.warning(entry.span.clone(), message).help(help);
-    };
-    if shipped.user_override {
-        let effect = "users who set it in their own config are overruled".to_owned();
-        warn("user_override", effect, "true".to_owned(), "false");
+/// Gives `key` the aliases of `shipped`, but for any that the file uses for something else.
+pub(super) fn inherit_aliases(key: &str, shipped: &Flag, names: &mut Names) -> Vec<String> {
+    let free: Vec<&str> = shipped.aliases().filter(|alias| names.flags.find(alias).is_none()).collect();
+    for alias in &free {
+        names.flags.reserve(alias, key);
     }
-    if !shipped.requires.is_empty() {
-        let effect = format!("it no longer goes off with `{}`", shipped.requires.join("` or `"));
-        warn("requires", effect, format!("{:?}", shipped.requires), "[]");
-    }
-    if !shipped.aliases.is_empty() {
-        let effect = format!("it no longer answers to `{}`", shipped.aliases.join("` or `"));
-        warn("aliases", effect, format!("{:?}", shipped.aliases), "[]");
+    free.into_iter().map(str::to_owned).collect()
+}
+
+/// Gives `key` the prerequisites of `shipped`, but for any that the file has made to require `key`.
+pub(super) fn inherit_prerequisites(
+    key: &str,
+    shipped: &Flag,
+    names: &Names,
+    flags: &mut BTreeMap<String, Flag>,
+) {
+    let as_spelt = shipped.requires().filter_map(|required| names.flags.find(required));
+    let without_cycles = as_spelt.filter(|required| !prerequisites(flags, required).contains(key));
+    let requires = without_cycles.map(str::to_owned).collect();
+    if let Some(flag) = flags.get_mut(key) {
+        flag.requires = requires;
     }
 }
 

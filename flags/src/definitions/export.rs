@@ -18,7 +18,7 @@ pub(super) fn to_toml(definitions: &Definitions) -> String {
                 text += &format!("{field} = {}\n", laid_out(value));
             }
             if section == "flags"
-                && let (Some(flag), Some((_, shipped))) = (definitions.flags.get(name), SHIPPED.flag(name))
+                && let (Some(flag), Some(shipped)) = (definitions.flags.get(name), SHIPPED.redefined_by(name))
             {
                 text.extend(losses(flag, shipped));
             }
@@ -28,7 +28,7 @@ pub(super) fn to_toml(definitions: &Definitions) -> String {
     tables.join("\n")
 }
 
-/// What a shipped flag has lost is spelt out, since leaving it out draws a warning.
+/// What a shipped flag has lost is spelt out, since leaving it out would inherit it.
 fn losses(flag: &Flag, shipped: &Flag) -> impl Iterator<Item = &'static str> {
     let lines = [
         (flag.aliases.is_empty() && !shipped.aliases.is_empty()).then_some("aliases = []\n"),

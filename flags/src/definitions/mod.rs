@@ -96,17 +96,26 @@ impl Definitions {
         })
     }
 
+    /// What a listing says of a flag: its own description, or else that of the shipped flag that it redefines.
+    #[doc(hidden)]
+    pub fn description(&self, key: &str) -> &str {
+        match self.flag(key) {
+            Some((key, flag)) if flag.description.is_empty() => {
+                SHIPPED.redefined_by(key).map_or("", Flag::description)
+            }
+            Some((_, flag)) => flag.description(),
+            None => "",
+        }
+    }
+
+    /// The flag that a definition under `key` would replace. An alias replaces none.
+    pub(crate) fn redefined_by(&self, key: &str) -> Option<&Flag> {
+        self.flags().find(|(defined, _)| same_key(defined, key)).map(|(_, flag)| flag)
+    }
+
     /// All that the flag defined as `key` requires, directly or not.
     pub(crate) fn prerequisites(&self, key: &str) -> BTreeSet<&str> {
-        let direct = |key: &str| self.flags.get(key).into_iter().flat_map(Flag::requires);
-        let mut found = BTreeSet::new();
-        let mut pending: Vec<&str> = direct(key).collect();
-        while let Some(required) = pending.pop() {
-            if found.insert(required) {
-                pending.extend(direct(required));
-            }
-        }
-        found
+        prerequisites(&self.flags, key)
     }
 
     /// Every cohort, ordered by name.
@@ -126,6 +135,19 @@ impl Definitions {
     pub fn rollout(&self, name: &str) -> Option<(&str, &Plan)> {
         self.rollouts().find(|(defined, _)| same_key(defined, name))
     }
+}
+
+/// As [`Definitions::prerequisites`], among flags that are still being checked.
+pub(crate) fn prerequisites<'a>(flags: &'a BTreeMap<String, Flag>, key: &str) -> BTreeSet<&'a str> {
+    let direct = |key: &str| flags.get(key).into_iter().flat_map(Flag::requires);
+    let mut found = BTreeSet::new();
+    let mut pending: Vec<&str> = direct(key).collect();
+    while let Some(required) = pending.pop() {
+        if found.insert(required) {
+            pending.extend(direct(required));
+        }
+    }
+    found
 }
 
 impl FromStr for Definitions {

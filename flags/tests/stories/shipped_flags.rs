@@ -1,29 +1,78 @@
-use crate::{definitions, warnings};
+use serde_json::json;
+use transom_flags::{Context, Definitions};
 
+use crate::{compile, definitions, is_on, warnings};
+
+const HISTORY: &str = "use_history_notes_history";
 const BARE: &str = "flags.TokenBudget.default = true\nflags.use_history_notes_history.default = true";
 
-#[test]
-fn a_shipped_flag_inherits_nothing_and_each_loss_is_named() {
-    let history = "this replaces the shipped `use_history_notes_history` without its";
-    let overruled = "`user_override`, so users who set it in their own config are overruled";
-    assert_eq!(
-        warnings(BARE),
-        [
-            format!("this replaces the shipped `TokenBudget` without its {overruled}"),
-            format!("{history} {overruled}"),
-            format!("{history} `requires`, so it no longer goes off with `token_budget`"),
-            format!("{history} `aliases`, so it no longer answers to `use_history_notes_extension`"),
-        ]
-    );
-    assert!(!definitions(BARE).flag("token_budget").unwrap().1.user_override());
-    assert_eq!(warnings("flags.summary_prompt.default = 'Be brief'"), [""; 0]);
+fn stored(file: &str, key: &str) -> serde_json::Value {
+    let definitions = definitions(file);
+    assert_eq!(crate::definitions(&definitions.to_toml()), definitions, "the export differs");
+    json!(definitions)["flags"][key].take()
 }
 
 #[test]
-fn an_export_spells_out_each_loss_and_so_draws_no_warning() {
-    let exported = definitions(BARE).to_toml();
-    assert_eq!(warnings(&exported), [""; 0]);
-    assert_eq!(definitions(&exported), definitions(BARE));
+fn a_shipped_flag_inherits_the_keys_that_are_left_out_and_draws_no_warning() {
+    let expected = json!({
+        "aliases": ["use_history_notes_extension"], "default": true, "user_override": true, "requires": ["TokenBudget"],
+    });
+    assert_eq!(stored(BARE, HISTORY), expected);
+    assert_eq!(warnings(BARE), [""; 0]);
+
+    let flags = compile(definitions(BARE).snapshot());
+    let opted_out = Context::new("u-1").with_override("token_budget", false);
+    assert!(is_on(&flags, "use_history_notes_extension", &Context::new("u-1")));
+    assert!(!is_on(&flags, "use_history_notes_extension", &opted_out));
+}
+
+#[test]
+fn only_a_shipped_flag_may_leave_out_its_default() {
+    let flag = stored("flags.summary_mode.rules = [{ percent = 5, value = 'incremental' }]", "summary_mode");
+    assert_eq!((&flag["default"], &flag["rules"][0]["value"]), (&json!("summary"), &json!("incremental")));
+
+    let mistakes = Definitions::check("flags.mine.user_override = true").unwrap_err();
+    assert!(mistakes.to_string().contains("needs `default`"), "{mistakes}");
+}
+
+#[test]
+fn a_key_that_is_written_is_taken_as_meant() {
+    let file = "flags.use_history_notes_history = { user_override = false, requires = [], aliases = [] }";
+    assert_eq!(stored(file, HISTORY), json!({"default": false}));
+}
+
+#[test]
+fn what_the_release_stored_without_those_keys_is_exported_without_them() {
+    let mut released = json!(Definitions::shipped());
+    released["flags"][HISTORY] = json!({"default": true});
+    let released: Definitions = serde_json::from_value(released).unwrap();
+
+    assert_eq!(definitions(&released.to_toml()), released);
+}
+
+#[test]
+fn an_inherited_alias_gives_way_to_a_name_in_the_file() {
+    for other in [
+        "use_history_notes_extension.default = 1",
+        "z = { default = 1, aliases = ['UseHistoryNotesExtension'] }",
+    ] {
+        assert_eq!(stored(&format!("{BARE}\nflags.{other}"), HISTORY).get("aliases"), None, "{other}");
+    }
+}
+
+#[test]
+fn an_inherited_prerequisite_gives_way_where_it_would_close_a_cycle() {
+    let file = format!(
+        "{BARE}\nflags.TokenBudget.requires = ['z']\nflags.z = {{ default = true, requires = ['{HISTORY}'] }}"
+    );
+    assert_eq!(stored(&file, HISTORY).get("requires"), None);
+}
+
+#[test]
+fn a_description_is_not_stored_but_a_listing_has_the_shipped_one() {
+    assert_eq!(stored(BARE, "TokenBudget").get("description"), None);
+    assert_eq!(definitions(BARE).description("token_budget"), "Open a fresh window instead of summarising");
+    assert_eq!(definitions("flags.token_budget.description = 'Ours'").description("token_budget"), "Ours");
 }
 
 #[test]
