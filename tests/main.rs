@@ -13,6 +13,7 @@ mod following_links;
 mod following_the_tutorial;
 mod handing_out_tokens;
 mod hearing_of_changes;
+mod joining_a_rollout;
 mod letting_a_rollout_decide;
 mod opting_in;
 mod promises;
