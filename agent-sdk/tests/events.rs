@@ -48,7 +48,7 @@ async fn all_six_events_carry_their_fields_and_no_text() {
         let shared = json!({
             "user": host.client.flags().opaque_user("u-17"), "session": "s-1", "window": window,
             "strategy": "fresh_window", "model": "m-1", "deployment": host.client.flags().deployment(),
-            "assignments": [{"rollout": "fresh-windows", "attempt": 1, "stage": 4, "arm": "treatment"}],
+            "assignments": [{"rollout": "fresh-windows", "attempt": 1, "stage": 5, "arm": "treatment"}],
         });
         own.as_object_mut().unwrap().extend(shared.as_object().unwrap().clone());
         own
@@ -135,7 +135,7 @@ async fn assignments_change_with_the_window_and_a_turn_keeps_those_it_began_with
 
     host.turn("Fix it.", then_done(reads(8, 900))).await;
 
-    let treated = json!([{"rollout": "fresh-windows", "attempt": 1, "stage": 4, "arm": "treatment"}]);
+    let treated = json!([{"rollout": "fresh-windows", "attempt": 1, "stage": 5, "arm": "treatment"}]);
     let expected =
         json!([["exposure", 1, []], ["compaction", 1, []], ["exposure", 2, treated], ["turn", 1, []]]);
     assert_eq!(pick(&reported(&plane, &host).await, &["type", "window", "assignments"]), expected);

@@ -57,7 +57,7 @@ pub struct Plane {
 
 /// Puts everyone in the treatment arm of the shipped rollout.
 pub fn rolled_out(snapshot: SnapshotBuilder<'_>) -> SnapshotBuilder<'_> {
-    snapshot.serve("fresh-windows", 1, 4)
+    snapshot.serve("fresh-windows", 1, 5)
 }
 
 impl Plane {
