@@ -55,7 +55,11 @@ fn assert_all_are_excluded(server: &Server, tap: &Tap, reason: &str) {
     for event in &events {
         assert_eq!(assignment(event, "modes"), Some(&expected));
     }
-    let arms = &server.admin.json("rollout status modes")["arms"];
+    let status = eventually("all are counted", || {
+        Some(server.admin.json("rollout status modes"))
+            .filter(|status| status["excluded"] == json!({ reason: 40 }))
+    });
+    let arms = &status["arms"];
     assert_eq!([&arms["treatment"]["units"], &arms["control"]["units"]], [0, 0]);
 }
 
@@ -91,6 +95,10 @@ fn of_forty_users_who_each_name_their_session_main_about_half_are_treated() {
     let treated = (0..40).filter(is_treated).count();
 
     assert!((12..=28).contains(&treated), "{treated}");
+    eventually("each is a unit", || {
+        let arms = &server.admin.json("rollout status fresh")["arms"];
+        (arms["treatment"]["units"] == treated && arms["control"]["units"] == 40 - treated).then_some(())
+    });
 }
 
 #[test]
@@ -152,18 +160,17 @@ fn a_shipped_flag_with_only_a_new_default_still_lets_users_opt_out() {
 }
 
 #[test]
-fn a_replay_says_in_every_batch_that_it_is_one() {
-    let server = Server::start();
-    let (home, tap) = (server.home_of("tester", "agent"), Tap::on(&server));
+fn a_replays_sessions_hold_the_gate() {
+    let server = server_with(&plan("fresh", FRESH_WINDOWS, 50.0).replace("1d", "100ms"), &["fresh"]);
+    let home = server.home_of("tester", "agent");
     let messages = json!([{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]);
     home.write("run.json", json!({"messages": messages}).to_string());
-    home.write("config.toml", home.read("config.toml").replace(&server.url, &tap.url));
 
-    home.ok(&format!("replay run.json --context-window 4000 --report-to {}", tap.url));
+    home.ok(&format!("replay run.json --context-window 4000 --repeat 3 --report-to {}", server.url));
 
-    let batches = tap.batches();
-    assert!(
-        !batches.is_empty() && batches.iter().all(|batch| batch["agent"]["replayed"] == true),
-        "{batches:?}"
-    );
+    eventually("it holds", || {
+        let status = server.admin.json("rollout status fresh");
+        let why = status["why"].as_str().unwrap();
+        (status["reason"] == "replayed_evidence" && why.contains("3 sessions from `replay`")).then_some(())
+    });
 }

@@ -14,6 +14,7 @@ mod following_the_tutorial;
 mod handing_out_tokens;
 mod hearing_of_changes;
 mod joining_a_rollout;
+mod judging_untidy_traffic;
 mod letting_a_rollout_decide;
 mod opting_in;
 mod promises;

@@ -1,8 +1,10 @@
-//! Prints the tables of `docs/decisions.md`: how often the rules, and two baselines, decide wrongly.
+//! Prints the tables of `docs/decision-rates.md`: how often the rules decide wrongly.
 //!
 //! ```text
-//! cargo bench --bench decisions
+//! cargo bench --bench decisions -- [TEXT]    # only the rows whose names hold TEXT
 //! ```
+//!
+//! The reason for each rollback of a harmless change goes to stderr.
 
 // Included as source, so that the rules stay private. A benchmark builds with `cfg(test)` but without
 // the tests themselves, which leaves their helpers unused.
@@ -10,99 +12,94 @@
 #[path = "../src/judge/mod.rs"]
 mod judge;
 
+use std::thread;
+
 use transom_flags::Unit;
 
-use crate::judge::simulation::{LATE_SHARE, Looks, Method, Scenario};
+use crate::judge::simulation::{Change, Checks, Ending, Scenario};
 
-/// Users, and the runs in each cell.
-const FLEETS: [(u64, u64); 4] = [(50, 400), (200, 400), (2_000, 200), (100_000, 10)];
 /// The shipped plan's margin for `failed_turns`.
 const MARGIN: f64 = 0.01;
-/// Every turn that follows a compaction fails.
-const BROKEN: f64 = LATE_SHARE;
+/// Users, and the runs of a harmless change and of each other one.
+const FLEETS: [(u64, u64, u64); 3] = [(50, 400, 100), (200, 200, 100), (2_000, 100, 20)];
+const TIDY: bool = false;
+const UNTIDY: bool = true;
+const CHANGES: [(&str, Change, bool); 14] = [
+    ("Harmless", Change::Harmless, TIDY),
+    ("Harmless", Change::Harmless, UNTIDY),
+    ("Half the margin", Change::MoreFailures(MARGIN / 2.0), TIDY),
+    ("At the margin", Change::MoreFailures(MARGIN), TIDY),
+    ("Twice the margin", Change::MoreFailures(2.0 * MARGIN), TIDY),
+    ("Twice the margin", Change::MoreFailures(2.0 * MARGIN), UNTIDY),
+    ("Cost up 30%", Change::Dearer, UNTIDY),
+    ("Broken", Change::Broken, UNTIDY),
+    ("Dies", Change::Dies, UNTIDY),
+    ("Crashes", Change::Crashes, UNTIDY),
+    ("Hangs", Change::Hangs, UNTIDY),
+    ("One model", Change::OneModel, UNTIDY),
+    ("Starts late", Change::StartsLate, UNTIDY),
+    ("Runaways", Change::Runaways, UNTIDY),
+];
 
 fn main() {
-    let columns = [
-        "Harmless undone",
-        "With hourly looks",
-        "Harmless done",
-        "Half undone",
-        "Edge promoted",
-        "Double promoted",
-        "Double caught",
-        "Broken caught",
-    ];
-    print_table(&columns, Row::rules);
-    println!();
-    let columns = [
-        "Threshold: harmless undone",
-        "Threshold: double promoted",
-        "t-test: harmless undone",
-        "t-test: double promoted",
-    ];
-    print_table(&columns, Row::baselines);
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).unwrap_or_default();
+    println!(
+        "| Change | {} |",
+        FLEETS.map(|(users, ..)| format!("{users} users: rolled back | passed")).join(" | ")
+    );
+    println!("|---|{}", "---|---|".repeat(FLEETS.len()));
+    for (name, scenario) in rows().filter(|(name, _)| name.contains(&wanted)) {
+        let cells = FLEETS.map(|(users, harmless_runs, other_runs)| {
+            let runs = if scenario.change == Change::Harmless { harmless_runs } else { other_runs };
+            cells(Scenario { users, ..scenario }, runs)
+        });
+        println!("| {name} | {} |", cells.join(" | "));
+    }
 }
 
-fn print_table(columns: &[&str], cells: fn(&Row) -> Vec<String>) {
-    println!("| Users, unit | Runs | {} |", columns.join(" | "));
-    println!("|---|---|{}", "---|".repeat(columns.len()));
+fn rows() -> impl Iterator<Item = (String, Scenario)> {
+    let usual = Scenario {
+        users: 0,
+        unit: Unit::Session,
+        is_untidy: false,
+        change: Change::Harmless,
+        checks: Checks::EveryMinuteSkipping,
+    };
+    let mut rows =
+        vec![("Harmless, by session, few checks".to_owned(), Scenario { checks: Checks::Thinning, ..usual })];
     for unit in [Unit::Session, Unit::User] {
-        for (users, runs) in FLEETS {
-            let cells = cells(&Row { users, unit, runs });
-            println!("| {users}, {} | {runs} | {} |", unit.as_str(), cells.join(" | "));
+        for (name, change, is_untidy) in CHANGES {
+            let name = format!("{name}, by {}{}", unit.as_str(), if is_untidy { ", untidy" } else { "" });
+            rows.push((name, Scenario { unit, is_untidy, change, ..usual }));
         }
     }
+    rows.into_iter()
 }
 
-struct Row {
-    users: u64,
-    unit: Unit,
-    runs: u64,
+fn cells(scenario: Scenario, runs: u64) -> String {
+    let threads = thread::available_parallelism().map_or(1, usize::from);
+    let share_of = |first: usize| (first as u64..runs).step_by(threads).map(|run| scenario.run(run));
+    let endings: Vec<Ending> = thread::scope(|scope| {
+        let workers =
+            Vec::from_iter((0..threads).map(|first| scope.spawn(move || Vec::from_iter(share_of(first)))));
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    for ending in
+        endings.iter().filter(|ending| scenario.change == Change::Harmless && ending.rolled_back.is_some())
+    {
+        eprintln!("{} users: {ending:?}", scenario.users);
+    }
+    let cell =
+        |when: fn(&Ending) -> Option<u64>| share_and_median(endings.iter().filter_map(when).collect(), runs);
+    format!("{} | {}", cell(|ending| ending.rolled_back), cell(|ending| ending.passed_gate))
 }
 
-impl Row {
-    fn rules(&self) -> Vec<String> {
-        let harms = [0.0, MARGIN / 2.0, MARGIN, 2.0 * MARGIN, BROKEN];
-        let [harmless, half, edge, double, broken] =
-            harms.map(|harm| self.scenario(harm).simulate(Method::Judge, self.runs));
-        let hourly = Scenario { looks: Looks::Hourly, ..self.scenario(0.0) };
-        vec![
-            self.share(&harmless.rolled_back),
-            self.share(&hourly.simulate(Method::Judge, self.runs).rolled_back),
-            self.share_and_median(&harmless.completed),
-            self.share(&half.rolled_back),
-            self.share(&edge.completed),
-            self.share(&double.completed),
-            self.share_and_median(&double.rolled_back),
-            self.share_and_median(&broken.rolled_back),
-        ]
-    }
-
-    fn baselines(&self) -> Vec<String> {
-        let cells = |method| {
-            let harmless = self.scenario(0.0).simulate(method, self.runs);
-            let double = self.scenario(2.0 * MARGIN).simulate(method, self.runs);
-            [self.share(&harmless.rolled_back), self.share(&double.completed)]
-        };
-        [Method::Threshold, Method::TTest].into_iter().flat_map(cells).collect()
-    }
-
-    fn scenario(&self, harm: f64) -> Scenario {
-        Scenario { users: self.users, unit: self.unit, harm, looks: Looks::Thinning }
-    }
-
-    fn share(&self, endings: &[u64]) -> String {
-        format!("{}%", 100.0 * endings.len() as f64 / self.runs as f64)
-    }
-
-    fn share_and_median(&self, endings: &[u64]) -> String {
-        let mut hours = endings.to_vec();
-        hours.sort_unstable();
-        let share = self.share(endings);
-        match hours.get(hours.len() / 2) {
-            None => share,
-            Some(&median) if median < 24 => format!("{share}, {median} h"),
-            Some(&median) => format!("{share}, {:.1} d", median as f64 / 24.0),
-        }
+fn share_and_median(mut minutes: Vec<u64>, runs: u64) -> String {
+    minutes.sort_unstable();
+    let share = 100.0 * minutes.len() as f64 / runs as f64;
+    match minutes.get(minutes.len() / 2).map(|&median| median as f64 / 60.0) {
+        None => "0".to_owned(),
+        Some(hours) if hours < 24.0 => format!("{share}%, {hours:.0} h"),
+        Some(hours) => format!("{share}%, {:.1} d", hours / 24.0),
     }
 }

@@ -64,9 +64,9 @@ impl Sums {
     pub(crate) fn record(&mut self, event: &EventKind) {
         self.counters.record(event);
         if let EventKind::Compaction(compaction) = event {
-            // One that made no window has no "after", and may have spent tokens all the same.
+            // Sizes are averaged over those that did not fail. The others may have spent tokens all the same.
             let (before, after) = match compaction.outcome {
-                CompactionOutcome::Failed | CompactionOutcome::Vetoed => (0, 0),
+                CompactionOutcome::Failed | CompactionOutcome::Fallback | CompactionOutcome::Vetoed => (0, 0),
                 _ => (compaction.tokens_before, compaction.tokens_after),
             };
             self.add_sizes([before, after, compaction.summary_tokens].map(u64::from));

@@ -29,7 +29,7 @@ impl Checks {
     }
 
     pub(crate) fn of(&self, state: &State, rollout: &Rollout<'_>) -> Option<Arc<Check>> {
-        self.lock().by_stage.get(&state.stages.current(rollout)?).cloned()
+        self.lock().by_stage.get(&state.stages.current(rollout)?.id).cloned()
     }
 
     pub(crate) fn until_due(&self) -> Duration {

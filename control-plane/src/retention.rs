@@ -46,10 +46,10 @@ impl Retention {
         }
         for expired in self.store.expire_stages(now, ago(self.units_kept)).await? {
             if !expired.is_summed {
-                let evidence = self.store.evidence(expired.stage, Metric::ALL).await?;
-                self.store.save_check(expired.stage, &Check::last(now, evidence)).await?;
+                let evidence = self.store.evidence(&expired.stage, Metric::ALL).await?;
+                self.store.save_check(expired.stage.id, &Check::last(now, evidence)).await?;
             }
-            self.store.forget_units(expired.stage).await?;
+            self.store.forget_units(expired.stage.id, now).await?;
         }
         Ok(())
     }

@@ -15,6 +15,8 @@ pub(crate) struct Served {
     pub(crate) state: State,
     /// Compiled from the snapshot, as an agent compiles it.
     pub(crate) flags: FlagSet,
+    /// As events name it.
+    pub(crate) deployment: String,
     pub(crate) json: Bytes,
     /// `"REVISION-HASH"`. The number alone would not do: a restored database uses numbers again.
     pub(crate) etag: String,
@@ -52,8 +54,10 @@ impl Served {
         let json = serde_json::to_string(&snapshot).map_err(Refusal::internal)?;
         let hash = hex::encode(&Sha256::digest(&json)[..ETAG_HASH_BYTES]);
         let etag = format!("\"{}-{hash}\"", state.revision);
+        let flags = FlagSet::compile(&snapshot, &lists);
         Ok(Self {
-            flags: FlagSet::compile(&snapshot, &lists),
+            deployment: flags.deployment(),
+            flags,
             snapshot_frame: format!("event: snapshot\nid: {etag}\ndata: {json}\n\n").into(),
             heartbeat_frame: format!("event: heartbeat\ndata: {etag}\n\n").into(),
             encoded_lists: lists.iter().map(|list| (list.hash().to_owned(), encode(list))).collect(),

@@ -54,7 +54,7 @@ impl Server {
     /// five seconds, and closes the database.
     pub async fn run(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
         let mut background = JoinSet::new();
-        background.spawn(self.writer.run(self.store.clone()));
+        background.spawn(self.writer.run(self.store.clone(), self.app.checks.clone()));
         background.spawn(self.app.follower.clone().run(self.store.clone()));
         background.spawn(self.retention.run(self.reconciler.every));
         background.spawn(self.reconciler.run());

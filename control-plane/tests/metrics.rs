@@ -98,7 +98,7 @@ async fn a_label_takes_fifty_values_and_junk_cannot_crowd_out_the_real_ones() {
 async fn a_rollback_by_the_tripwire_is_counted_once() {
     let plane = Plane::start().await;
     plane.steer(&["start"]).await;
-    let failure = |session| event("turn", session, "treatment", json!({ "failed": true }));
+    let failure = |user| event("turn", "main", "treatment", json!({ "user": user, "failed": true }));
     let failures = Vec::from_iter(["a", "b", "c"].repeat(3).into_iter().map(failure));
     plane.report("b-1", &failures).await.ok();
     for _ in 0..3 {
@@ -135,7 +135,8 @@ async fn failures_have_a_series_at_zero_before_the_first_of_them() {
     plane.report("b-1", &[turn("s", "control")]).await.ok();
 
     let turns = series(&plane, "transom_turns_total").await;
-    assert_eq!(turns[0], "{model=unknown,outcome=failed,strategy=summary} 0");
+    assert_eq!(turns[0], "{model=unknown,outcome=cancelled,strategy=summary} 0");
+    assert_eq!(turns[1], "{model=unknown,outcome=failed,strategy=summary} 0");
     let failed = "{model=unknown,outcome=failed,strategy=summary,trigger=auto} 0".to_owned();
     assert!(series(&plane, "transom_compactions_total").await.contains(&failed));
 }

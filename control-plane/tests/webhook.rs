@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
-use crate::support::{ADMIN, Plane, eventually, open_database, settings_in, turn};
+use crate::support::{ADMIN, Plane, event, eventually, open_database, settings_in, turn};
 
 /// It answers with `status`, but always refuses a notice whose reason is "poison".
 struct Receiver {
@@ -94,12 +94,32 @@ async fn the_servers_own_decisions_are_told() {
 
     let failed_turn = |number: usize| {
         let mut turn = turn(&format!("s-{}", number % 5), "treatment");
-        turn["failed"] = json!(true);
+        (turn["user"], turn["failed"]) = (turn["session"].clone(), json!(true));
         turn
     };
     plane.report("b-2", &(0..25).map(failed_turn).collect::<Vec<_>>()).await.ok();
     let rollback = receiver.next(200).await;
     assert_eq!((&rollback["event"], &rollback["detail"]["reason"]), (&json!("rollback"), &json!("tripwire")));
+}
+
+#[tokio::test]
+async fn an_alarm_after_completion_is_told_and_shown_to_prometheus() {
+    let mut receiver = Receiver::answering(200).await;
+    let plane = receiver.plane().await;
+    plane
+        .apply("rollouts.fresh-windows = { set.token_budget = true, stages = [{ percent = 100 }] }")
+        .await
+        .ok();
+    plane.steer(&["start"]).await;
+    assert_eq!(receiver.next(200).await["event"], "completion");
+
+    let failure = |user| event("turn", "main", "treatment", json!({ "user": user, "failed": true }));
+    plane.report("b-1", &Vec::from_iter(["a", "b", "c"].repeat(3).into_iter().map(failure))).await.ok();
+    let alarm = receiver.next(200).await;
+    assert_eq!([&alarm["event"], &alarm["action"]], ["alarm", "rollout.alarm"]);
+    assert!(alarm["text"].as_str().unwrap().contains("3 users are badly hit"), "{alarm}");
+    let metrics = plane.anonymous(reqwest::Method::GET, "/metrics").bearer_auth(ADMIN).send().await.unwrap();
+    assert!(metrics.text().await.unwrap().contains("transom_rollout_alarm{rollout=\"fresh-windows\"} 1"));
 }
 
 #[tokio::test]

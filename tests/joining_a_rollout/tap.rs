@@ -42,7 +42,7 @@ impl Tap {
         Self { url, shared, _runtime: runtime }
     }
 
-    pub(super) fn batches(&self) -> Vec<Value> {
+    fn batches(&self) -> Vec<Value> {
         self.shared.batches.lock().unwrap().clone()
     }
 

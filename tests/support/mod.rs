@@ -9,6 +9,7 @@ mod postgres;
 mod relay;
 mod server;
 mod sidecar;
+mod trial;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -24,6 +25,7 @@ pub(crate) use postgres::Postgres;
 pub(crate) use relay::Relay;
 pub(crate) use server::Server;
 pub(crate) use sidecar::Sidecar;
+pub(crate) use trial::Trial;
 
 /// Generous, because only a failing test ever waits this long.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -11,8 +11,8 @@ use crate::difference::{self, LeftOut};
 use crate::output::indented;
 
 /// The fields of a `detail` that are put in words of their own.
-const TOLD_APART: [&str; 8] =
-    ["attempt", "stage", "state", "from", "to", "evidence", "difference", "left_out"];
+const TOLD_APART: [&str; 9] =
+    ["attempt", "stage", "state", "from", "to", "evidence", "tripped", "difference", "left_out"];
 
 /// What an entry about a rollout says of its progress.
 #[derive(Deserialize)]

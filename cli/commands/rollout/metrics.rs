@@ -1,6 +1,6 @@
 //! A rollout's guardrails, and its metrics split by model or version.
 
-use transom_control_plane::wire::{GuardrailStatus, LimitKind, RolloutStatus, Split, SplitBy};
+use transom_control_plane::wire::{GuardrailStatus, LimitKind, RolloutStatus, ScaledDown, Split, SplitBy};
 use transom_events::Metric;
 
 use crate::figures::{figure, interval, measured};
@@ -12,7 +12,9 @@ pub(super) fn guardrails(status: &RolloutStatus) -> Option<String> {
 }
 
 fn guardrail(guardrail: &GuardrailStatus) -> [String; 7] {
-    let worse_by = guardrail.estimate.filter(|_| guardrail.kind != LimitKind::Ceiling);
+    // A margin acts as a ceiling where control has nothing to compare with.
+    let is_difference = guardrail.kind != LimitKind::Ceiling && guardrail.control.is_some();
+    let worse_by = guardrail.estimate.filter(|_| is_difference);
     [
         guardrail.metric.clone(),
         measured(guardrail.treatment),
@@ -48,9 +50,20 @@ pub(super) fn dominant_units(status: &RolloutStatus) -> Option<String> {
         ))
     };
     let lines: String = status.guardrails.iter().filter_map(line).collect();
-    let warning =
-        format!("One such {} widens the interval, which can hold the stage or hide harm.", status.unit);
+    let warning = format!("One such {} widens the interval, which can hold the stage.", status.unit);
     (!lines.is_empty()).then(|| lines + &warning)
+}
+
+pub(super) fn scaled_down(status: &RolloutStatus) -> Option<String> {
+    let line = |ScaledDown { user, session, metric, weight, .. }: &ScaledDown| {
+        let who = match (session, user) {
+            (Some(session), _) => format!("the session `{session}`"),
+            (None, user) => format!("the user `{}`", user.as_deref().unwrap_or_default()),
+        };
+        format!("\n  {who} counts for {}% in {metric}", figure(weight * 100.0))
+    };
+    let lines: String = status.scaled_down.iter().map(line).collect();
+    (!lines.is_empty()).then(|| format!("Scaled down, so as not to outweigh the fleet:{lines}"))
 }
 
 /// The guarded metrics, or every metric if the plan guards none.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use transom_control_plane::wire::{
-    ArmCounts, RolloutList, RolloutState, RolloutStatus, SessionsToRead, SplitBy,
+    ArmCounts, OptOuts, RolloutList, RolloutState, RolloutStatus, SessionsToRead, SplitBy,
 };
 
 use super::metrics;
@@ -35,7 +35,9 @@ pub(super) fn details(status: &RolloutStatus, by: Option<SplitBy>) -> String {
         Some(standing(status)),
         guardrails(status),
         metrics::dominant_units(status),
+        metrics::scaled_down(status),
         is_checked.then(|| arms(status)),
+        left_out(status),
         by.filter(|_| is_checked).map(|by| metrics::split(status, by)),
         sessions(&status.sessions),
         freshness(status),
@@ -91,6 +93,26 @@ fn arms(status: &RolloutStatus) -> String {
     let units = format!("{}S", status.unit.to_uppercase());
     let header = ["ARM", &units, "TURNS", "COMPACTIONS", "WINDOW SWITCHES", "RETRIEVALS"];
     table(header, [row("treatment", &status.arms.treatment), row("control", &status.arms.control)])
+}
+
+/// Who is in neither arm, and who has left.
+fn left_out(status: &RolloutStatus) -> Option<String> {
+    let reasons = status.excluded.iter().map(|(reason, units)| format!("{units} {reason}"));
+    let OptOuts { treated_users, opted_out, .. } = status.opt_outs;
+    let lines = [
+        (!status.excluded.is_empty())
+            .then(|| format!("Excluded {}s: {}.", status.unit, Vec::from_iter(reasons).join(", "))),
+        (opted_out > 0).then(|| {
+            format!(
+                "Users who were treated in this attempt and then opted out: {opted_out} of {treated_users}."
+            )
+        }),
+        status
+            .sampled_units
+            .map(|units| format!("The guardrails are measured on a sample of {units} {}s.", status.unit)),
+    ];
+    let lines = Vec::from_iter(lines.into_iter().flatten());
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 fn sessions(sessions: &SessionsToRead) -> Option<String> {

@@ -29,7 +29,7 @@ pub(super) async fn list(State(app): Shared) -> Json<FlagList> {
         let Impact { affects, warning, .. } = change::impact(state, key, flag);
         Flag {
             key: key.to_owned(),
-            description: flag.description().to_owned(),
+            description: state.definitions.description(key).to_owned(),
             default: serde_json::json!(flag.default_value()),
             user_override: flag.user_override(),
             off: serde_json::json!(flag.off_value()),

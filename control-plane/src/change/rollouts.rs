@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{Author, Change, Entry};
+use crate::judge::tripwire::Trip;
 use crate::judge::{Action, Verdict};
 use crate::refusal::Refusal;
-use crate::rollout::{Check, Command, OpenedStage, Progress, Rollout, StageId, SteerError, Watched};
+use crate::rollout::{Alarm, Check, Command, OpenedStage, Progress, Rollout, StageId, SteerError, Watched};
 use crate::state::State;
 use crate::wire::RolloutState;
 
@@ -45,8 +46,7 @@ pub(crate) fn decide(
     verdict: &Verdict,
     now: Watched,
 ) -> Result<Change<()>, Refusal> {
-    let is_unchanged = state.rollout(judged.name).is_ok_and(|rollout| rollout == *judged);
-    let Some(progress) = judged.obey(verdict, now).filter(|_| is_unchanged) else {
+    let Some(progress) = judged.obey(verdict, now).filter(|_| is_unchanged(state, judged)) else {
         return Ok(Change { outcome: (), entry: None });
     };
     let action = match verdict.action {
@@ -62,6 +62,26 @@ pub(crate) fn decide(
     record(state, Entry::new(action, judged.name, detail), progress)
 }
 
+/// Sounds an alarm on `watched`, unless that rollout has been steered, edited or killed since.
+pub(crate) fn sound_alarm(
+    state: &mut State,
+    watched: &Rollout<'_>,
+    trip: &Trip,
+    alarm: Alarm,
+) -> Result<Change<()>, Refusal> {
+    if !is_unchanged(state, watched) {
+        return Ok(Change { outcome: (), entry: None });
+    }
+    let progress = Progress { alarm: Some(alarm), ..watched.progress.clone() };
+    let mut detail = describe(&watched.progress, &progress);
+    detail["tripped"] = json!(trip);
+    record(state, Entry::new("rollout.alarm", watched.name, detail), progress)
+}
+
+fn is_unchanged(state: &State, seen: &Rollout<'_>) -> bool {
+    state.rollout(seen.name).is_ok_and(|rollout| rollout == *seen)
+}
+
 /// `stage` is the one that was decided on: the one it was at, unless this begins an attempt.
 fn describe(from: &Progress, to: &Progress) -> Value {
     json!({
@@ -74,8 +94,13 @@ fn describe(from: &Progress, to: &Progress) -> Value {
 }
 
 fn record(state: &mut State, entry: Entry, progress: Progress) -> Result<Change<()>, Refusal> {
+    let id = StageId(state.revision.cast_signed());
     let stage = OpenedStage {
-        id: StageId(state.revision.cast_signed()),
+        id,
+        first_of_attempt: state
+            .stages
+            .first_of(&entry.subject, progress.attempt)
+            .map_or(id, |first| first.id),
         attempt: progress.attempt,
         number: progress.stage,
         unit: state.rollout(&entry.subject)?.plan.unit(),

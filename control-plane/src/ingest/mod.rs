@@ -12,7 +12,9 @@ use tokio::sync::{mpsc, oneshot};
 use transom_events::{Receipt, ReceivedBatch};
 
 use self::tally::tally;
+use crate::checks::Checks;
 use crate::refusal::Refusal;
+use crate::rollout::Watched;
 use crate::served::Served;
 use crate::store::{Arrival, IngestMemory, Store, Tally, promptly};
 use crate::telemetry::{Sorted, Telemetry};
@@ -45,7 +47,12 @@ pub(crate) fn channel(telemetry: Arc<Telemetry>) -> (Ingest, Writer) {
 impl Ingest {
     /// Returns once the batch is durable. Run it to its end: the batch is stored even if this is dropped, and
     /// its resend is then a duplicate, which Prometheus does not count.
-    pub(crate) async fn accept(&self, batch: ReceivedBatch, served: Arc<Served>) -> Result<Receipt, Refusal> {
+    pub(crate) async fn accept(
+        &self,
+        mut batch: ReceivedBatch,
+        served: Arc<Served>,
+    ) -> Result<Receipt, Refusal> {
+        drop_foreign_assignments(&mut batch, &served.deployment);
         let (reply, stored) = oneshot::channel();
         let place = self.queue.try_reserve().map_err(|error| match error {
             mpsc::error::TrySendError::Full(()) => Refusal::QueueFull(QUEUE_BATCHES),
@@ -66,13 +73,22 @@ impl Ingest {
     }
 }
 
+/// Another deployment may have a rollout of the same name, and its arms mean nothing here.
+fn drop_foreign_assignments(batch: &mut ReceivedBatch, deployment: &str) {
+    for event in &mut batch.events {
+        if event.deployment.as_deref().is_some_and(|named| named != deployment) {
+            event.assignments.clear();
+        }
+    }
+}
+
 impl Writer {
-    pub(crate) async fn run(mut self, store: Store) {
+    pub(crate) async fn run(mut self, store: Store, checks: Arc<Checks>) {
         let mut waiting = Vec::new();
         let mut memory = IngestMemory::default();
         let mut was_failing = false;
         while self.queue.recv_many(&mut waiting, GROUP_BATCHES).await > 0 {
-            let written = self.write(&store, &mut memory, waiting.drain(..)).await;
+            let written = self.write(&store, &mut memory, waiting.drain(..), checks.now()).await;
             match (&written, was_failing) {
                 (Err(error), false) => {
                     tracing::error!(error, "cannot store events; agents keep them for now")
@@ -90,6 +106,7 @@ impl Writer {
         store: &Store,
         memory: &mut IngestMemory,
         queued: impl Iterator<Item = Queued>,
+        watched: Watched,
     ) -> Result<(), String> {
         let (group, replies): (Vec<_>, Vec<_>) = queued.unzip();
         if store.free_bytes().is_some_and(|free| free < self.reserved_bytes) {
@@ -98,7 +115,7 @@ impl Writer {
             }
             return Err(Refusal::DiskNearlyFull.to_string());
         }
-        match promptly(store.ingest(&group, memory, Timestamp::now())).await {
+        match promptly(store.ingest(group, memory, (Timestamp::now(), watched))).await {
             Ok(arrivals) => {
                 for (reply, arrival) in replies.into_iter().zip(arrivals) {
                     let _ = reply.send(Ok(arrival));
@@ -143,7 +160,7 @@ mod tests {
         let store = Store::open(folder.path().join("db").to_str().unwrap()).await.unwrap();
         let (ingest, mut writer) = channel(Arc::new(Telemetry::new().unwrap()));
         writer.reserved_bytes = store.free_bytes().unwrap().saturating_mul(100);
-        tokio::spawn(writer.run(store.clone()));
+        tokio::spawn(writer.run(store.clone(), Arc::new(Checks::new())));
         let state = State::seed("salt".into());
         let batch = ReceivedBatch::parse(br#"{"batch_id": "b", "events": []}"#).unwrap();
 

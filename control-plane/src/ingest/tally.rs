@@ -1,59 +1,76 @@
 //! Folds a batch into what it adds to each row.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use transom_events::{Arm, Counters, EventKind, ReceivedBatch};
+use transom_events::{Arm, Counters, Event, EventKind, Exclusion, ReceivedBatch};
 
 use crate::activity::{Group, Sums};
-use crate::rollout::{StageId, Stages};
-use crate::store::{SIGNS, Sighting, SplitKey, Tally, UnitKey};
-use crate::wire::SplitBy;
+use crate::judge::tripwire::Tries;
+use crate::rollout::Stages;
+use crate::store::{Labels, Report, SessionProgress, Sighting, Tally};
 
 /// Stands for a model or version that a report leaves out.
 const UNKNOWN: &str = "unknown";
 
-/// All that decides which rows an event adds to. Most of a batch's events share one.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Source<'a> {
-    stage: StageId,
-    arm: Arm,
-    unit: &'a str,
-    session: &'a str,
-    model: Option<&'a str>,
-}
-
 pub(super) fn tally(batch: &ReceivedBatch, stages: &Stages) -> Tally {
-    let version = batch.agent.as_ref().and_then(|agent| agent.version.as_deref());
-    let mut tally = Tally {
+    let version = named(batch.agent.as_ref().and_then(|agent| agent.version.as_deref()));
+    Tally {
         batch_id: batch.batch_id.clone(),
         sender: sender(batch),
+        reports: reports(batch, version.into(), stages),
         activity: activity(batch, version),
-        ..Tally::default()
-    };
-    for (Source { stage, arm, unit, session, model }, counters) in by_source(batch, stages) {
-        *tally.units.entry(UnitKey { stage, arm, unit: unit.to_owned() }).or_default() += &counters;
-        // An exposure makes a unit's row, and has nothing to add to any other.
-        if arm == Arm::Excluded || counters == Counters::default() {
-            continue;
-        }
-        for (label, value) in [(SplitBy::Model, model), (SplitBy::Version, version)] {
-            let value = value.unwrap_or(UNKNOWN).to_owned();
-            *tally.splits.entry(SplitKey { stage, label, value, arm }).or_default() += &counters;
-        }
-        if arm == Arm::Treatment && SIGNS.iter().any(|&sign| counters[sign] > 0) {
-            *tally.sessions.entry((stage, session.to_owned())).or_default() += &counters;
-        }
     }
-    tally
 }
 
-fn activity(batch: &ReceivedBatch, version: Option<&str>) -> BTreeMap<Group, Sums> {
+fn named(name: Option<&str>) -> &str {
+    name.filter(|name| !name.is_empty()).unwrap_or(UNKNOWN)
+}
+
+/// An assignment to a stage that was never served adds nothing, so agents cannot invent rollouts.
+fn reports(batch: &ReceivedBatch, version: Arc<str>, stages: &Stages) -> Vec<Report> {
+    let is_replayed = batch.agent.as_ref().is_some_and(|agent| agent.replayed);
+    let mut reports = Vec::new();
+    for run in batch.events.chunk_by(have_one_source) {
+        let Some(first) = run.first().filter(|first| !first.assignments.is_empty()) else { continue };
+        let (counters, tries) = Tries::sum(run.iter().map(|event| &event.kind));
+        // An exposure makes a unit's row, and says nothing of a model.
+        let labels = (counters != Counters::default())
+            .then(|| Labels { model: named(first.model.as_deref()).into(), version: version.clone() });
+        let (user, session): (Arc<str>, Arc<str>) =
+            (first.user.as_str().into(), first.session.as_str().into());
+        for assignment in &first.assignments {
+            let Some(&stage) = stages.named_by(assignment) else { continue };
+            let is_excluded = assignment.arm == Arm::Excluded;
+            let progress = SessionProgress { tries, labels: labels.clone() };
+            reports.push(Report {
+                stage,
+                arm: assignment.arm,
+                reason: is_excluded.then(|| assignment.reason.unwrap_or(Exclusion::Other)),
+                user: Some(user.clone()),
+                session: Some(session.clone()),
+                counters: counters.clone(),
+                progress: if is_excluded { SessionProgress::default() } else { progress },
+                is_replayed,
+            });
+        }
+    }
+    reports
+}
+
+/// Whether two events add to the same rows, as most of a batch's do.
+fn have_one_source(one: &Event, other: &Event) -> bool {
+    (&one.session, &one.user, &one.model, &one.assignments)
+        == (&other.session, &other.user, &other.model, &other.assignments)
+}
+
+fn activity(batch: &ReceivedBatch, version: &str) -> BTreeMap<Group, Sums> {
     let mut sums = BTreeMap::<_, Sums>::new();
     for event in batch.events.iter().filter(|event| event.kind != EventKind::Exposure) {
-        sums.entry((event.strategy, event.model.as_deref())).or_default().record(&event.kind);
+        sums.entry((event.strategy, named(event.model.as_deref()))).or_default().record(&event.kind);
     }
-    let named = |name: Option<&str>| name.unwrap_or(UNKNOWN).to_owned();
-    let group = |(strategy, model)| Group { strategy, model: named(model), version: named(version) };
+    let group =
+        |(strategy, model): (_, &str)| Group { strategy, model: model.into(), version: version.into() };
     sums.into_iter().map(|(source, sums)| (group(source), sums)).collect()
 }
 
@@ -61,25 +78,4 @@ fn sender(batch: &ReceivedBatch) -> Option<Sighting> {
     let agent = batch.agent.as_ref().filter(|agent| !agent.id.is_empty())?;
     let revision = agent.revision.and_then(|revision| revision.try_into().ok());
     Some(Sighting { id: agent.id.clone(), version: agent.version.clone(), revision })
-}
-
-/// An assignment to a stage that was never served adds nothing, so agents cannot invent rollouts.
-fn by_source<'a>(batch: &'a ReceivedBatch, stages: &Stages) -> BTreeMap<Source<'a>, Counters> {
-    let mut sums = BTreeMap::<Source<'a>, Counters>::new();
-    for event in &batch.events {
-        for assignment in &event.assignments {
-            let Some(stage) = stages.named_by(assignment) else {
-                continue;
-            };
-            let source = Source {
-                stage: stage.id,
-                arm: assignment.arm,
-                unit: stage.unit_of(event),
-                session: &event.session,
-                model: event.model.as_deref(),
-            };
-            sums.entry(source).or_default().record(&event.kind);
-        }
-    }
-    sums
 }

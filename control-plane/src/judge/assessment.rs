@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use transom_events::Metric;
 use transom_flags::{Guardrail, Limit, Plan, Stage};
 
-use super::statistics::{ENOUGH_UNITS, ERROR_RATE, z};
-use super::{Look, PerArm, Sums};
+use super::statistics::{ENOUGH_UNITS, ERROR_RATE, is_absence_telling, z};
+use super::{Look, MetricSums, PerArm, Sums};
 
 /// What a look shows of one guardrail. A number is absent where it cannot be computed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,9 +16,9 @@ pub(crate) struct Assessment {
     pub(crate) status: Status,
     /// The units that have data for this metric.
     pub(crate) units: PerArm<u64>,
-    /// The metric among treated units, under the cap.
+    /// The metric among treated units, weighted.
     pub(crate) treatment: Option<f64>,
-    /// The metric among control units, under the cap.
+    /// The metric among control units, weighted.
     pub(crate) control: Option<f64>,
     /// For a margin, how much worse treatment is: harm is positive, whichever way the metric runs.
     /// For a ceiling, treatment's own value.
@@ -81,36 +81,39 @@ struct Measure {
 impl Assessment {
     pub(super) fn new(guardrail: &Guardrail, plan: &Plan, stage: &Stage, look: &Look) -> Self {
         let sums = look.sums_of(guardrail.metric());
+        let PerArm { treatment, control } = sums.weighted;
         let unmeasured = Self {
             metric: guardrail.metric(),
             planned: guardrail.limit(),
             status: Status::NoData,
-            units: PerArm { treatment: sums.treatment.n, control: sums.control.n },
-            treatment: sums.treatment.rate(),
-            control: sums.control.rate(),
+            units: PerArm { treatment: treatment.n, control: control.n },
+            treatment: treatment.rate(),
+            control: control.rate(),
             estimate: None,
             lower: None,
             upper: None,
             limit: None,
             growth: None,
         };
-        if !stage.is_compared() && !unmeasured.is_ceiling() {
+        if !stage.is_compared() && !matches!(guardrail.limit(), Limit::Ceiling(_)) {
             return Self { status: Status::Skipped, ..unmeasured };
         }
         // Any guardrail in any stage can roll back, so they share one error rate. Promotion needs all of
         // them to pass, so there each has the whole of it.
         let rollback_error_rate = ERROR_RATE / (plan.guardrails().len() * plan.stages().len()) as f64;
-        let measure = Measure::new(guardrail, &sums);
+        let measure = Measure::new(guardrail, &sums, look.units);
         measure.and_then(|measure| unmeasured.with(&measure, rollback_error_rate)).unwrap_or(unmeasured)
     }
 
+    /// Whether the estimate is treatment's own value, as it is for a margin that acts as a ceiling.
     pub(crate) fn is_ceiling(&self) -> bool {
-        matches!(self.planned, Limit::Ceiling(_))
+        matches!(self.planned, Limit::Ceiling(_)) || (self.estimate.is_some() && self.control.is_none())
     }
 
-    /// Whether the estimate is over the limit, proven or not.
-    pub(super) fn is_over_limit(&self) -> bool {
-        self.estimate.zip(self.limit).is_some_and(|(estimate, limit)| estimate > limit)
+    /// The estimate as a multiple of the limit, if it is over that, proven or not.
+    pub(super) fn excess(&self) -> Option<f64> {
+        let (estimate, limit) = self.estimate.zip(self.limit)?;
+        (estimate > limit).then_some(estimate / limit)
     }
 
     fn with(&self, measure: &Measure, rollback_error_rate: f64) -> Option<Self> {
@@ -139,13 +142,22 @@ impl Assessment {
 }
 
 impl Measure {
-    fn new(guardrail: &Guardrail, sums: &PerArm<Sums>) -> Option<Self> {
-        let direction = if guardrail.metric().lower_is_worse() { -1.0 } else { 1.0 };
+    fn new(guardrail: &Guardrail, sums: &MetricSums, units: PerArm<u64>) -> Option<Self> {
+        let (metric, MetricSums { weighted, adjusted }) = (guardrail.metric(), sums);
+        if is_unreported(metric, weighted) {
+            return None;
+        }
+        let direction = if metric.lower_is_worse() { -1.0 } else { 1.0 };
         match guardrail.limit() {
-            Limit::Ceiling(ceiling) => Self::of_treatment(&sums.treatment, ceiling),
-            Limit::Margin(margin) => Self::of_difference(sums, direction, margin, 0.0),
+            Limit::Ceiling(ceiling) => Self::of_treatment(&weighted.treatment, ceiling),
+            Limit::Margin(margin)
+                if metric == Metric::FailedCompactions && never_in_control(weighted, units) =>
+            {
+                Self::of_treatment(&weighted.treatment, margin)
+            }
+            Limit::Margin(margin) => Self::of_difference(adjusted, direction, margin, 0.0),
             Limit::RelativeMargin(share) => {
-                Self::of_difference(sums, direction, share * sums.control.rate()?, share)
+                Self::of_difference(adjusted, direction, share * weighted.control.rate()?, share)
             }
             _ => None,
         }
@@ -176,6 +188,18 @@ impl Measure {
             settles_at: 0.0,
         })
     }
+}
+
+/// Whether an amount is zero because agents leave it out. No turn is free, so for cost or time a zero in
+/// treatment alone says so too, and must not pass as a saving.
+fn is_unreported(metric: Metric, PerArm { treatment, control }: &PerArm<Sums>) -> bool {
+    metric.is_amount() && treatment.y == 0.0 && (control.y == 0.0 || metric.is_unbounded())
+}
+
+/// Whether control has no data, though it has units enough that some would by now.
+fn never_in_control(sums: &PerArm<Sums>, units: PerArm<u64>) -> bool {
+    let expected = sums.treatment.n as f64 * units.control as f64 / units.treatment.max(1) as f64;
+    sums.control.n == 0 && is_absence_telling(expected)
 }
 
 /// The smaller arm may not have met its rare events yet, so its units count as no steadier than the other's.

@@ -1,15 +1,15 @@
 //! What is known of a stage at one moment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use transom_events::Metric;
 use transom_flags::{Guardrail, Plan};
 
-use super::TRIPWIRE_METRICS;
+use super::tripwire::{Hits, Trip};
 
-/// The current stage of the current attempt. `excluded` units are in none of these numbers.
+/// One stage of an attempt. `excluded` units are in none of these numbers.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Look {
     /// From 1.
@@ -18,31 +18,48 @@ pub(crate) struct Look {
     pub(crate) age: Duration,
     /// Every unit that has reported anything at all.
     pub(crate) units: PerArm<u64>,
-    /// For each of [`TRIPWIRE_METRICS`], the treated units whose unscaled `y` is at least
-    /// [`BROKEN_FAILURES`](super::BROKEN_FAILURES) and at least [`BROKEN_SHARE`](super::BROKEN_SHARE) of `x`.
-    pub(crate) broken: BTreeMap<Metric, u64>,
-    /// For each of [`watched_metrics`], the sums under its [`Cap`](super::Cap). Absent means no data.
-    pub(crate) sums: BTreeMap<Metric, PerArm<Sums>>,
+    /// For each of [`guarded_metrics`]. Absent means no data.
+    pub(crate) sums: BTreeMap<Metric, MetricSums>,
+    pub(crate) trip: Option<Trip>,
+    /// See [`Tripwire::unfinished`](super::tripwire::Tripwire::unfinished).
+    pub(crate) unfinished: Option<Hits>,
+    /// Over the whole attempt.
+    pub(crate) opt_outs: OptOuts,
+    /// The sessions that `replay` reported.
+    pub(crate) replayed: u64,
     pub(crate) paused: bool,
     /// Whether any flag that the plan sets, or a prerequisite of one, is killed.
     pub(crate) killed: bool,
+    /// Whether an alarm has sounded within the hour.
+    pub(crate) alarmed: bool,
 }
 
 impl Look {
-    pub(super) fn sums_of(&self, metric: Metric) -> PerArm<Sums> {
+    pub(super) fn sums_of(&self, metric: Metric) -> MetricSums {
         self.sums.get(&metric).copied().unwrap_or_default()
     }
 }
 
-/// The metrics that a look needs, each once: the plan's guardrails, then the tripwire's.
-pub(crate) fn watched_metrics(plan: &Plan) -> Vec<Metric> {
-    let mut metrics = Vec::new();
-    for metric in plan.guardrails().iter().map(Guardrail::metric).chain(TRIPWIRE_METRICS) {
-        if !metrics.contains(&metric) {
-            metrics.push(metric);
-        }
-    }
-    metrics
+/// The metrics that a look needs, each once.
+pub(crate) fn guarded_metrics(plan: &Plan) -> Vec<Metric> {
+    let metrics: BTreeSet<_> = plan.guardrails().iter().map(Guardrail::metric).collect();
+    metrics.into_iter().collect()
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct OptOuts {
+    pub(crate) treated_users: u64,
+    /// Those of them who opted out afterwards.
+    pub(crate) opted_out: u64,
+}
+
+/// One metric in both arms.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct MetricSums {
+    /// With no unit or user outweighing the fleet. Each arm's own value comes from these.
+    pub(crate) weighted: PerArm<Sums>,
+    /// The same, less what each unit's user and hour predict. The difference comes from these.
+    pub(crate) adjusted: PerArm<Sums>,
 }
 
 /// One value for each of the two arms that are judged.
@@ -50,6 +67,16 @@ pub(crate) fn watched_metrics(plan: &Plan) -> Vec<Metric> {
 pub(crate) struct PerArm<T> {
     pub(crate) treatment: T,
     pub(crate) control: T,
+}
+
+impl<T> PerArm<T> {
+    pub(crate) fn arm_mut(&mut self, is_treated: bool) -> &mut T {
+        if is_treated { &mut self.treatment } else { &mut self.control }
+    }
+
+    pub(crate) fn map<U>(self, mut convert: impl FnMut(T) -> U) -> PerArm<U> {
+        PerArm { treatment: convert(self.treatment), control: convert(self.control) }
+    }
 }
 
 impl PerArm<u64> {
@@ -80,6 +107,15 @@ pub(crate) struct Sums {
 }
 
 impl Sums {
+    pub(super) fn add(&mut self, y: f64, x: f64) {
+        self.n += 1;
+        self.y += y;
+        self.x += x;
+        self.yy += y * y;
+        self.xy += x * y;
+        self.xx += x * x;
+    }
+
     /// The metric's value, Σy/Σx. `None` without data, and for sums that are not finite.
     pub(crate) fn rate(&self) -> Option<f64> {
         let rate = self.y / self.x;

@@ -1,13 +1,14 @@
 //! Decides how a rollout moves. Nothing here does IO or reads a clock, and no state passes between looks.
 //!
-//! The caller sums the current stage into a [`Look`], for each of [`watched_metrics`] and under a [`Cap`].
-//! [`judge`] turns that into a [`Verdict`], which holds its own evidence and only finite numbers.
-//! `docs/decisions.md` explains the method.
+//! The caller reads a stage's [`Units`] and measures each guarded metric, and asks the [`Tripwire`] about its
+//! sessions. [`judge`] turns the resulting [`Look`] into a [`Verdict`], which holds its own evidence and only
+//! finite numbers. `docs/decisions.md` explains the method.
 
 mod assessment;
-mod cap;
+mod figures;
 mod forecast;
 mod look;
+mod measure;
 mod rules;
 mod sentence;
 #[cfg(test)]
@@ -16,13 +17,13 @@ mod statistics;
 #[cfg(test)]
 mod tests;
 mod time_left;
-mod tripwire;
+mod trip_sentence;
+pub(crate) mod tripwire;
 mod verdict;
 
 pub(crate) use self::assessment::{Assessment, Status};
-pub(crate) use self::cap::Cap;
-pub(crate) use self::look::{Look, PerArm, Sums, watched_metrics};
+pub(crate) use self::look::{Look, MetricSums, OptOuts, PerArm, Sums, guarded_metrics};
+pub(crate) use self::measure::{DOMINANT_SHARE, Measured, Units};
 pub(crate) use self::rules::judge;
 pub(crate) use self::time_left::in_words;
-pub(crate) use self::tripwire::{BROKEN_FAILURES, BROKEN_SHARE, TRIPWIRE_METRICS};
 pub(crate) use self::verdict::{Action, Reason, Verdict};

@@ -7,11 +7,14 @@ use transom_flags::{Plan, Stage};
 
 use super::forecast::{Bottleneck, Forecast};
 use super::statistics::{ENOUGH_UNITS, split_is_off};
-use super::tripwire::{self, Tripped};
-use super::{Action, Assessment, Look, Reason, Status, Verdict};
+use super::tripwire::{Hits, Trip};
+use super::{Action, Assessment, Look, OptOuts, Reason, Status, Verdict};
 
 /// A stage before the gate gets this many bakes to show harm.
 const RAMP_BAKES: u32 = 2;
+/// The gate holds when this many treated users have opted out, and they are one in so many or more.
+const FEWEST_OPT_OUTS: u64 = 3;
+const OPT_OUTS_ONE_IN: u64 = 20;
 
 /// What to do about a look. `None` if the plan has no such stage.
 pub(crate) fn judge(plan: &Plan, look: &Look) -> Option<Verdict> {
@@ -34,9 +37,9 @@ pub(crate) fn judge(plan: &Plan, look: &Look) -> Option<Verdict> {
         guardrails: Vec::new(),
     };
     match finding {
-        Finding::Tripwire(tripped) => {
+        Finding::Tripwire(trip) => {
             verdict.action = Action::Rollback;
-            verdict.tripped = Some(tripped);
+            verdict.tripped = Some(trip.clone());
         }
         Finding::Breached(_) => verdict.action = Action::Rollback,
         Finding::Ready(_) if stage.approve() => {
@@ -55,12 +58,16 @@ pub(crate) fn judge(plan: &Plan, look: &Look) -> Option<Verdict> {
 /// The rule that applies, with the facts that make it apply.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Finding<'a> {
-    Tripwire(Tripped),
+    Tripwire(&'a Trip),
     Breached(&'a Assessment),
     Killed,
     Paused,
+    Alarm,
     SplitIsOff { percent: f64 },
     Baking { left: Duration },
+    OptingOut(OptOuts),
+    Replayed { sessions: u64 },
+    AwaitingTurns(Hits),
     TooLittleTraffic { compared: bool },
     RampWaiting { gate: u32, left: Duration },
     NoData(Metric),
@@ -79,37 +86,60 @@ pub(super) enum Ready {
     RampInconclusive { gate: u32 },
 }
 
-fn find<'a>(plan: &Plan, stage: &Stage, look: &Look, guardrails: &'a [Assessment]) -> Finding<'a> {
+fn find<'a>(plan: &Plan, stage: &Stage, look: &'a Look, guardrails: &'a [Assessment]) -> Finding<'a> {
     harm(look, guardrails)
-        .or_else(|| before_evidence(stage, look))
+        .or_else(|| before_the_bake_ends(stage, look))
+        .or_else(|| doubt(plan, look))
+        .or_else(|| without_guardrails(stage, look))
         .unwrap_or_else(|| on_evidence(plan, stage, look, guardrails))
 }
 
 /// Acts whatever else holds the rollout.
-fn harm<'a>(look: &Look, guardrails: &'a [Assessment]) -> Option<Finding<'a>> {
+fn harm<'a>(look: &'a Look, guardrails: &'a [Assessment]) -> Option<Finding<'a>> {
     let breached = guardrails.iter().find(|guardrail| guardrail.status == Status::Breached);
-    tripwire::tripped(look).map(Finding::Tripwire).or(breached.map(Finding::Breached))
+    look.trip.as_ref().map(Finding::Tripwire).or(breached.map(Finding::Breached))
 }
 
-/// The rules that need no guardrail. `None` for a compared stage that has baked on sound traffic.
-fn before_evidence(stage: &Stage, look: &Look) -> Option<Finding<'static>> {
-    let compared = stage.is_compared();
-    let enough_traffic =
-        if compared { look.units.total() >= 2 * ENOUGH_UNITS } else { look.units.treatment > 0 };
+fn before_the_bake_ends(stage: &Stage, look: &Look) -> Option<Finding<'static>> {
     if look.killed {
         Some(Finding::Killed)
     } else if look.paused {
         Some(Finding::Paused)
+    } else if look.alarmed {
+        Some(Finding::Alarm)
     } else if stage.percent() == Some(100.0) && stage.bake().is_zero() {
         Some(Finding::Ready(Ready::FullyRolledOut))
     } else if let Some(percent) = stage.percent()
-        && compared
+        && stage.is_compared()
         && split_is_off(look.units, percent)
     {
         Some(Finding::SplitIsOff { percent })
     } else if look.age < stage.bake() {
         Some(Finding::Baking { left: stage.bake() - look.age })
-    } else if stage.is_holdback() {
+    } else {
+        None
+    }
+}
+
+/// A reason to think that the guardrails do not see the whole truth.
+fn doubt(plan: &Plan, look: &Look) -> Option<Finding<'static>> {
+    let is_gate = plan.gate() == Some(look.stage);
+    let OptOuts { treated_users, opted_out } = look.opt_outs;
+    if is_gate && opted_out >= treated_users.div_ceil(OPT_OUTS_ONE_IN).max(FEWEST_OPT_OUTS) {
+        Some(Finding::OptingOut(look.opt_outs))
+    } else if is_gate && look.replayed > 0 {
+        Some(Finding::Replayed { sessions: look.replayed })
+    } else {
+        look.unfinished.map(Finding::AwaitingTurns)
+    }
+}
+
+/// `None` for a stage whose guardrails decide.
+fn without_guardrails(stage: &Stage, look: &Look) -> Option<Finding<'static>> {
+    let compared = stage.is_compared();
+    let enough_traffic =
+        if compared { look.units.total() >= 2 * ENOUGH_UNITS } else { look.units.treatment > 0 };
+    if stage.is_holdback() {
         Some(Finding::Ready(Ready::HoldbackBaked))
     } else if !enough_traffic {
         Some(Finding::TooLittleTraffic { compared })
@@ -143,14 +173,22 @@ fn on_evidence<'a>(plan: &Plan, stage: &Stage, look: &Look, guardrails: &'a [Ass
 }
 
 impl Finding<'_> {
+    pub(super) fn is_harm(self) -> bool {
+        matches!(self, Self::Tripwire(_) | Self::Breached(_))
+    }
+
     fn reason(self) -> Reason {
         match self {
             Self::Tripwire(_) => Reason::Tripwire,
             Self::Breached(_) => Reason::GuardrailBreached,
             Self::Killed => Reason::Killed,
             Self::Paused => Reason::Paused,
+            Self::Alarm => Reason::Alarm,
             Self::SplitIsOff { .. } => Reason::SampleRatioMismatch,
             Self::Baking { .. } => Reason::Baking,
+            Self::OptingOut(_) => Reason::UsersOptingOut,
+            Self::Replayed { .. } => Reason::ReplayedEvidence,
+            Self::AwaitingTurns(_) => Reason::AwaitingTurns,
             Self::TooLittleTraffic { .. } => Reason::TooLittleTraffic,
             Self::RampWaiting { .. } => Reason::RampWaiting,
             Self::NoData(_) => Reason::GuardrailNoData,
@@ -166,7 +204,8 @@ impl Finding<'_> {
 
     fn metric(self) -> Option<Metric> {
         match self {
-            Self::Tripwire(Tripped { metric, .. }) | Self::NoData(metric) => Some(metric),
+            Self::Tripwire(trip) => Some(trip.metric()),
+            Self::NoData(metric) => Some(metric),
             Self::Breached(guardrail) => Some(guardrail.metric),
             Self::CannotFinish(bottleneck) | Self::Collecting(bottleneck, _) => {
                 bottleneck.guardrail.map(|guardrail| guardrail.metric)

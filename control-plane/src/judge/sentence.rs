@@ -4,62 +4,84 @@ use std::time::Duration;
 
 use transom_flags::{Limit, Plan, Unit};
 
+use super::figures::{count, figure, rounded_up};
 use super::forecast::{Bottleneck, Forecast};
 use super::rules::{Finding, Ready};
 use super::statistics::ENOUGH_UNITS;
-use super::tripwire::Tripped;
-use super::{Assessment, Look, in_words};
-
-const SIGNIFICANT_DIGITS: i32 = 3;
-const MOST_DECIMALS: i32 = 9;
+use super::{Assessment, Look, OptOuts, in_words};
 
 impl Finding<'_> {
+    /// Harm that is seen but not yet proven comes first, whatever else there is to say.
     pub(super) fn in_words(self, plan: &Plan, look: &Look, guardrails: &[Assessment]) -> String {
+        let suspects = guardrails.iter().filter_map(|guardrail| Some((guardrail, guardrail.excess()?)));
+        let suspect = suspects.max_by(|(_, one), (_, other)| one.total_cmp(other));
+        let Some((suspect, _)) = suspect.filter(|_| !self.is_harm()) else { return self.alone(plan, look) };
+        let rest = match self {
+            // Widening a limit that the estimate is already over would ship the harm.
+            Self::CannotFinish(_) => {
+                format!(
+                    "Unlikely to finish at this traffic: consider rolling it back.{}",
+                    advice_on(plan.unit())
+                )
+            }
+            _ => self.alone(plan, look),
+        };
+        format!("{} {rest}", unproven_harm(suspect))
+    }
+
+    fn alone(self, plan: &Plan, look: &Look) -> String {
         let unit = plan.unit();
-        let suspect = guardrails.iter().find(|guardrail| guardrail.is_over_limit());
         match self {
-            Self::Tripwire(tripped) => tripwire(tripped, unit),
+            Self::Tripwire(trip) => trip.in_words(),
             Self::Breached(guardrail) => breach(guardrail),
             Self::Killed => {
                 "One of its flags is killed, so the stage does not age. Guardrails still act.".to_owned()
             }
             Self::Paused => "It is paused, so the stage does not age. Guardrails still act.".to_owned(),
+            Self::Alarm => "An alarm has sounded, so it waits for an hour without one.".to_owned(),
             Self::SplitIsOff { percent } => {
                 let seen = figure(100.0 * look.units.treatment as f64 / look.units.total() as f64);
                 format!("Expected {percent}% treated, saw {seen}%: look for lost events.")
             }
             Self::Baking { left } => format!("The stage bakes for {} more.", in_words(left)),
+            Self::OptingOut(OptOuts { treated_users, opted_out }) => format!(
+                "Of {treated_users} users who were treated, {opted_out} have since opted out, and their trouble \
+                 is in no metric. Ask them why, and then roll back or promote by hand."
+            ),
+            Self::Replayed { sessions } => format!(
+                "The stage counts {} from `replay`, which cannot show that a change is safe. Start a new \
+                 attempt on real traffic, or promote by hand.",
+                count(sessions, "session")
+            ),
+            Self::AwaitingTurns(unfinished) => format!(
+                "Of {} treated sessions that compacted, {} have ended no turn since. It waits to hear from them.",
+                unfinished.sessions, unfinished.hit
+            ),
             Self::TooLittleTraffic { compared: true } => format!(
                 "Too little traffic: {} reported, and a comparison needs {}.",
-                count(look.units.total(), unit),
+                count(look.units.total(), unit.as_str()),
                 2 * ENOUGH_UNITS
             ),
             Self::TooLittleTraffic { compared: false } => {
                 format!("Too little traffic: no treated {} has reported.", unit.as_str())
             }
             Self::RampWaiting { gate, left } => {
-                format!(
-                    "{} This stage watches for up to {} more.",
-                    ramp(gate, look, unit, suspect),
-                    in_words(left)
-                )
+                format!("{} This stage watches for up to {} more.", ramp(gate, look, unit), in_words(left))
             }
             Self::NoData(metric) => {
                 format!("No data for `{metric}`: report it, drop the guardrail or promote by hand.")
             }
-            Self::CannotFinish(bottleneck) => {
-                suspect.map_or_else(|| cannot_finish(bottleneck), cannot_clear) + advice_on(unit)
-            }
+            Self::CannotFinish(bottleneck) => cannot_finish(bottleneck) + advice_on(unit),
             Self::Collecting(bottleneck, forecast) => {
                 collecting(bottleneck, forecast, unit) + advice_on(unit)
             }
-            Self::Ready(ready) => ready.in_words(plan, look, suspect),
+            Self::Ready(ready) => ready.in_words(plan, look),
         }
     }
 }
 
 impl Ready {
-    fn in_words(self, plan: &Plan, look: &Look, suspect: Option<&Assessment>) -> String {
+    fn in_words(self, plan: &Plan, look: &Look) -> String {
         match self {
             Self::FullyRolledOut => match plan.audience() {
                 Some(audience) => format!("On for everyone in `{audience}`."),
@@ -71,17 +93,9 @@ impl Ready {
                 "The stage baked with no alarm, and the plan has no guardrail to prove.".to_owned()
             }
             Self::GuardrailsPassed => "All guardrails are within their limits.".to_owned(),
-            Self::RampInconclusive { gate } => ramp(gate, look, plan.unit(), suspect),
+            Self::RampInconclusive { gate } => ramp(gate, look, plan.unit()),
         }
     }
-}
-
-fn tripwire(Tripped { metric, broken, treatment, control }: Tripped, unit: Unit) -> String {
-    let against = match control {
-        Some(control) => format!(" against {} in control", figure(control)),
-        None => ", with no control".to_owned(),
-    };
-    format!("`{metric}` is {}{against}; {} are badly hit.", figure(treatment), count(broken, unit))
 }
 
 fn breach(guardrail: &Assessment) -> String {
@@ -110,17 +124,9 @@ fn verb(guardrail: &Assessment) -> &'static str {
     if guardrail.is_ceiling() { "is" } else { "is worse by" }
 }
 
-fn ramp(gate: u32, look: &Look, unit: Unit, suspect: Option<&Assessment>) -> String {
-    let treated = count(look.units.treatment, unit);
-    let warning = suspect.map(|guardrail| format!(" {}", unproven_harm(guardrail))).unwrap_or_default();
-    format!(
-        "No harm proven in the {treated} treated, which says little; stage {gate} must prove it safe.{warning}"
-    )
-}
-
-/// Widening a limit that the estimate is already over would ship the harm.
-fn cannot_clear(suspect: &Assessment) -> String {
-    format!("{} Unlikely to finish at this traffic: consider rolling it back.", unproven_harm(suspect))
+fn ramp(gate: u32, look: &Look, unit: Unit) -> String {
+    let treated = count(look.units.treatment, unit.as_str());
+    format!("No harm proven in the {treated} treated, which says little; stage {gate} must prove it safe.")
 }
 
 fn cannot_finish(bottleneck: Bottleneck<'_>) -> String {
@@ -159,27 +165,4 @@ fn advice_on(unit: Unit) -> &'static str {
         Unit::Session => "",
         _ => " Waiting adds few users: `unit = \"session\"` gathers evidence faster.",
     }
-}
-
-fn count(units: u64, unit: Unit) -> String {
-    let plural = if units == 1 { "" } else { "s" };
-    format!("{units} {}{plural}", unit.as_str())
-}
-
-/// Three significant digits, or every whole one: `0.0155`, `0.02`, `15234`.
-fn figure(number: f64) -> String {
-    let text = format!("{number:.*}", decimals(number) as usize);
-    let text = if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
-    if text == "-0" { "0".to_owned() } else { text.to_owned() }
-}
-
-/// A suggested limit must still pass once it is printed.
-fn rounded_up(number: f64) -> f64 {
-    let scale = 10_f64.powi(decimals(number));
-    (number * scale).ceil() / scale
-}
-
-fn decimals(number: f64) -> i32 {
-    let magnitude = number.abs().log10().floor() as i32;
-    (SIGNIFICANT_DIGITS - 1).saturating_sub(magnitude).clamp(0, MOST_DECIMALS)
 }

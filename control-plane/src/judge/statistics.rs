@@ -31,3 +31,28 @@ pub(super) fn split_is_off(units: PerArm<u64>, percent: f64) -> bool {
     let slack = SPLIT_SLACK * total * share.min(1.0 - share);
     (units.treatment as f64 - total * share).abs() > by_chance.max(slack)
 }
+
+/// Whether it is no accident that something never happened, when so many cases of it were `expected`.
+pub(super) fn is_absence_telling(expected: f64) -> bool {
+    (-expected).exp() < SPLIT_ERROR_RATE
+}
+
+/// The logarithm of Fisher's one-sided exact test: the chance that the first group would hold this many of
+/// the hits, or more, if hits fell on both alike. Each group is its hits and its size.
+pub(super) fn ln_fisher(groups: [(u64, u64); 2]) -> f64 {
+    let [(mut hit, mut sound), (mut other_hit, mut other_sound)] =
+        groups.map(|(hit, size)| (hit as f64, size.saturating_sub(hit) as f64));
+    let ln_factorial = |n: f64| libm::lgamma(n + 1.0);
+    let ln_ways = |one: f64, other: f64| ln_factorial(one + other) - ln_factorial(one) - ln_factorial(other);
+    let ln_exactly =
+        ln_ways(hit, sound) + ln_ways(other_hit, other_sound) - ln_ways(hit + other_hit, sound + other_sound);
+
+    // Each more lopsided table, as a multiple of this one's chance.
+    let (mut term, mut total) = (1.0_f64, 1.0);
+    while sound > 0.0 && other_hit > 0.0 && term > total * f64::EPSILON {
+        term *= sound * other_hit / ((hit + 1.0) * (other_sound + 1.0));
+        total += term;
+        (hit, sound, other_hit, other_sound) = (hit + 1.0, sound - 1.0, other_hit - 1.0, other_sound + 1.0);
+    }
+    (ln_exactly + total.ln()).min(0.0)
+}

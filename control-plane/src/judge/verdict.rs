@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use transom_events::Metric;
 
 use super::forecast::Forecast;
-use super::tripwire::Tripped;
+use super::tripwire::Trip;
 use super::{Assessment, PerArm};
 
 /// What to do with a rollout, and why. Stored in the audit log, so a field added later needs a default.
@@ -21,7 +21,7 @@ pub(crate) struct Verdict {
     /// Only with [`Reason::CannotFinish`]: the limit, in the plan's terms, that `metric` would pass now.
     pub(crate) passing_limit: Option<f64>,
     /// Only with [`Reason::Tripwire`].
-    pub(crate) tripped: Option<Tripped>,
+    pub(crate) tripped: Option<Trip>,
     /// The stage that was looked at, from 1.
     pub(crate) stage: u32,
     pub(crate) age_s: u64,
@@ -46,17 +46,25 @@ pub(crate) enum Action {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Reason {
-    /// Rollback: many treated units are failing badly.
+    /// Rollback: many treated sessions of some slice are failing.
     Tripwire,
     /// Rollback: a guardrail proves harm.
     GuardrailBreached,
     Killed,
     Paused,
+    /// A stage at 100% has raised an alarm within the hour.
+    Alarm,
     /// Ready: 100%, with no bake.
     FullyRolledOut,
     /// The arms' sizes are not what the percent implies.
     SampleRatioMismatch,
     Baking,
+    /// At the gate, many users who were treated have since opted out.
+    UsersOptingOut,
+    /// The gate counts sessions that `replay` reported.
+    ReplayedEvidence,
+    /// The tripwire would fire if the sessions that are in the middle of a turn never came back.
+    AwaitingTurns,
     TooLittleTraffic,
     /// Ready: a cohort or 100% stage baked with no alarm.
     BakedUncompared,
@@ -85,9 +93,13 @@ impl Reason {
             Self::GuardrailBreached => "guardrail_breached",
             Self::Killed => "killed",
             Self::Paused => "paused",
+            Self::Alarm => "alarm",
             Self::FullyRolledOut => "fully_rolled_out",
             Self::SampleRatioMismatch => "sample_ratio_mismatch",
             Self::Baking => "baking",
+            Self::UsersOptingOut => "users_opting_out",
+            Self::ReplayedEvidence => "replayed_evidence",
+            Self::AwaitingTurns => "awaiting_turns",
             Self::TooLittleTraffic => "too_little_traffic",
             Self::BakedUncompared => "baked_uncompared",
             Self::HoldbackBaked => "holdback_baked",

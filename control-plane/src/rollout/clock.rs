@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 /// A moment, as the time for which this deployment has been checking its rollouts. It stands still
 /// while the server is down, and does not follow the system clock.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Watched(pub(crate) Duration);
 
 /// A stopwatch for a stage's age.

@@ -26,7 +26,9 @@ impl Rollout<'_> {
             Reason::AwaitingApproval
             | Reason::CannotFinish
             | Reason::GuardrailNoData
-            | Reason::TooLittleTraffic => true,
+            | Reason::ReplayedEvidence
+            | Reason::TooLittleTraffic
+            | Reason::UsersOptingOut => true,
             // While agents take up a new stage, the split can be off and then right itself.
             Reason::SampleRatioMismatch => self.progress.clock.age(now) >= self.stage().map(Stage::bake)?,
             _ => false,

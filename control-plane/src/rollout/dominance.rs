@@ -1,13 +1,15 @@
-//! One unit can keep an interval wide, which holds the gate and can hide harm. It must be named.
+//! Those who stand out in a stage must be named: a unit that keeps an interval wide, which holds the gate,
+//! and a user or unit that was scaled down.
+
+use std::collections::HashSet;
 
 use transom_events::Arm;
 
-use super::MetricEvidence;
-use crate::judge::{Assessment, Sums};
-use crate::wire::DominantUnit;
+use super::{Evidence, MetricEvidence};
+use crate::judge::{Assessment, DOMINANT_SHARE, Sums};
+use crate::wire::{DominantUnit, ScaledDown};
 
-/// A unit dominates when it makes up more than this share of the variance.
-pub(crate) const DOMINANT_SHARE: f64 = 0.5;
+const MOST_SCALED_DOWN: usize = 5;
 
 pub(super) fn dominant_unit(guardrail: &Assessment, seen: &MetricEvidence) -> Option<DominantUnit> {
     // With too few units for an interval, one of them is bound to stand out.
@@ -27,6 +29,18 @@ pub(super) fn dominant_unit(guardrail: &Assessment, seen: &MetricEvidence) -> Op
             share,
         })
     })
+}
+
+/// Each once, with the metric in which it weighs least. Too few units make an ordinary one look heavy.
+pub(super) fn scaled_down(guardrails: &[Assessment], evidence: &Evidence) -> Vec<ScaledDown> {
+    let measured = guardrails.iter().filter(|guardrail| guardrail.upper.is_some());
+    let seen = measured.filter_map(|guardrail| evidence.metrics.get(&guardrail.metric));
+    let mut named = Vec::from_iter(seen.flat_map(|seen| seen.scaled_down.iter().cloned()));
+    named.sort_by(|one, other| one.weight.total_cmp(&other.weight));
+    let mut listed = HashSet::new();
+    named.retain(|scaled| listed.insert((scaled.user.clone(), scaled.session.clone())));
+    named.truncate(MOST_SCALED_DOWN);
+    named
 }
 
 /// What an arm adds to the variance, with the one imagined event that the intervals allow for.

@@ -5,14 +5,17 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use transom_events::{Counters, Metric};
+use transom_events::{Counters, Exclusion, Metric};
 
 use super::{Rollout, Watched};
-use crate::judge::{Look, PerArm, Sums, Verdict, judge};
-use crate::wire::{RolloutState, SessionsToRead, SplitBy};
+use crate::judge::tripwire::{Hits, Trip};
+use crate::judge::{Action, Look, MetricSums, OptOuts, PerArm, Sums, Verdict, guarded_metrics, judge};
+use crate::wire::{RolloutState, ScaledDown, SessionsToRead, SplitBy};
 
 /// A stage that takes longer than this to sum is large.
 const SLOW_SUM: Duration = Duration::from_secs(1);
+/// Summing a large stage takes seconds, competes with ingest, and keeps SQLite from trimming its log.
+const REST_PER_SUM: u32 = 10;
 const IDLE_REST_PER_SUM: u32 = 100;
 
 /// A stage's evidence at one moment. Its serde form is stored, so later releases must read it.
@@ -22,6 +25,9 @@ pub(crate) struct Check {
     /// The stage's age when the summing began.
     pub(crate) age: Duration,
     pub(crate) took: Duration,
+    /// What the stage's check before this one took.
+    #[serde(default)]
+    pub(crate) took_before: Duration,
     /// Whether the rows that it sums have been deleted since.
     pub(crate) is_final: bool,
     pub(crate) evidence: Evidence,
@@ -30,16 +36,36 @@ pub(crate) struct Check {
 impl Check {
     /// The totals that are kept for good.
     pub(crate) fn last(at: Timestamp, evidence: Evidence) -> Self {
-        Self { at, age: Duration::ZERO, took: Duration::ZERO, is_final: true, evidence }
+        Self {
+            at,
+            age: Duration::ZERO,
+            took: Duration::ZERO,
+            took_before: Duration::ZERO,
+            is_final: true,
+            evidence,
+        }
+    }
+
+    /// Whether it has sums for every guardrail, as it does unless the plan has been edited since.
+    pub(crate) fn covers(&self, rollout: &Rollout<'_>) -> bool {
+        guarded_metrics(rollout.plan).iter().all(|metric| self.evidence.metrics.contains_key(metric))
     }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Evidence {
     pub(crate) arms: PerArm<ArmTotals>,
     pub(crate) metrics: BTreeMap<Metric, MetricEvidence>,
     pub(crate) sessions: SessionsToRead,
     pub(crate) splits: SplitTotals,
+    pub(crate) excluded: BTreeMap<Exclusion, u64>,
+    /// As in a [`Look`].
+    pub(crate) replayed: u64,
+    pub(crate) opt_outs: OptOuts,
+    pub(crate) unfinished: Option<Hits>,
+    /// How many units the metrics come from, if that is not all.
+    pub(crate) sampled: Option<u64>,
 }
 
 /// Plain sums, with no cap.
@@ -50,10 +76,13 @@ pub(crate) struct ArmTotals {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct MetricEvidence {
+    /// Weighted.
     pub(crate) sums: PerArm<Sums>,
-    /// The treated units that are badly hit, if this is a rate of failures.
-    pub(crate) broken: u64,
+    /// Absent from the checks of release 0.1.
+    pub(crate) adjusted: Option<PerArm<Sums>>,
+    pub(crate) scaled_down: Vec<ScaledDown>,
     /// Absent where no unit is far enough out to dominate its arm.
     pub(crate) outliers: PerArm<Option<Outlier>>,
 }
@@ -68,34 +97,81 @@ pub(crate) struct Outlier {
     pub(crate) squared_residual: f64,
 }
 
+/// The ids of a unit, as its agent sent them.
+#[derive(Debug, Default)]
+pub(crate) struct UnitName {
+    pub(crate) user: Option<String>,
+    pub(crate) session: Option<String>,
+}
+
 /// By label and value.
 pub(crate) type SplitTotals = BTreeMap<SplitBy, BTreeMap<String, PerArm<Counters>>>;
 
 impl Rollout<'_> {
-    /// Whether to sum its stage again. A completed rollout's stage grows without end and decides nothing,
-    /// so it must not set the pace for those that are judged.
-    pub(crate) fn is_due_after(&self, last: &Check, now: Timestamp) -> bool {
-        let rested = now.duration_since(last.at).unsigned_abs();
-        let is_cheap = last.took <= SLOW_SUM || rested >= last.took * IDLE_REST_PER_SUM;
-        self.progress.state.is_judged() || (is_cheap && !last.is_final)
+    /// How long its stage must still rest before it is summed again. `None` if it never will be.
+    ///
+    /// One slow sum is a stall, and must not rest the guardrails. A stage that is not judged is summed only
+    /// for its status, and must leave the time to those that are.
+    pub(crate) fn rest_after(&self, last: &Check, now: Timestamp) -> Option<Duration> {
+        let (took, rest_per_sum) = if self.progress.state.is_judged() {
+            (last.took.min(last.took_before), REST_PER_SUM)
+        } else {
+            (last.took, IDLE_REST_PER_SUM)
+        };
+        let rest = if took > SLOW_SUM { took.saturating_mul(rest_per_sum) } else { Duration::ZERO };
+        (!last.is_final).then(|| rest.saturating_sub(now.duration_since(last.at).unsigned_abs()))
     }
 
-    /// What the evidence calls for. `None` if it is at no stage of its plan.
+    /// What the evidence on its current stage calls for. `None` if it is at no stage of its plan.
     pub(crate) fn verdict(&self, evidence: &Evidence, now: Watched) -> Option<Verdict> {
-        self.verdict_at_age(evidence, self.progress.clock.age(now))
+        self.verdict_at_age(evidence, self.progress.clock.age(now), now)
     }
 
-    pub(super) fn verdict_at_age(&self, evidence: &Evidence, age: Duration) -> Option<Verdict> {
-        let (arms, metrics) = (&evidence.arms, &evidence.metrics);
+    pub(super) fn verdict_at_age(&self, evidence: &Evidence, age: Duration, now: Watched) -> Option<Verdict> {
         let look = Look {
-            stage: self.progress.stage,
-            age,
-            units: PerArm { treatment: arms.treatment.units, control: arms.control.units },
-            broken: metrics.iter().map(|(&metric, seen)| (metric, seen.broken)).collect(),
-            sums: metrics.iter().map(|(&metric, seen)| (metric, seen.sums)).collect(),
             paused: self.progress.state == RolloutState::Paused,
             killed: self.killed_flag.is_some(),
+            alarmed: self.sounding_alarm(now).is_some(),
+            ..evidence.look(self.progress.stage, age)
         };
         judge(self.plan, &look)
+    }
+
+    /// A rollback, if any stage of its attempt calls for one. `check` is that stage's newest.
+    pub(crate) fn harm_in(
+        &self,
+        stage: u32,
+        check: Option<&Check>,
+        trip: Option<Trip>,
+        now: Watched,
+    ) -> Option<Verdict> {
+        let is_current = stage == self.progress.stage;
+        let age = if is_current { Some(self.progress.clock.age(now)) } else { check.map(|check| check.age) };
+        let nothing = Evidence::default();
+        let look = check.map_or(&nothing, |check| &check.evidence).look(stage, age.unwrap_or_default());
+        let mut verdict = judge(self.plan, &Look { trip, ..look })?;
+        if !is_current {
+            verdict.why = format!("{} These reports are from the sessions of stage {stage}.", verdict.why);
+        }
+        (verdict.action == Action::Rollback).then_some(verdict)
+    }
+}
+
+impl Evidence {
+    fn look(&self, stage: u32, age: Duration) -> Look {
+        let sums = |seen: &MetricEvidence| MetricSums {
+            weighted: seen.sums,
+            adjusted: seen.adjusted.unwrap_or(seen.sums),
+        };
+        Look {
+            stage,
+            age,
+            units: PerArm { treatment: self.arms.treatment.units, control: self.arms.control.units },
+            sums: self.metrics.iter().map(|(&metric, seen)| (metric, sums(seen))).collect(),
+            unfinished: self.unfinished,
+            opt_outs: self.opt_outs,
+            replayed: self.replayed,
+            ..Look::default()
+        }
     }
 }

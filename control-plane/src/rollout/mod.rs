@@ -1,5 +1,6 @@
 //! A rollout's life. Nothing here does IO or reads a clock.
 
+mod alarm;
 mod clock;
 mod decision;
 mod dominance;
@@ -15,10 +16,10 @@ mod tests;
 
 use transom_flags::{Plan, Stage};
 
+pub(crate) use self::alarm::Alarm;
 pub(crate) use self::clock::{Clock, Watched};
-pub(crate) use self::dominance::DOMINANT_SHARE;
 pub(crate) use self::edits::objection;
-pub(crate) use self::evidence::{ArmTotals, Check, Evidence, MetricEvidence, Outlier, SplitTotals};
+pub(crate) use self::evidence::{ArmTotals, Check, Evidence, MetricEvidence, Outlier, SplitTotals, UnitName};
 pub(crate) use self::schedule::Schedule;
 pub(crate) use self::stages::{OpenedStage, StageId, Stages};
 pub(crate) use self::state::{Command, Progress, SteerError};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use transom_events::{Assignment, Event};
 use transom_flags::{SessionKey, Unit};
 
-use super::Rollout;
+use super::{Progress, Rollout};
 
 /// The revision that opened the stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,6 +14,7 @@ pub(crate) struct StageId(pub(crate) i64);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct OpenedStage {
     pub(crate) id: StageId,
+    pub(crate) first_of_attempt: StageId,
     pub(crate) attempt: u32,
     pub(crate) number: u32,
     /// As it was then: a later attempt may count another unit.
@@ -23,11 +24,9 @@ pub(crate) struct OpenedStage {
 }
 
 impl OpenedStage {
-    pub(crate) fn unit_of<'a>(&self, event: &'a Event) -> &'a str {
-        match self.unit {
-            Unit::Session => &event.session,
-            _ => &event.user,
-        }
+    /// Whether two users' sessions are two rows even if they have the same id.
+    pub(crate) fn tells_sessions_by_user(&self) -> bool {
+        self.unit == Unit::User || self.session_key == SessionKey::UserAndSession
     }
 }
 
@@ -54,14 +53,27 @@ impl Stages {
             .all(|assignment| self.named_by(assignment).is_some())
     }
 
-    pub(crate) fn current(&self, rollout: &Rollout<'_>) -> Option<StageId> {
-        let stage = self.find(rollout.name, rollout.progress.attempt, rollout.progress.stage)?;
-        Some(stage.id)
+    pub(crate) fn current(&self, rollout: &Rollout<'_>) -> Option<&OpenedStage> {
+        self.find(rollout.name, rollout.progress.attempt, rollout.progress.stage)
+    }
+
+    /// Those of the rollout's present attempt, oldest first.
+    pub(crate) fn of_attempt(&self, rollout: &Rollout<'_>) -> Vec<&OpenedStage> {
+        let Progress { attempt, stage, .. } = rollout.progress;
+        (1..=stage).filter_map(|number| self.find(rollout.name, attempt, number)).collect()
+    }
+
+    pub(crate) fn first_of(&self, rollout: &str, attempt: u32) -> Option<&OpenedStage> {
+        self.find(rollout, attempt, 1)
     }
 
     /// The key that an attempt began with, or will begin with.
     pub(crate) fn session_key(&self, rollout: &str, attempt: u32) -> SessionKey {
-        self.find(rollout, attempt, 1).map_or(SessionKey::UserAndSession, |first| first.session_key)
+        self.first_of(rollout, attempt).map_or(SessionKey::UserAndSession, |first| first.session_key)
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &OpenedStage> {
+        self.0.values().flatten()
     }
 
     /// The stage with this id, and its rollout's name.

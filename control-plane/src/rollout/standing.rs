@@ -38,7 +38,7 @@ impl Rollout<'_> {
             (Running, _, Some(verdict)) if check.is_none() && verdict.reason == Reason::TooLittleTraffic => {
                 ("awaiting_check", "Its reports have not been summed yet.".to_owned())
             }
-            (Running, _, Some(verdict)) if is_ready(verdict) && !self.was_ready_at(check) => {
+            (Running, _, Some(verdict)) if is_ready(verdict) && !self.was_ready_at(check, now) => {
                 ("awaiting_check", "Its reports have not been summed since its bake ended.".to_owned())
             }
             (Running, _, Some(verdict)) => {
@@ -46,13 +46,17 @@ impl Rollout<'_> {
                 (verdict.reason.as_str(), self.running(verdict))
             }
         };
+        let why = match self.sounding_alarm(now) {
+            Some(alarm) => format!("{} {why}", alarm.why),
+            None => why,
+        };
         Standing { reason, why, yields_to_promote, verdict }
     }
 
     /// Sums that were taken early in a bake say nothing of the rest of it.
-    fn was_ready_at(&self, check: Option<&Check>) -> bool {
+    fn was_ready_at(&self, check: Option<&Check>, now: Watched) -> bool {
         check.is_none_or(|check| {
-            self.verdict_at_age(&check.evidence, check.age).is_some_and(|then| is_ready(&then))
+            self.verdict_at_age(&check.evidence, check.age, now).is_some_and(|then| is_ready(&then))
         })
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use transom_flags::Stage;
 
 use super::standing::Standing;
-use super::{Clock, Rollout, Watched};
+use super::{Alarm, Clock, Rollout, Watched};
 use crate::judge::Verdict;
 use crate::wire::RolloutState::{self, Completed, Paused, Planned, RolledBack, Running};
 
@@ -35,6 +35,8 @@ pub(crate) struct Progress {
     pub(crate) harm: Option<Box<Verdict>>,
     /// The reasons for holding that the audit log already has for this stage.
     pub(crate) announced: BTreeSet<String>,
+    /// The last one of this stage.
+    pub(crate) alarm: Option<Alarm>,
 }
 
 impl Progress {

@@ -4,13 +4,13 @@ use jiff::Timestamp;
 use transom_events::{Counter, Counters, Metric};
 use transom_flags::{Limit, Plan, Stage};
 
-use super::dominance::dominant_unit;
+use super::dominance::{dominant_unit, scaled_down};
 use super::{ArmTotals, Check, Evidence, Rollout, Watched};
 use crate::activity::plain_metrics;
 use crate::judge::{Assessment, Status, Verdict};
 use crate::wire::{
-    ArmCounts, Arms, Forecast, GuardrailStatus, Interval, LimitKind, Look, PlanOutline, RolloutState,
-    RolloutStatus, Split, SplitArm, SplitBy, StageOutline,
+    Alarm, ArmCounts, Arms, Forecast, GuardrailStatus, Interval, LimitKind, Look, OptOuts, PlanOutline,
+    RolloutState, RolloutStatus, Split, SplitArm, SplitBy, StageOutline,
 };
 
 impl Rollout<'_> {
@@ -27,6 +27,8 @@ impl Rollout<'_> {
         let verdict = standing.verdict.as_ref();
         let forecast = verdict.and_then(|verdict| verdict.forecast);
         let forecast = forecast.filter(|_| self.progress.state == RolloutState::Running);
+        let alarm = self.sounding_alarm(now);
+        let rest = check.and_then(|check| self.rest_after(check, next_check)).unwrap_or_default();
         RolloutStatus {
             name: self.name.to_owned(),
             state: self.progress.state,
@@ -44,15 +46,25 @@ impl Rollout<'_> {
             reason: standing.reason.to_owned(),
             forecast: forecast.map(|needs| Forecast { more_units: needs.more_units, more_s: needs.more_s }),
             guardrails: self.guardrails(verdict, evidence),
+            scaled_down: verdict
+                .map(|verdict| scaled_down(&verdict.guardrails, evidence))
+                .unwrap_or_default(),
             why: standing.why,
             arms: Arms {
                 treatment: counts(&evidence.arms.treatment),
                 control: counts(&evidence.arms.control),
             },
+            excluded: evidence.excluded.iter().map(|(reason, &units)| (reason.to_string(), units)).collect(),
+            opt_outs: OptOuts {
+                treated_users: evidence.opt_outs.treated_users,
+                opted_out: evidence.opt_outs.opted_out,
+            },
+            sampled_units: evidence.sampled,
+            alarm: alarm.map(|alarm| Alarm { at: format!("{:.3}", alarm.at), why: alarm.why.clone() }),
             sessions: evidence.sessions.clone(),
             split: None,
             checked_at: check.map(|check| format!("{:.3}", check.at)),
-            next_check_at: format!("{next_check:.0}"),
+            next_check_at: format!("{:.0}", next_check.checked_add(rest).unwrap_or(Timestamp::MAX)),
             revision,
         }
     }
@@ -102,6 +114,7 @@ fn outline(plan: &Plan) -> PlanOutline {
         cohort: stage.cohort().map(str::to_owned),
         bake_s: stage.bake().as_secs(),
         approve: stage.approve(),
+        holdback: stage.is_holdback(),
     };
     PlanOutline {
         set: plan.set().iter().map(|(key, value)| (key.clone(), serde_json::json!(value))).collect(),

@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use transom_events::Metric;
 
 use super::Command::{self, Pause, Promote, Resume, RollBack, Start};
-use super::{Check, Evidence, SteerError, Watched};
+use super::{Alarm, Check, Evidence, SteerError, Watched};
 use crate::change::{self, Author, Entry, Proposal};
 use crate::judge::Verdict;
+use crate::judge::tripwire::Trip;
 use crate::refusal::Refusal;
 use crate::state::State;
 use crate::wire::RolloutState::{Completed, Paused, Planned, RolledBack, Running};
@@ -36,6 +38,7 @@ impl Story {
             at: Timestamp::UNIX_EPOCH,
             age: Duration::MAX,
             took: Duration::ZERO,
+            took_before: Duration::ZERO,
             evidence: Evidence::default(),
         };
         let mut story =
@@ -266,16 +269,32 @@ fn a_verdict_is_void_once_its_rollout_has_been_steered_killed_or_edited() {
 }
 
 #[test]
-fn a_large_stage_is_summed_seldom_once_no_verdict_depends_on_it() {
-    let is_due = |commands: &[Command], took_ms, minutes_later| {
+fn a_large_stage_rests_between_sums_and_longer_once_no_verdict_depends_on_it() {
+    let rest_s = |commands: &[Command], took_ms: [u64; 2]| {
         let Story { state, mut check, .. } = Story::after(commands);
-        check.took = Duration::from_millis(took_ms);
-        state.rollout("r").unwrap().is_due_after(&check, check.at + Duration::from_mins(minutes_later))
+        [check.took_before, check.took] = took_ms.map(Duration::from_millis);
+        state.rollout("r").unwrap().rest_after(&check, check.at).unwrap().as_secs()
     };
-    assert!(is_due(&[Start, Pause], 6_000, 0));
-    assert!(is_due(&[Start, FORCE, FORCE], 900, 0));
-    assert!(!is_due(&[Start, FORCE, FORCE], 6_000, 9));
-    assert!(is_due(&[Start, FORCE, FORCE], 6_000, 10));
+    assert_eq!(rest_s(&[Start, Pause], [5_000, 6_000]), 50);
+    assert_eq!(rest_s(&[Start], [10, 200_000]), 0, "one slow sum is a stall");
+    assert_eq!(rest_s(&[Start, FORCE, FORCE], [900, 900]), 0);
+    assert_eq!(rest_s(&[Start, FORCE, FORCE], [0, 6_000]), 600);
+}
+
+#[test]
+fn an_alarm_holds_a_stage_for_an_hour() {
+    let mut story = Story::with_stages(r#"[{ percent = 100, bake = "1m" }]"#);
+    story.steer(Start).unwrap();
+    story.report(50, 0);
+    let trip = Trip::WithoutControl { metric: Metric::FailedTurns, broken: 9, treatment: 1.0, control: None };
+    let (before, alarm) = (story.state.clone(), Alarm::new(&trip, Timestamp::UNIX_EPOCH, story.now));
+    change::sound_alarm(&mut story.state, &before.rollout("r").unwrap(), &trip, alarm).unwrap();
+
+    story.now.0 += Duration::from_mins(59);
+    assert_eq!((story.look(), story.status().alarm.is_some()), (None, true));
+    story.now.0 += Duration::from_mins(1);
+    assert!(story.status().alarm.is_none());
+    assert_eq!(story.look().unwrap(), "rollout.complete baked_uncompared");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The `activity` table.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
@@ -8,13 +9,18 @@ use sqlx::{AnyConnection, AssertSqlSafe, Row};
 use transom_events::Counter;
 
 use super::columns::variant;
-use super::counters::ACTIVITY;
 use super::splits::{MAX_VALUES, OTHER};
+use super::upsert::{Upsert, amount, bind_counters};
 use super::{Store, StoreError};
 use crate::activity::{Group, RESOLUTIONS, SIZES, Stepped, Steps, Sums};
 
 /// Four times as many as one server admits in an hour.
 const MAX_LISTED_VALUES: i64 = 200;
+
+static ADD: LazyLock<Upsert> = LazyLock::new(|| {
+    let key = ["starts_at", "resolution", "strategy", "model", "version"];
+    Upsert::new("activity", &key).adding_counters().adding(&SIZES)
+});
 
 /// The models and versions that this server has given rows of their own in this hour. It starts afresh
 /// each hour, so that old versions make way for new.
@@ -35,7 +41,7 @@ fn admit<'a>(admitted: &mut HashSet<String>, value: &'a str) -> &'a str {
 pub(super) async fn add(
     db: &mut AnyConnection,
     admitted: &mut Admitted,
-    groups: BTreeMap<&Group, Sums>,
+    groups: &BTreeMap<Group, Sums>,
     now: Timestamp,
 ) -> sqlx::Result<()> {
     let hour = now.as_second() / 3_600;
@@ -48,11 +54,17 @@ pub(super) async fn add(
         let version = admit(&mut admitted.versions, &group.version);
         for resolution in &RESOLUTIONS {
             let keys = [resolution.name, group.strategy.as_str(), model, version];
-            *rows.entry((resolution.bucket(now), keys)).or_default() += &sums;
+            *rows.entry((resolution.bucket(now), keys)).or_default() += sums;
         }
     }
-    let rows = rows.iter().map(|(&(bucket, keys), sums)| (bucket, keys, &sums.counters, &sums.sizes[..]));
-    ACTIVITY.add(db, Vec::from_iter(rows)).await
+    let rows = Vec::from_iter(rows);
+    let adding = ADD.run(db, &rows, |statement, ((bucket, labels), sums)| {
+        let statement =
+            labels.iter().fold(statement.bind(*bucket), |statement, &label| statement.bind(label));
+        let statement = bind_counters(statement, &sums.counters);
+        sums.sizes.iter().fold(statement, |statement, &size| statement.bind(amount(size)))
+    });
+    adding.await.map(drop)
 }
 
 impl Store {

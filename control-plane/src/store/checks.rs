@@ -29,6 +29,13 @@ impl Store {
         Ok(checks)
     }
 
+    /// One stage's newest check.
+    pub(crate) async fn check(&self, stage: StageId) -> Result<Option<Check>, StoreError> {
+        let query = sqlx::query_scalar("SELECT json FROM checks WHERE stage_id = $1").bind(stage.0);
+        let json: Option<String> = query.fetch_optional(&mut *self.engine.read().await?).await?;
+        Ok(json.and_then(|json| serde_json::from_str(&json).ok()))
+    }
+
     /// Replaces the stage's check, unless that one is final.
     pub(crate) async fn save_check(&self, stage: StageId, check: &Check) -> Result<(), StoreError> {
         let json = serde_json::to_string(check).map_err(|error| sqlx::Error::Encode(error.into()))?;

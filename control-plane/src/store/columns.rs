@@ -6,9 +6,6 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use sqlx::Row;
 use sqlx::any::AnyRow;
-use transom_events::Arm;
-
-use crate::judge::PerArm;
 
 pub(super) fn number<T>(row: &AnyRow, column: &str) -> sqlx::Result<T>
 where
@@ -26,15 +23,6 @@ pub(super) fn variant<T: DeserializeOwned>(row: &AnyRow, column: &str) -> sqlx::
 pub(super) fn optional_json<T: DeserializeOwned>(row: &AnyRow, column: &str) -> sqlx::Result<Option<T>> {
     let json: Option<String> = row.try_get(column)?;
     json.map(|json| serde_json::from_str(&json).map_err(|error| undecodable(column, error))).transpose()
-}
-
-/// The side of `arms` that the row's `arm` names. `None` for excluded units.
-pub(super) fn arm_of<'a, T>(row: &AnyRow, arms: &'a mut PerArm<T>) -> sqlx::Result<Option<&'a mut T>> {
-    Ok(match variant(row, "arm")? {
-        Arm::Treatment => Some(&mut arms.treatment),
-        Arm::Control => Some(&mut arms.control),
-        _ => None,
-    })
 }
 
 pub(super) fn milliseconds(duration: Duration) -> i64 {

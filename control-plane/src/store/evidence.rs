@@ -1,46 +1,82 @@
-//! Reads a stage's evidence. The database does the adding: fetching a million rows costs several times more.
+//! Reads a stage's evidence, and has its units measured.
 
 use std::collections::BTreeMap;
 
-use sqlx::{AnyConnection, AssertSqlSafe};
+use sqlx::AnyConnection;
 use transom_events::Metric;
 
-use super::{Store, StoreError, pass, ratios, splits};
-use crate::judge::PerArm;
+use super::units::{self, Read, Totals};
+use super::{Store, StoreError, splits};
+use crate::judge::tripwire::Tripwire;
+use crate::judge::{Measured, PerArm};
 use crate::otel::Work;
-use crate::rollout::{ArmTotals, Evidence, SplitTotals, StageId};
-use crate::wire::{SessionsToRead, SplitBy};
-
-/// Of each kind.
-const SESSIONS_TO_READ: i64 = 3;
+use crate::rollout::{ArmTotals, Evidence, MetricEvidence, OpenedStage, Outlier, SplitTotals, StageId};
+use crate::wire::{ScaledDown, SessionsToRead, SplitBy};
 
 impl Store {
     /// All of it is as of one moment.
-    pub(crate) async fn evidence(&self, stage: StageId, metrics: &[Metric]) -> Result<Evidence, StoreError> {
+    pub(crate) async fn evidence(
+        &self,
+        stage: &OpenedStage,
+        metrics: &[Metric],
+    ) -> Result<Evidence, StoreError> {
         let span = Work::sum_stage();
-        let evidence = self.sum(stage, metrics).await;
+        let evidence = self.sum(stage, metrics.to_vec()).await;
         span.summed(evidence.as_ref().map(|Evidence { arms, .. }| arms.treatment.units + arms.control.units));
         evidence
     }
 
-    async fn sum(&self, stage: StageId, metrics: &[Metric]) -> Result<Evidence, StoreError> {
-        let mut transaction = self.engine.read().await?;
-        let db = &mut *transaction;
-        let (units, metrics) = ratios::evidence(db, stage, metrics).await?;
-        let splits = splits::load(db, stage).await?;
-        let sessions = SessionsToRead {
-            failed: worst_sessions(db, stage, Metric::FailedTurns).await?,
-            blind: worst_sessions(db, stage, Metric::BlindWindows).await?,
-            repeating: worst_sessions(db, stage, Metric::RepeatedCalls).await?,
-        };
-        Ok(Evidence { arms: arm_totals(units, &splits), metrics, sessions, splits })
+    /// Whether anything has been reported that `evidence` lacks.
+    pub(crate) async fn has_news(&self, stage: StageId, evidence: &Evidence) -> Result<bool, StoreError> {
+        Ok(splits::load(&mut *self.engine.read().await?, stage).await? != evidence.splits)
     }
+
+    async fn sum(&self, stage: &OpenedStage, metrics: Vec<Metric>) -> Result<Evidence, StoreError> {
+        let (mut evidence, read) = read(&mut *self.engine.read().await?, stage, &metrics).await?;
+        let measuring = tokio::task::spawn_blocking(move || {
+            let measured = Vec::from_iter(metrics.iter().map(|&metric| (metric, read.units.measure(metric))));
+            (read, measured)
+        });
+        let (read, measured) = measuring.await.map_err(|_| sqlx::Error::WorkerCrashed)?;
+
+        let mut transaction = self.engine.read().await?;
+        for (metric, measured) in measured {
+            evidence.metrics.insert(metric, name_units(&mut transaction, &read, metric, measured).await?);
+        }
+        Ok(evidence)
+    }
+}
+
+/// All of the evidence but its metrics, and the units that those come from.
+async fn read(
+    db: &mut AnyConnection,
+    stage: &OpenedStage,
+    metrics: &[Metric],
+) -> sqlx::Result<(Evidence, Read)> {
+    let totals = Totals::load(db, stage).await?;
+    let splits = splits::load(db, stage.id).await?;
+    let read = units::read(db, stage, totals.units, metrics).await?;
+    let evidence = Evidence {
+        arms: arm_totals(totals.units, &splits),
+        metrics: BTreeMap::new(),
+        sessions: SessionsToRead {
+            failed: units::worst_sessions(db, stage, totals.sessions, Metric::FailedTurns).await?,
+            blind: units::worst_sessions(db, stage, totals.sessions, Metric::BlindWindows).await?,
+            repeating: units::worst_sessions(db, stage, totals.sessions, Metric::RepeatedCalls).await?,
+        },
+        splits,
+        excluded: totals.excluded,
+        replayed: totals.replayed,
+        opt_outs: units::opt_outs(db, stage.first_of_attempt).await?,
+        unfinished: Tripwire::unfinished(&units::census(db, stage.id).await?),
+        sampled: Some(read.len()).filter(|&read| read < totals.units.total()),
+    };
+    Ok((evidence, read))
 }
 
 /// Every event counts for one model, so a few rows of the split add up to what all the units' rows would.
 fn arm_totals(units: PerArm<u64>, splits: &SplitTotals) -> PerArm<ArmTotals> {
-    let mut arms = PerArm::<ArmTotals>::default();
-    (arms.treatment.units, arms.control.units) = (units.treatment, units.control);
+    let mut arms = units.map(|units| ArmTotals { units, ..ArmTotals::default() });
     for model in splits.get(&SplitBy::Model).into_iter().flat_map(BTreeMap::values) {
         arms.treatment.counters += &model.treatment;
         arms.control.counters += &model.control;
@@ -48,15 +84,28 @@ fn arm_totals(units: PerArm<u64>, splits: &SplitTotals) -> PerArm<ArmTotals> {
     arms
 }
 
-/// The treated sessions with the most of what the metric counts.
-async fn worst_sessions(db: &mut AnyConnection, stage: StageId, metric: Metric) -> sqlx::Result<Vec<String>> {
-    let count = pass::numerator(metric);
-    let sql = format!(
-        "SELECT session
-         FROM session_signs
-         WHERE stage_id = $1 AND {count} > 0
-         ORDER BY {count} DESC, session
-         LIMIT $2"
-    );
-    sqlx::query_scalar(AssertSqlSafe(sql)).bind(stage.0).bind(SESSIONS_TO_READ).fetch_all(db).await
+async fn name_units(
+    db: &mut AnyConnection,
+    read: &Read,
+    metric: Metric,
+    Measured { sums, outliers, scaled_down }: Measured,
+) -> sqlx::Result<MetricEvidence> {
+    let mut evidence =
+        MetricEvidence { sums: sums.weighted, adjusted: Some(sums.adjusted), ..MetricEvidence::default() };
+    for (is_treated, outlier) in [(true, outliers.treatment), (false, outliers.control)] {
+        let Some(outlier) = outlier else { continue };
+        let name = read.name(db, outlier.unit).await?;
+        *evidence.outliers.arm_mut(is_treated) = Some(Outlier {
+            unit: name.session.or(name.user).unwrap_or_default(),
+            rate: outlier.rate,
+            squared_residual: outlier.squared_residual,
+        });
+    }
+    for scaled in scaled_down {
+        let name = read.name(db, scaled.unit).await?;
+        let session = name.session.filter(|_| !scaled.is_whole_user || name.user.is_none());
+        let metric = metric.to_string();
+        evidence.scaled_down.push(ScaledDown { user: name.user, session, metric, weight: scaled.weight });
+    }
+    Ok(evidence)
 }

@@ -15,7 +15,7 @@ use crate::wire::FleetGroup;
 const REWRITE_AFTER: SignedDuration = SignedDuration::from_mins(1);
 
 /// What a batch says of its sender.
-#[derive(Debug, Hash)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Sighting {
     pub(crate) id: String,
     pub(crate) version: Option<String>,

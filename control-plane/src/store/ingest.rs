@@ -1,36 +1,24 @@
 //! Writes batches: their ids, and the counters of those not seen before.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::AddAssign;
 
 use jiff::Timestamp;
 use sqlx::{AnyConnection, AssertSqlSafe};
-use transom_events::{Arm, Counters};
 
-use super::counters::{NO_MORE, SESSIONS, UNITS};
 use super::engine::{in_statements, placeholders};
 use super::splits::KnownValues;
-use super::{Sighting, SplitKey, Store, StoreError, activity, fleet, splits};
+use super::units::{self, Arrived};
+use super::{Report, Sighting, Store, StoreError, activity, fleet, splits};
 use crate::activity::{Group, Sums};
-use crate::rollout::StageId;
-
-/// One row of `unit_counters`. Rows are written in this order, so that two writers cannot deadlock.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct UnitKey {
-    pub(crate) stage: StageId,
-    pub(crate) arm: Arm,
-    pub(crate) unit: String,
-}
+use crate::rollout::Watched;
 
 /// A batch, folded into what it adds to each row.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Tally {
     pub(crate) batch_id: String,
     pub(crate) sender: Option<Sighting>,
-    pub(crate) units: BTreeMap<UnitKey, Counters>,
-    pub(crate) splits: BTreeMap<SplitKey, Counters>,
-    /// Only treated sessions, and only those that show one of the [`SIGNS`](super::SIGNS).
-    pub(crate) sessions: BTreeMap<(StageId, String), Counters>,
+    /// In the order of their events.
+    pub(crate) reports: Vec<Report>,
     /// Of every event, in a rollout or not.
     pub(crate) activity: BTreeMap<Group, Sums>,
 }
@@ -53,12 +41,12 @@ impl Store {
     /// Stores a group of batches in one transaction, and says of each whether it was new.
     pub(crate) async fn ingest(
         &self,
-        group: &[Tally],
+        group: Vec<Tally>,
         memory: &mut IngestMemory,
-        now: Timestamp,
+        (now, watched): (Timestamp, Watched),
     ) -> Result<Vec<Arrival>, StoreError> {
         let mut transaction = self.engine.write().await?;
-        let mut new_ids = claim_ids(&mut transaction, group, now).await?;
+        let mut new_ids = claim_ids(&mut transaction, &group, now).await?;
 
         let mut arrivals = Vec::with_capacity(group.len());
         let mut firsts = Vec::with_capacity(group.len());
@@ -74,9 +62,18 @@ impl Store {
 
         let senders = memory.agents.news(firsts.iter().filter_map(|tally| tally.sender.as_ref()), now);
         fleet::save(&mut transaction, &senders, now).await?;
-        add_counters(&mut transaction, &firsts, &mut memory.split_values).await?;
-        let groups = merged(&firsts, |tally| &tally.activity);
-        activity::add(&mut transaction, &mut memory.admitted, groups, now).await?;
+        let (mut reports, mut groups) = (Vec::new(), BTreeMap::<Group, Sums>::new());
+        for tally in firsts {
+            reports.extend(tally.reports);
+            for (group, sums) in tally.activity {
+                *groups.entry(group).or_default() += &sums;
+            }
+        }
+        memory.split_values.admit(&mut transaction, &mut reports).await?;
+        let arrived = Arrived { hour: now.as_second() / 3_600, watched };
+        units::add(&mut transaction, &reports, Some(arrived)).await?;
+        splits::add(&mut transaction, &reports).await?;
+        activity::add(&mut transaction, &mut memory.admitted, &groups, now).await?;
         transaction.commit().await?;
         Ok(arrivals)
     }
@@ -103,32 +100,4 @@ async fn claim_ids(db: &mut AnyConnection, group: &[Tally], now: Timestamp) -> s
         claimed.extend(query.fetch_all(&mut *db).await?);
     }
     Ok(claimed)
-}
-
-async fn add_counters(
-    db: &mut AnyConnection,
-    tallies: &[&Tally],
-    known: &mut KnownValues,
-) -> sqlx::Result<()> {
-    let units = merged(tallies, |tally| &tally.units);
-    let rows =
-        units.iter().map(|(key, sums)| (key.stage.0, [key.arm.as_str(), key.unit.as_str()], sums, NO_MORE));
-    UNITS.add(db, Vec::from_iter(rows)).await?;
-
-    let sessions = merged(tallies, |tally| &tally.sessions);
-    let rows = sessions.iter().map(|((stage, session), sums)| (stage.0, [session.as_str()], sums, NO_MORE));
-    SESSIONS.add(db, Vec::from_iter(rows)).await?;
-
-    splits::add(db, known, merged(tallies, |tally| &tally.splits)).await
-}
-
-fn merged<'a, K: Ord, V: Default + AddAssign<&'a V> + 'a>(
-    tallies: &[&'a Tally],
-    rows_of: fn(&Tally) -> &BTreeMap<K, V>,
-) -> BTreeMap<&'a K, V> {
-    let mut sums = BTreeMap::<&K, V>::new();
-    for (key, row) in tallies.iter().flat_map(|&tally| rows_of(tally)) {
-        *sums.entry(key).or_default() += row;
-    }
-    sums
 }

@@ -5,7 +5,6 @@ mod audit;
 mod cause;
 mod checks;
 mod columns;
-mod counters;
 mod engine;
 mod evidence;
 mod flags;
@@ -13,8 +12,6 @@ mod fleet;
 mod ingest;
 mod leases;
 mod looks;
-mod pass;
-mod ratios;
 mod retention;
 mod revisions;
 mod rollouts;
@@ -22,6 +19,9 @@ mod splits;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod units;
+mod upgrade;
+mod upsert;
 mod webhook;
 
 use std::time::Duration;
@@ -29,13 +29,12 @@ use std::time::Duration;
 use tokio::sync::Notify;
 
 use self::cause::Cause;
-pub(crate) use self::counters::SIGNS;
 use self::engine::Engine;
 pub(crate) use self::engine::OpenError;
 pub(crate) use self::fleet::Sighting;
-pub(crate) use self::ingest::{Arrival, IngestMemory, Tally, UnitKey};
+pub(crate) use self::ingest::{Arrival, IngestMemory, Tally};
 pub(crate) use self::revisions::{Commit, Head, Stored};
-pub(crate) use self::splits::SplitKey;
+pub(crate) use self::units::{Labels, Report, SessionProgress};
 
 /// For all but the summing of a stage and the deletion of old rows.
 const PATIENCE: Duration = Duration::from_secs(15);

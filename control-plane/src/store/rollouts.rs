@@ -10,7 +10,7 @@ use crate::rollout::{Clock, OpenedStage, Progress, StageId, Stages, Watched};
 
 pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeMap<String, Progress>> {
     let query = sqlx::query(
-        "SELECT name, state, attempt, stage, baked_ms, baking_since, note, harm, announced
+        "SELECT name, state, attempt, stage, baked_ms, baking_since, note, harm, announced, alarm
          FROM rollouts",
     );
     let mut rollouts = BTreeMap::new();
@@ -28,6 +28,7 @@ pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeM
             note: row.try_get("note")?,
             harm: optional_json(row, "harm")?,
             announced: announced.split_whitespace().map(str::to_owned).collect(),
+            alarm: optional_json(row, "alarm")?,
         };
         rollouts.insert(row.try_get("name")?, progress);
     }
@@ -40,8 +41,8 @@ pub(super) async fn save_progress(
     progress: &Progress,
 ) -> sqlx::Result<()> {
     sqlx::query(
-        "INSERT INTO rollouts (name, state, attempt, stage, baked_ms, baking_since, note, harm, announced)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+        "INSERT INTO rollouts (name, state, attempt, stage, baked_ms, baking_since, note, harm, announced, alarm)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
          ON CONFLICT (name) DO UPDATE SET
              state = excluded.state,
              attempt = excluded.attempt,
@@ -50,7 +51,8 @@ pub(super) async fn save_progress(
              baking_since = excluded.baking_since,
              note = excluded.note,
              harm = excluded.harm,
-             announced = excluded.announced",
+             announced = excluded.announced,
+             alarm = excluded.alarm",
     )
     .bind(name)
     .bind(progress.state.to_string())
@@ -61,6 +63,7 @@ pub(super) async fn save_progress(
     .bind(&progress.note)
     .bind(progress.harm.as_ref().map(|verdict| serde_json::json!(verdict).to_string()))
     .bind(Vec::from_iter(progress.announced.iter().map(String::as_str)).join(" "))
+    .bind(progress.alarm.as_ref().map(|alarm| serde_json::json!(alarm).to_string()))
     .execute(db)
     .await?;
     Ok(())
@@ -70,14 +73,17 @@ pub(super) async fn load_stages(db: &mut AnyConnection) -> sqlx::Result<Stages> 
     let query = sqlx::query("SELECT id, rollout, attempt, stage, unit, session_key FROM stages ORDER BY id");
     let mut stages = Stages::default();
     for row in &query.fetch_all(db).await? {
+        let (id, attempt) = (StageId(row.try_get("id")?), number(row, "attempt")?);
+        let rollout: String = row.try_get("rollout")?;
         let stage = OpenedStage {
-            id: StageId(row.try_get("id")?),
-            attempt: number(row, "attempt")?,
+            id,
+            first_of_attempt: stages.first_of(&rollout, attempt).map_or(id, |first| first.id),
+            attempt,
             number: number(row, "stage")?,
             unit: variant(row, "unit")?,
             session_key: variant(row, "session_key")?,
         };
-        stages.open(&row.try_get::<String, _>("rollout")?, stage);
+        stages.open(&rollout, stage);
     }
     Ok(stages)
 }

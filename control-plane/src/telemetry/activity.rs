@@ -163,7 +163,12 @@ impl Activity {
     fn add_sums(&self, group: &[&str], sums: &Counters) {
         let through_cache = sums[Counter::CachedTokens] + sums[Counter::CacheWriteTokens];
         let parts = [
-            (&self.turns, "ok", sums[Counter::Turns] - sums[Counter::FailedTurns]),
+            (
+                &self.turns,
+                "ok",
+                sums[Counter::Turns] - sums[Counter::FailedTurns] - sums[Counter::CancelledTurns],
+            ),
+            (&self.turns, "cancelled", sums[Counter::CancelledTurns]),
             (&self.turns, "failed", sums[Counter::FailedTurns]),
             (&self.tasks, "ok", sums[Counter::Successes]),
             (&self.tasks, "failed", sums[Counter::Outcomes] - sums[Counter::Successes]),

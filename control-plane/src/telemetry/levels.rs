@@ -80,12 +80,14 @@ fn show_progress(new: &Declare<'_>, rollouts: &[&RolloutStatus]) -> Result<()> {
     let age = new.gauge("stage_age_seconds", "How long its stage has baked.", &[])?;
     let bake = new.gauge("stage_bake_seconds", "How long its stage is to bake.", &[])?;
     let units = new.gauge("units", "Users or sessions heard from in its stage.", &["arm"])?;
+    let alarm = new.gauge("alarm", "1 for an hour after an alarm, and otherwise 0.", &[])?;
     for rollout in rollouts {
         let name = rollout.name.as_str();
         for each in [Planned, Running, Paused, Completed, RolledBack] {
             state.with_label_values(&[name, &each.to_string()]).set((each == rollout.state).into());
         }
         reason.with_label_values(&[name, &rollout.reason]).set(1.0);
+        alarm.with_label_values(&[name]).set(rollout.alarm.is_some().into());
         stage.with_label_values(&[name]).set(rollout.stage.into());
         treated.with_label_values(&[name]).set(rollout.percent / 100.0);
         age.with_label_values(&[name]).set(rollout.age_s as f64);

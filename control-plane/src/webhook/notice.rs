@@ -20,6 +20,7 @@ pub(super) struct Notice<'a> {
 #[serde(rename_all = "snake_case")]
 enum Event {
     Rollback,
+    Alarm,
     ApprovalNeeded,
     Stall,
     Completion,
@@ -39,6 +40,7 @@ impl Event {
         match action.as_str() {
             "flag.kill" => Some(Self::Kill),
             "rollout.rollback" => Some(Self::Rollback),
+            "rollout.alarm" => Some(Self::Alarm),
             "rollout.hold" if detail["reason"] == "awaiting_approval" => Some(Self::ApprovalNeeded),
             "rollout.hold" => Some(Self::Stall),
             // A person's `promote` or `start` can complete a rollout too.
@@ -50,6 +52,7 @@ impl Event {
     fn headline(self, AuditEntry { subject, author, detail, .. }: &AuditEntry) -> String {
         match self {
             Self::Rollback => format!("The rollout {subject} was rolled back by {author}."),
+            Self::Alarm => format!("The rollout {subject} has raised an alarm."),
             Self::ApprovalNeeded => {
                 format!("The rollout {subject} needs approval: `transom rollout promote {subject}` gives it.")
             }
@@ -79,6 +82,7 @@ mod tests {
             ("rollout.start", json!({ "state": "running" }), None),
             ("rollout.advance", json!({ "state": "running" }), None),
             ("rollout.rollback", json!({ "state": "rolled_back" }), Some(Event::Rollback)),
+            ("rollout.alarm", json!({ "state": "completed" }), Some(Event::Alarm)),
             ("rollout.hold", json!({ "reason": "awaiting_approval" }), Some(Event::ApprovalNeeded)),
             ("rollout.hold", json!({ "reason": "cannot_finish" }), Some(Event::Stall)),
             ("rollout.complete", json!({ "state": "completed" }), Some(Event::Completion)),

@@ -51,6 +51,30 @@ pub struct DominantUnit {
     pub share: f64,
 }
 
+/// A user or session that would outweigh the fleet, and so keeps its rate and weighs less.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct ScaledDown {
+    /// The user's id, as agents send it. Absent for a session that was stored without one.
+    pub user: Option<String>,
+    /// Absent when all of the user's sessions are scaled together.
+    pub session: Option<String>,
+    /// The metric in which it weighs least.
+    pub metric: String,
+    /// The share of its reports that counts there, below 0.5.
+    pub weight: f64,
+}
+
+/// Users who leave a rollout take their trouble out of every metric.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct OptOuts {
+    /// Users who have been treated. Past 1,000,000, both counts are those of a sample.
+    pub treated_users: u64,
+    /// Those of them who have since opted out.
+    pub opted_out: u64,
+}
+
 /// What the gate still needs, if the change is harmless and traffic stays as it is.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]

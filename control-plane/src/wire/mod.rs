@@ -21,14 +21,14 @@ use utoipa::ToSchema;
 pub use audit::{AuditEntry, AuditPage, AuditQuery};
 pub use definitions::{Applied, Apply, Exported, Revert};
 pub use evidence::{
-    ArmCounts, Arms, DominantUnit, Forecast, GuardrailStatus, LimitKind, SessionsToRead, Split, SplitArm,
-    SplitBy,
+    ArmCounts, Arms, DominantUnit, Forecast, GuardrailStatus, LimitKind, OptOuts, ScaledDown, SessionsToRead,
+    Split, SplitArm, SplitBy,
 };
 pub(crate) use flags::{Explain, Explanation, RefusedOverride};
 pub use flags::{Flag, FlagList, FlagRule, Switched};
 pub use fleet::{Fleet, FleetGroup, FleetQuery};
 pub use rollouts::{
-    PlanOutline, Promote, RolloutList, RolloutState, RolloutStatus, StageOutline, StatusQuery,
+    Alarm, PlanOutline, Promote, RolloutList, RolloutState, RolloutStatus, StageOutline, StatusQuery,
 };
 pub(crate) use series::{Activity, ActivityQuery, Interval, Look, LookList, Series, Sums};
 pub(crate) use tokens::Identity;

@@ -4,7 +4,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Arms, Forecast, GuardrailStatus, SessionsToRead, Split, SplitBy};
+use super::{Arms, Forecast, GuardrailStatus, OptOuts, ScaledDown, SessionsToRead, Split, SplitBy};
 
 /// `POST /v1/rollouts/{name}/promote` (operator): moves a rollout one stage on. The reply is
 /// [`RolloutStatus`].
@@ -78,6 +78,19 @@ pub struct RolloutStatus {
     pub guardrails: Vec<GuardrailStatus>,
     /// What each arm has reported in the current stage.
     pub arms: Arms,
+    /// The current stage's units that are in neither arm, by reason, such as `opted_out`.
+    #[serde(default)]
+    pub excluded: BTreeMap<String, u64>,
+    /// Over the whole attempt.
+    #[serde(default)]
+    pub opt_outs: OptOuts,
+    /// Users and sessions that count for under half of what they reported, the lightest first.
+    #[serde(default)]
+    pub scaled_down: Vec<ScaledDown>,
+    /// In a stage so large that its guardrails are measured on a sample, the units in that.
+    pub sampled_units: Option<u64>,
+    /// Present for an hour after an alarm.
+    pub alarm: Option<Alarm>,
     /// Treated sessions of the current stage that are worth reading.
     pub sessions: SessionsToRead,
     /// Only when the query's [`by`](StatusQuery::by) asks for it; the busiest first.
@@ -90,6 +103,16 @@ pub struct RolloutStatus {
     pub next_check_at: String,
     /// The revision now served.
     pub revision: u64,
+}
+
+/// The tripwire has fired where no control arm tells harm from an outage.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[non_exhaustive]
+pub struct Alarm {
+    /// When, in RFC 3339.
+    pub at: String,
+    /// What it saw.
+    pub why: String,
 }
 
 /// A rollout's plan, but for its guardrails.
@@ -116,6 +139,9 @@ pub struct StageOutline {
     pub bake_s: u64,
     /// Whether a person confirms before it moves on.
     pub approve: bool,
+    /// Whether it comes after the gate, and looks only for harm.
+    #[serde(default)]
+    pub holdback: bool,
 }
 
 /// Where a rollout is in its life.

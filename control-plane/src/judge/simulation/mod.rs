@@ -1,9 +1,11 @@
-//! Runs the shipped plan against invented fleets, to measure how often a method decides wrongly.
+//! Runs the shipped plan against invented fleets, to measure how often the rules decide wrongly.
 //! Seeded, so every run repeats. `benches/decisions.rs` prints the full table.
 
-mod baseline;
 mod fleet;
 mod random;
+mod scenario;
+mod session;
+mod skipping;
 pub(super) mod tally;
 
 use std::time::Duration;
@@ -12,103 +14,98 @@ use serde_json::json;
 use transom_flags::{Definitions, Plan, Unit};
 
 use self::fleet::Fleet;
-pub(crate) use self::fleet::LATE_SHARE;
+pub(crate) use self::scenario::{Change, Checks, Scenario};
+use self::skipping::NextLook;
 use self::tally::Tally;
-use super::{Action, judge};
+use super::{Action, Look, Verdict, judge};
 
-const HORIZON_HOURS: u64 = 30 * 24;
+/// A run that has not passed the gate by then is given up.
+const HORIZON_MINUTES: u64 = 30 * 24 * 60;
 
-/// Who decides.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Method {
-    /// The code that the control plane runs.
-    Judge,
-    /// Rolls back when an estimate is over its limit.
-    Threshold,
-    /// Rolls back when a one-sided 5% t-test finds treatment worse, at any look.
-    TTest,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Scenario {
-    pub(crate) users: u64,
-    pub(crate) unit: Unit,
-    /// What treatment adds to the fleet's `failed_turns`.
-    pub(crate) harm: f64,
-    pub(crate) looks: Looks,
-}
-
-/// When a stage is looked at.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Looks {
-    /// Ten times on its first day, and then twice a day.
-    Thinning,
-    Hourly,
-}
-
-/// How runs ended, in hours from their start. A run still holding after 30 days is in neither list.
+/// How one run went, in minutes from its start. It can pass the gate and be rolled back in the holdback.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Endings {
-    pub(crate) rolled_back: Vec<u64>,
-    pub(crate) completed: Vec<u64>,
+pub(crate) struct Ending {
+    pub(crate) passed_gate: Option<u64>,
+    pub(crate) rolled_back: Option<u64>,
+    /// The verdict's words, if it was rolled back.
+    pub(crate) why: String,
 }
 
 impl Scenario {
-    /// Each run has its own fleet, and meets the same one under every method and harm.
-    pub(crate) fn simulate(self, method: Method, runs: u64) -> Endings {
+    /// Each run has its own users, who are the same under every change.
+    pub(crate) fn run(self, number: u64) -> Ending {
         let plan = shipped_plan(self.unit);
-        let mut endings = Endings::default();
-        for run in 0..runs {
-            let mut fleet = Fleet::new(self, (self.users << 32) + run);
-            match roll_out(&plan, &mut fleet, method, self.looks) {
-                (Action::Rollback, hours) => endings.rolled_back.push(hours),
-                (Action::Complete, hours) => endings.completed.push(hours),
-                (Action::Hold | Action::Advance, _) => {}
+        let mut fleet = Fleet::new(self, (self.users << 32) + number);
+        let mut attempt = Attempt::new(&plan, self.checks);
+        let mut ending = Ending::default();
+        for minute in 1.. {
+            fleet.work_for_a_minute(minute - 1, &mut attempt.stages);
+            match attempt.check(minute) {
+                Some(Verdict { action: Action::Rollback, why, .. }) => {
+                    return Ending { rolled_back: Some(minute), why, ..ending };
+                }
+                Some(Verdict { action: Action::Advance, stage, .. }) => {
+                    if plan.gate() == Some(stage) {
+                        ending.passed_gate = Some(minute);
+                    }
+                    if !attempt.advance(minute) {
+                        break;
+                    }
+                }
+                _ if minute >= HORIZON_MINUTES * if ending.passed_gate.is_some() { 2 } else { 1 } => break,
+                _ => {}
             }
         }
-        endings
+        ending
     }
 }
 
-/// The last action, and the hour at which it was taken.
-fn roll_out(plan: &Plan, fleet: &mut Fleet, method: Method, looks: Looks) -> (Action, u64) {
-    let (mut stage, mut opened_at, mut now) = (1, 0, 0);
-    let mut tally = Tally::default();
-    loop {
-        let age_hours = now - opened_at;
-        let action = if looks.is_due(age_hours) {
-            method.decide(plan, stage, Duration::from_hours(age_hours), &tally)
-        } else {
-            Action::Hold
-        };
-        match action {
-            Action::Advance if plan.gate() == Some(stage) => return (Action::Complete, now),
-            Action::Advance => (stage, opened_at, tally) = (stage + 1, now, Tally::default()),
-            Action::Hold if now < HORIZON_HOURS => {
-                fleet.work_for_an_hour(plan.stage(stage).unwrap().percent().unwrap(), &mut tally);
-                now += 1;
+struct Attempt<'a> {
+    plan: &'a Plan,
+    checks: Checks,
+    stages: Vec<Tally>,
+    next_looks: Vec<NextLook>,
+    opened_at: u64,
+}
+
+impl<'a> Attempt<'a> {
+    fn new(plan: &'a Plan, checks: Checks) -> Self {
+        let mut attempt = Self { plan, checks, stages: Vec::new(), next_looks: Vec::new(), opened_at: 0 };
+        attempt.advance(0);
+        attempt
+    }
+
+    /// False once the next stage is for everyone.
+    fn advance(&mut self, minute: u64) -> bool {
+        let number = self.stages.len() as u32 + 1;
+        self.stages.push(Tally::new(self.plan, number));
+        self.next_looks.push(NextLook::default());
+        self.opened_at = minute;
+        self.plan.stage(number).unwrap().is_compared()
+    }
+
+    /// A rollback from any stage, or else the verdict on the current one, if it was summed.
+    fn check(&mut self, minute: u64) -> Option<Verdict> {
+        if !self.checks.is_due(minute - self.opened_at) {
+            return None;
+        }
+        let (age, current) = (Duration::from_mins(minute - self.opened_at), self.stages.len() - 1);
+        for (position, (tally, next_look)) in self.stages.iter_mut().zip(&mut self.next_looks).enumerate() {
+            let stage = &self.plan.stages()[position];
+            let trip = tally.trip(self.plan, minute);
+            let is_due = self.checks != Checks::EveryMinuteSkipping
+                || next_look.is_due(&tally.totals, age, stage.bake());
+            if trip.is_none() && !is_due {
+                continue;
             }
-            last => return (last, now),
+            let verdict = judge(self.plan, &Look { age, trip, ..tally.look(self.plan) }).unwrap();
+            let may_pass = position == current && age >= stage.bake() && !stage.is_holdback();
+            *next_look = NextLook::after(&verdict, &tally.totals, may_pass);
+            if position == current || verdict.action == Action::Rollback {
+                return Some(verdict);
+            }
         }
-    }
-}
-
-impl Looks {
-    fn is_due(self, age_hours: u64) -> bool {
-        match self {
-            Self::Thinning => matches!(age_hours, 1..=4 | 6 | 8 | 16 | 20) || age_hours.is_multiple_of(12),
-            Self::Hourly => true,
-        }
-    }
-}
-
-impl Method {
-    fn decide(self, plan: &Plan, stage: u32, age: Duration, tally: &Tally) -> Action {
-        match self {
-            Self::Judge => judge(plan, &tally.look(plan, stage, age)).unwrap().action,
-            Self::Threshold => baseline::decide(plan, stage, age, tally, baseline::over_threshold),
-            Self::TTest => baseline::decide(plan, stage, age, tally, baseline::fails_t_test),
-        }
+        None
     }
 }
 

@@ -23,6 +23,16 @@ impl Random {
         self.uniform() < probability
     }
 
+    /// A position in `shares`, which add up to 1.
+    pub(super) fn pick(&mut self, shares: &[f64]) -> usize {
+        let mut left = self.uniform();
+        let picked = shares.iter().position(|share| {
+            left -= share;
+            left < 0.0
+        });
+        picked.unwrap_or(0)
+    }
+
     /// With mean 1.
     pub(super) fn exponential(&mut self) -> f64 {
         -self.uniform().ln()

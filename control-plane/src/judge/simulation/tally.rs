@@ -1,132 +1,209 @@
-//! A stage's running counters, kept in memory where the control plane keeps them in its store.
+//! One stage's rows and counts, kept in memory where the control plane keeps them in its store.
 
-use std::collections::HashMap;
-use std::time::Duration;
+use std::collections::VecDeque;
 
-use transom_events::Metric;
-use transom_flags::Plan;
+use foldhash::{HashMap, HashSet};
+use transom_events::{Counter, Counters, EventKind};
+use transom_flags::{Plan, Unit};
 
-use super::super::{
-    BROKEN_FAILURES, BROKEN_SHARE, Cap, Look, PerArm, Sums, TRIPWIRE_METRICS, watched_metrics,
+use super::session::{MODEL_SHARES, VERSIONS};
+use crate::judge::tripwire::{
+    ALARMING_SHARE, Census, Hits, NEWEST_SESSIONS, SILENT_CHECKS, Session, Sign, Slice, Sliced, Tries, Trip,
+    Tripwire,
 };
-use super::fleet::CALLS_PER_TURN;
+use crate::judge::{Look, PerArm, Units, guarded_metrics};
 
-/// A unit's numerator and denominator.
-type Pair = (f64, f64);
-
-/// What one unit has reported.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Counts {
-    pub(crate) turns: u32,
-    pub(crate) failed_turns: u32,
-    pub(crate) cost: f64,
-    pub(crate) compactions: u32,
-    pub(crate) failed_compactions: u32,
-    pub(crate) repeated_calls: u32,
-    pub(crate) retrievals: u32,
-    pub(crate) retrieval_misses: u32,
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Place {
+    pub(crate) is_treated: bool,
+    pub(crate) user: u64,
+    pub(crate) model: usize,
+    pub(crate) version: usize,
 }
 
-impl Counts {
-    fn add(&mut self, other: Self) {
-        self.turns += other.turns;
-        self.failed_turns += other.failed_turns;
-        self.cost += other.cost;
-        self.compactions += other.compactions;
-        self.failed_compactions += other.failed_compactions;
-        self.repeated_calls += other.repeated_calls;
-        self.retrievals += other.retrievals;
-        self.retrieval_misses += other.retrieval_misses;
-    }
-
-    fn pair(&self, metric: Metric) -> Pair {
-        match metric {
-            Metric::FailedTurns => (self.failed_turns as f64, self.turns as f64),
-            Metric::FailedCompactions => (self.failed_compactions as f64, self.compactions as f64),
-            Metric::CancelledTurns => (0.0, self.turns as f64),
-            Metric::Cost => (self.cost, self.turns as f64),
-            Metric::RepeatedCalls => (self.repeated_calls as f64, (CALLS_PER_TURN * self.turns) as f64),
-            Metric::RetrievalMisses => (self.retrieval_misses as f64, self.retrievals as f64),
-            other => panic!("the shipped plan guards `{other}`, which the simulated fleet does not report"),
-        }
-    }
+/// What one session or user has reported.
+struct Row {
+    place: Place,
+    hour: u64,
+    counters: Counters,
+    tries: Tries,
+    heard_at: u64,
 }
 
-#[derive(Debug, Default)]
 pub(crate) struct Tally {
-    units: PerArm<Vec<Counts>>,
-    /// Each user's place within their arm.
-    places: HashMap<usize, usize>,
+    number: u32,
+    pub(super) percent: f64,
+    sessions: Vec<Row>,
+    /// Only in a rollout by user.
+    users: Option<(Vec<Row>, HashMap<u64, usize>)>,
+    census: Census,
+    models: Vec<Slice>,
+    versions: Vec<Slice>,
+    /// The row of each report, oldest first.
+    reports: Vec<usize>,
+    /// Each treated session among the newest, with the position of its last report. The oldest is first.
+    newest: VecDeque<(usize, usize)>,
+    /// Each row that had a compaction's turn open at this minute, oldest first.
+    waiting: VecDeque<(u64, usize)>,
+    pub(super) totals: Counters,
+    /// Whether the tripwire has anything new to see.
+    has_news: bool,
 }
 
 impl Tally {
-    /// Adds a session to its `user`'s counters, or without one, as a unit of its own.
-    pub(crate) fn record(&mut self, treated: bool, user: Option<usize>, session: Counts) {
-        let arm = if treated { &mut self.units.treatment } else { &mut self.units.control };
-        let place = user.map_or(arm.len(), |user| *self.places.entry(user).or_insert(arm.len()));
-        match arm.get_mut(place) {
-            Some(counts) => counts.add(session),
-            None => arm.push(session),
+    pub(crate) fn new(plan: &Plan, number: u32) -> Self {
+        Self {
+            number,
+            percent: plan.stage(number).unwrap().percent().unwrap(),
+            sessions: Vec::new(),
+            users: (plan.unit() == Unit::User).then(Default::default),
+            census: Census::default(),
+            models: (0..MODEL_SHARES.len()).map(|model| Slice::Model(format!("m-{model}"))).collect(),
+            versions: (0..VERSIONS).map(|version| Slice::Version(format!("v-{version}"))).collect(),
+            reports: Vec::new(),
+            newest: VecDeque::new(),
+            waiting: VecDeque::new(),
+            totals: Counters::default(),
+            has_news: false,
         }
     }
 
-    pub(crate) fn look(&self, plan: &Plan, stage: u32, age: Duration) -> Look {
-        let PerArm { treatment, control } = &self.units;
+    /// Returns the new session's row.
+    pub(crate) fn open(&mut self, place: Place, minute: u64) -> usize {
+        let (counters, tries) = Default::default();
+        let row = || Row {
+            place,
+            hour: minute / 60,
+            counters: Counters::clone(&counters),
+            tries,
+            heard_at: minute,
+        };
+        if let Some((users, positions)) = &mut self.users {
+            positions.entry(place.user).or_insert_with(|| {
+                users.push(row());
+                users.len() - 1
+            });
+        }
+        self.sessions.push(row());
+        self.sessions.len() - 1
+    }
+
+    pub(super) fn is_treated(&self, row: usize) -> bool {
+        self.sessions[row].place.is_treated
+    }
+
+    pub(crate) fn record<'a>(
+        &mut self,
+        row: usize,
+        events: impl IntoIterator<Item = &'a EventKind>,
+        minute: u64,
+    ) {
+        let (counters, tries) = Tries::sum(events);
+        let session = &mut self.sessions[row];
+        session.counters += &counters;
+        session.heard_at = minute;
+        self.totals += &counters;
+        if let Some((users, positions)) = &mut self.users {
+            users[positions[&session.place.user]].counters += &counters;
+        }
+        let after = session.tries.then(tries);
+        if after.is_hit(Sign::Unfinished) == Some(true) {
+            self.waiting.push_back((minute, row));
+        }
+        if session.place.is_treated {
+            if let Some(position) = self.newest.iter().rposition(|&(newest, _)| newest == row) {
+                self.newest.remove(position);
+            } else if self.newest.len() == NEWEST_SESSIONS {
+                self.newest.pop_front();
+            }
+            self.newest.push_back((row, self.reports.len()));
+        }
+        self.reports.push(row);
+        self.recount(row, after);
+    }
+
+    fn recount(&mut self, row: usize, after: Tries) {
+        let Row { place, tries, .. } = &mut self.sessions[row];
+        let before = std::mem::replace(tries, after);
+        self.has_news = true;
+        if Sign::ALL.iter().all(|&sign| before.is_hit(sign) == after.is_hit(sign)) {
+            return;
+        }
+        for slice in [&Slice::All, &self.models[place.model], &self.versions[place.version]] {
+            let counts = self.census.counts_mut(slice).arm_mut(place.is_treated);
+            for sign in Sign::ALL {
+                counts[sign] = counts[sign].less(Hits::of(&before, sign));
+                counts[sign] += Hits::of(&after, sign);
+            }
+        }
+    }
+
+    /// What the tripwire finds at a check in this minute.
+    pub(crate) fn trip(&mut self, plan: &Plan, minute: u64) -> Option<Trip> {
+        while let Some((since, row)) =
+            self.waiting.pop_front_if(|(since, _)| *since + u64::from(SILENT_CHECKS) < minute)
+        {
+            if self.sessions[row].heard_at == since {
+                self.recount(row, self.sessions[row].tries.fallen_silent());
+            }
+        }
+        if !std::mem::take(&mut self.has_news) {
+            return None;
+        }
+        let wire = Tripwire { unit: plan.unit(), stage: plan.stage(self.number)?, census: &self.census };
+        let mut read = Sliced::from_iter(self.newest().map(|newest| (Slice::Newest, newest)));
+        for slice in wire.suspects().into_keys() {
+            let rows = self.sessions.iter().filter(|row| self.is_in(row, &slice));
+            read.insert(slice.clone(), by_arm(rows));
+        }
+        if read.is_empty() { None } else { wire.trip(&read) }
+    }
+
+    /// `None`, to save time, where too few are hit to trip the wire whatever control shows.
+    fn newest(&self) -> Option<PerArm<Vec<Session>>> {
+        let could_trip = |&sign: &Sign| {
+            let mut hits = Hits::default();
+            self.newest.iter().for_each(|&(row, _)| hits += Hits::of(&self.sessions[row].tries, sign));
+            hits.share() >= ALARMING_SHARE
+        };
+        Slice::Newest.signs().iter().any(could_trip).then(|| {
+            let start = if self.newest.len() == NEWEST_SESSIONS { self.newest[0].1 } else { 0 };
+            let rows = HashSet::from_iter(&self.reports[start..]);
+            by_arm(rows.into_iter().map(|&row| &self.sessions[row]))
+        })
+    }
+
+    fn is_in(&self, row: &Row, slice: &Slice) -> bool {
+        match slice {
+            Slice::Model(_) => *slice == self.models[row.place.model],
+            Slice::Version(_) => *slice == self.versions[row.place.version],
+            _ => true,
+        }
+    }
+
+    /// At age zero, and with nothing from the tripwire.
+    pub(crate) fn look(&self, plan: &Plan) -> Look {
+        let rows = self.users.as_ref().map_or(&self.sessions, |(users, _)| users);
+        let metrics = guarded_metrics(plan);
+        let (mut units, mut arms) = (Units::for_metrics(&metrics, rows.len()), PerArm::<u64>::default());
+        for Row { place, hour, counters, .. } in rows {
+            units.push(place.is_treated, place.user, Some(*hour), |counter: Counter| counters[counter]);
+            *arms.arm_mut(place.is_treated) += 1;
+        }
         Look {
-            stage,
-            age,
-            units: PerArm { treatment: treatment.len() as u64, control: control.len() as u64 },
-            broken: TRIPWIRE_METRICS.into_iter().map(|metric| (metric, self.broken(metric))).collect(),
-            sums: watched_metrics(plan).into_iter().map(|metric| (metric, self.capped(metric).1)).collect(),
-            paused: false,
-            killed: false,
+            stage: self.number,
+            units: arms,
+            sums: metrics.iter().map(|&metric| (metric, units.measure(metric).sums)).collect(),
+            unfinished: Tripwire::unfinished(&self.census),
+            ..Look::default()
         }
     }
+}
 
-    pub(crate) fn broken(&self, metric: Metric) -> u64 {
-        let pairs = self.units.treatment.iter().map(|counts| counts.pair(metric));
-        pairs.filter(|&(y, x)| y >= BROKEN_FAILURES && y >= BROKEN_SHARE * x).count() as u64
+fn by_arm<'a>(rows: impl Iterator<Item = &'a Row>) -> PerArm<Vec<Session>> {
+    let mut sessions = PerArm::<Vec<Session>>::default();
+    for Row { place, tries, .. } in rows {
+        sessions.arm_mut(place.is_treated).push(Session { user: place.user, tries: *tries });
     }
-
-    /// The final cap, and the sums under it.
-    pub(crate) fn capped(&self, metric: Metric) -> (Option<Cap>, PerArm<Sums>) {
-        let mut heaviest = 0.0_f64;
-        let unscaled = self.sums(metric, |(y, x)| {
-            heaviest = heaviest.max(x);
-            (y, x)
-        });
-        let Some(mut cap) = Cap::first(&unscaled).filter(|cap| heaviest > cap.weight()) else {
-            return (None, unscaled);
-        };
-        loop {
-            let weight = cap.weight();
-            let scaled =
-                self.sums(metric, |(y, x)| if x > weight { (y * weight / x, weight) } else { (y, x) });
-            match cap.lowered(&scaled) {
-                Some(lower) => cap = lower,
-                None => return (Some(cap), scaled),
-            }
-        }
-    }
-
-    /// Sums the units that have data, each after `weigh` has scaled it.
-    pub(super) fn sums(&self, metric: Metric, mut weigh: impl FnMut(Pair) -> Pair) -> PerArm<Sums> {
-        let mut sum_arm = |units: &[Counts]| {
-            let mut sums = Sums::default();
-            for counts in units {
-                let pair = counts.pair(metric);
-                if pair.1 > 0.0 {
-                    let (y, x) = weigh(pair);
-                    sums.n += 1;
-                    sums.y += y;
-                    sums.x += x;
-                    sums.yy += y * y;
-                    sums.xy += x * y;
-                    sums.xx += x * x;
-                }
-            }
-            sums
-        };
-        PerArm { treatment: sum_arm(&self.units.treatment), control: sum_arm(&self.units.control) }
-    }
+    sessions
 }

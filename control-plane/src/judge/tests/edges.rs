@@ -1,4 +1,4 @@
-//! What the vectors leave out: outliers, unusable sums, every metric, and the words.
+//! What the vectors leave out: unusable sums, every metric, and the words.
 
 use std::time::Duration;
 
@@ -7,8 +7,8 @@ use transom_events::Metric;
 use transom_flags::{Plan, Unit};
 
 use super::super::simulation::shipped_plan;
-use super::super::simulation::tally::{Counts, Tally};
-use super::super::{Action, Look, PerArm, Reason, Status, Sums, Verdict, judge};
+use super::super::{Action, Look, OptOuts, PerArm, Reason, Status, Sums, Verdict, judge};
+use super::unadjusted;
 
 const DAY: Duration = Duration::from_hours(24);
 
@@ -34,7 +34,7 @@ fn after_a_day(metric: Metric, treatment: Sums, control: Sums) -> Look {
         stage: 1,
         age: DAY,
         units: PerArm { treatment: treatment.n, control: control.n },
-        sums: [(metric, PerArm { treatment, control })].into(),
+        sums: [(metric, unadjusted(PerArm { treatment, control }))].into(),
         ..Look::default()
     }
 }
@@ -52,19 +52,44 @@ fn every_metric_rolls_back_when_worse_and_advances_when_better() {
 }
 
 #[test]
-fn one_session_with_100_000_failures_moves_nothing_in_either_arm() {
-    let plan = margin_on(Metric::FailedTurns, 0.01);
-    for treated in [true, false] {
-        let mut tally = Tally::default();
-        for session in 0..4_000 {
-            let counts = Counts { turns: 10, failed_turns: u32::from(session % 3 == 0), ..Counts::default() };
-            tally.record(session % 2 == 0, None, counts);
-        }
-        assert_eq!(judge(&plan, &tally.look(&plan, 1, DAY)).unwrap().action, Action::Advance);
-
-        tally.record(treated, None, Counts { turns: 100_000, failed_turns: 100_000, ..Counts::default() });
-        assert_eq!(judge(&plan, &tally.look(&plan, 1, DAY)).unwrap().action, Action::Hold);
+fn an_amount_that_treatment_leaves_out_is_no_saving_and_a_lost_cache_is_harm() {
+    let status = |metric, treatment, control| {
+        let look = after_a_day(metric, steady(100, treatment), steady(100, control));
+        judge(&margin_on(metric, 0.1), &look).unwrap().guardrails[0].status
+    };
+    for metric in [Metric::Cost, Metric::Spend, Metric::Latency] {
+        assert_eq!([status(metric, 0.0, 0.0), status(metric, 0.0, 900.0)], [Status::NoData; 2]);
     }
+    assert_eq!(status(Metric::CacheHits, 0.0, 0.0), Status::NoData);
+    assert_eq!(status(Metric::CacheHits, 0.0, 0.8), Status::Breached);
+    assert_eq!(status(Metric::FailedTurns, 0.0, 0.0), Status::Passed);
+}
+
+#[test]
+fn a_margin_on_failed_compactions_is_a_ceiling_once_control_plainly_never_compacts() {
+    let status = |rate, control| {
+        let look = after_a_day(Metric::FailedCompactions, steady(100, rate), Sums::default());
+        let look = Look { units: PerArm { treatment: 400, control }, ..look };
+        judge(&margin_on(Metric::FailedCompactions, 0.05), &look).unwrap().guardrails[0].status
+    };
+    assert_eq!([status(0.0, 400), status(0.2, 400)], [Status::Passed, Status::Breached]);
+    assert_eq!(status(0.2, 20), Status::NoData);
+}
+
+#[test]
+fn only_the_gate_holds_for_opt_outs_and_replayed_sessions() {
+    let plan = shipped_plan(Unit::Session);
+    let reason = |stage, treated_users, opted_out, replayed| {
+        let opt_outs = OptOuts { treated_users, opted_out };
+        judge(&plan, &Look { stage, age: 7 * DAY, opt_outs, replayed, ..Look::default() }).unwrap().reason
+    };
+    assert_eq!([reason(3, 60, 3, 0), reason(3, 200, 10, 0)], [Reason::UsersOptingOut; 2]);
+    assert_eq!([reason(3, 10, 2, 0), reason(3, 201, 10, 0)], [Reason::TooLittleTraffic; 2]);
+    assert_eq!(reason(3, 0, 0, 1), Reason::ReplayedEvidence);
+    assert_eq!(
+        [reason(2, 60, 30, 9), reason(4, 60, 30, 9)],
+        [Reason::TooLittleTraffic, Reason::HoldbackBaked]
+    );
 }
 
 #[test]
@@ -164,7 +189,7 @@ fn a_small_stage_names_harm_that_it_cannot_prove() {
     let look = Look { age: 2 * DAY, ..after_a_day(Metric::FailedTurns, steady(2, 1.0), steady(198, 0.0)) };
     assert_eq!(
         judge(&shipped_plan(Unit::Session), &look).unwrap().why,
-        "No harm proven in the 2 sessions treated, which says little; stage 3 must prove it safe. \
-         `failed_turns` is worse by 1, over the limit of 0.01, though not yet proven."
+        "`failed_turns` is worse by 1, over the limit of 0.01, though not yet proven. \
+         No harm proven in the 2 sessions treated, which says little; stage 3 must prove it safe."
     );
 }

@@ -1,42 +1,67 @@
-//! A corner of the table that `benches/decisions.rs` prints, small enough for a debug build.
+//! A corner of the tables that `benches/decisions.rs` prints, small enough for a debug build.
 
 use transom_flags::Unit;
 
-use super::super::simulation::{LATE_SHARE, Looks, Method, Scenario};
+use super::super::simulation::{Change, Checks, Ending, Scenario};
 
-const HARMLESS: Scenario = Scenario { users: 200, unit: Unit::Session, harm: 0.0, looks: Looks::Thinning };
-const TWICE_THE_MARGIN: Scenario = Scenario { harm: 0.02, ..HARMLESS };
+const UNTIDY: Scenario = Scenario {
+    users: 200,
+    unit: Unit::Session,
+    is_untidy: true,
+    change: Change::Harmless,
+    checks: Checks::Thinning,
+};
 
-#[test]
-fn a_harmless_change_completes_and_is_undone_at_most_once_in_a_hundred() {
-    let endings = HARMLESS.simulate(Method::Judge, 100);
-    assert!(endings.rolled_back.len() <= 1, "{endings:?}");
-    assert!(endings.completed.len() >= 90, "{endings:?}");
+fn runs(scenario: Scenario, count: u64) -> Vec<Ending> {
+    (0..count).map(|run| scenario.run(run)).collect()
 }
 
 #[test]
-fn looking_more_often_raises_no_false_alarm() {
-    let endings = Scenario { looks: Looks::Hourly, ..HARMLESS }.simulate(Method::Judge, 10);
-    assert!(endings.rolled_back.is_empty(), "{endings:?}");
+fn a_harmless_change_passes_the_gate_and_the_holdback() {
+    let endings = runs(Scenario { is_untidy: false, ..UNTIDY }, 6);
+    assert!(
+        endings.iter().all(|ending| ending.passed_gate.is_some() && ending.rolled_back.is_none()),
+        "{endings:?}"
+    );
 }
 
 #[test]
-fn a_change_at_twice_the_margin_is_caught_and_never_promoted() {
-    let endings = TWICE_THE_MARGIN.simulate(Method::Judge, 40);
-    assert!(endings.completed.is_empty(), "{endings:?}");
-    assert!(endings.rolled_back.len() >= 36, "{endings:?}");
-}
-
-#[test]
-fn a_broken_change_is_caught_even_among_few_users() {
-    let broken = Scenario { users: 50, unit: Unit::User, harm: LATE_SHARE, ..HARMLESS };
-    assert_eq!(broken.simulate(Method::Judge, 20).rolled_back.len(), 20);
-}
-
-#[test]
-fn both_baselines_undo_harmless_changes_on_the_same_fleets() {
-    for method in [Method::Threshold, Method::TTest] {
-        let endings = HARMLESS.simulate(method, 20);
-        assert!(endings.rolled_back.len() >= 5, "{method:?}: {endings:?}");
+fn a_check_every_minute_undoes_no_harmless_change_in_an_untidy_fleet() {
+    for unit in [Unit::Session, Unit::User] {
+        let endings = runs(Scenario { users: 50, unit, checks: Checks::EveryMinuteSkipping, ..UNTIDY }, 2);
+        assert!(endings.iter().all(|ending| ending.rolled_back.is_none()), "{endings:?}");
     }
+}
+
+#[test]
+fn each_kind_of_harm_is_rolled_back_before_the_gate_in_an_untidy_fleet() {
+    use Change::{Broken, Crashes, Dies, Hangs, MoreFailures, OneModel, StartsLate};
+    for change in [MoreFailures(0.02), Broken, Dies, Crashes, Hangs, OneModel, StartsLate] {
+        let endings = runs(Scenario { change, ..UNTIDY }, 3);
+        let is_caught = |ending: &Ending| ending.rolled_back.is_some() && ending.passed_gate.is_none();
+        assert!(endings.iter().all(is_caught), "{change:?}: {endings:?}");
+    }
+}
+
+#[test]
+fn a_dearer_change_never_passes_the_gate_even_if_only_a_few_sessions_run_away() {
+    for change in [Change::Dearer, Change::Runaways] {
+        let endings = runs(Scenario { change, ..UNTIDY }, 2);
+        assert!(endings.iter().all(|ending| ending.passed_gate.is_none()), "{change:?}: {endings:?}");
+    }
+}
+
+#[test]
+fn skipping_looks_that_are_far_from_a_decision_changes_no_rollback() {
+    let scenario = Scenario { users: 50, is_untidy: false, change: Change::MoreFailures(0.04), ..UNTIDY };
+    let [every, skipping] = [Checks::EveryMinute, Checks::EveryMinuteSkipping]
+        .map(|checks| runs(Scenario { checks, ..scenario }, 1));
+    assert!(every[0].rolled_back.is_some(), "{every:?}");
+    assert_eq!(skipping, every);
+}
+
+#[test]
+fn a_broken_change_is_caught_even_among_few_users_by_user() {
+    let endings = runs(Scenario { users: 50, unit: Unit::User, change: Change::Broken, ..UNTIDY }, 10);
+    assert!(endings.iter().all(|ending| ending.rolled_back.is_some()), "{endings:?}");
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use transom_events::Metric;
+use transom_events::{Counter, Metric};
 use transom_flags::Plan;
 
-use super::super::simulation::tally::{Counts, Tally};
-use super::super::{Look, PerArm, Sums, Verdict, judge};
+use super::super::{Look, PerArm, Sums, Units, Verdict, judge};
+use super::unadjusted;
 
 fn vectors() -> Value {
     serde_json::from_str(include_str!("../../../tests/data/decision-vectors.json")).unwrap()
@@ -42,10 +42,12 @@ fn look(vector: &Value) -> Look {
         stage: vector["stage"].as_u64().unwrap() as u32,
         age: Duration::from_secs(vector["age_s"].as_u64().unwrap()),
         units: PerArm { treatment, control },
-        broken: serde_json::from_value(vector["broken"].clone()).unwrap(),
-        sums: by_metric.map(|(name, sums)| (Metric::from_name(name).unwrap(), arms(sums))).collect(),
+        sums: by_metric
+            .map(|(name, sums)| (Metric::from_name(name).unwrap(), unadjusted(arms(sums))))
+            .collect(),
         paused: vector["paused"] == true,
         killed: vector["killed"] == true,
+        ..Look::default()
     }
 }
 
@@ -108,30 +110,28 @@ fn a_rollback_says_what_it_saw() {
         why("harm acts while paused"),
         "`failed_turns` is worse by 0.02 (0.0155 to 0.0238); the limit is 0.01."
     );
-    assert_eq!(
-        why("three broken units"),
-        "`failed_turns` is 0.6 against 0.03 in control; 3 sessions are badly hit."
-    );
 }
 
 #[test]
 fn an_outlier_cannot_raise_its_own_cap() {
     let expected = &vectors()["aggregate"];
-    let mut tally = Tally::default();
-    for (arm, treated) in [("treatment", true), ("control", false)] {
+    let mut units = Units::for_metrics(&[Metric::FailedTurns], 0);
+    let mut users = 0..;
+    for (arm, is_treated) in [("treatment", true), ("control", false)] {
         let rows: Vec<[f64; 2]> = serde_json::from_value(expected["rows"][arm].clone()).unwrap();
-        for [y, x] in rows {
-            tally.record(
-                treated,
+        for ([y, x], user) in rows.into_iter().zip(&mut users) {
+            units.push(
+                is_treated,
+                user,
                 None,
-                Counts { failed_turns: y as u32, turns: x as u32, ..Counts::default() },
+                |counter| if counter == Counter::Turns { x } else { y } as u64,
             );
         }
     }
 
-    let (cap, sums) = tally.capped(Metric::FailedTurns);
-    assert_eq!(cap.unwrap().weight(), expected["cap"]);
-    assert_eq!(tally.broken(Metric::FailedTurns), expected["broken"]);
+    let sums = units.measure(Metric::FailedTurns).sums.weighted;
+    // Of the treated units that have data, three weigh 4, 6 and 10, and the fourth weighs the cap.
+    assert_eq!(sums.treatment.x - 20.0, expected["cap"]);
     let numbers = |PerArm { treatment, control }: PerArm<Sums>| {
         [treatment, control].map(|arm| [arm.n as f64, arm.y, arm.x, arm.yy, arm.xy, arm.xx]).concat()
     };

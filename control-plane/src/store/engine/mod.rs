@@ -85,6 +85,14 @@ impl Engine {
         }
     }
 
+    /// Follows a table's name. SQLite has no statistics here, and would scan the stage rather than use it.
+    pub(super) fn using_index(&self, index: &str) -> String {
+        match *self.kind {
+            Kind::Sqlite { .. } => format!("INDEXED BY {index}"),
+            Kind::Postgres { .. } => String::new(),
+        }
+    }
+
     /// Commits, and tells the other replicas that there is something to read.
     pub(super) async fn commit_aloud(&self, mut transaction: Transaction<'static, Any>) -> sqlx::Result<()> {
         if let Kind::Postgres { .. } = *self.kind {

@@ -1,10 +1,11 @@
 //! Brings a database to this release's schema.
 
 use sqlx::migrate::{MigrateError, MigrationType, Migrator};
-use sqlx::{AnyConnection, SqlSafeStr};
+use sqlx::{AnyConnection, Connection, SqlSafeStr};
 use transom_migrations::Migration;
 
 use super::OpenError;
+use crate::store::upgrade;
 
 const MIGRATOR_TABLE: &str = "_sqlx_migrations";
 /// Enough to know a database of any release by. Other programs use the same migrator.
@@ -23,14 +24,34 @@ pub(super) async fn adopt(
         Ok(_) => return Err(OpenError::Foreign { database }),
         Err(source) => return Err(OpenError::unusable(&database, source)),
     }
-    migrator(migrations).run_direct(None, db, false).await.map_err(|error| match error {
-        MigrateError::VersionMissing(version) => OpenError::Newer { database, version },
-        MigrateError::VersionMismatch(version) => OpenError::Diverged { database, version },
-        MigrateError::Execute(source) | MigrateError::ExecuteMigration(source, _) => {
-            OpenError::unusable(&database, source)
+    match migrator(migrations).run_direct(None, db, false).await {
+        Ok(()) => finish(db, list_tables).await.map_err(|source| OpenError::unusable(&database, source)),
+        Err(MigrateError::VersionMissing(version)) => Err(OpenError::Newer { database, version }),
+        Err(MigrateError::VersionMismatch(version)) => Err(OpenError::Diverged { database, version }),
+        Err(MigrateError::Execute(source) | MigrateError::ExecuteMigration(source, _)) => {
+            Err(OpenError::unusable(&database, source))
         }
-        other => OpenError::unusable(&database, other.into()),
-    })
+        Err(other) => Err(OpenError::unusable(&database, other.into())),
+    }
+}
+
+/// Does what the migrations' SQL cannot, unless that has been done.
+async fn finish(db: &mut AnyConnection, list_tables: &'static str) -> sqlx::Result<()> {
+    if !has_released_units(db, list_tables).await? {
+        return Ok(());
+    }
+    let mut transaction = db.begin().await?;
+    // Replicas that start together wait here for the first, and then find nothing left to do.
+    sqlx::query("UPDATE schedule SET id = id").execute(&mut *transaction).await?;
+    if has_released_units(&mut transaction, list_tables).await? {
+        upgrade::move_released_units(&mut transaction).await?;
+    }
+    transaction.commit().await
+}
+
+async fn has_released_units(db: &mut AnyConnection, list_tables: &'static str) -> sqlx::Result<bool> {
+    let tables: Vec<String> = sqlx::query_scalar(list_tables).fetch_all(db).await?;
+    Ok(tables.iter().any(|table| table == upgrade::RELEASED_UNITS))
 }
 
 pub(super) async fn is_newer_than(db: &mut AnyConnection, migrations: &[Migration]) -> sqlx::Result<bool> {

@@ -1,12 +1,12 @@
 use std::time::Duration;
 
-use transom_events::Counter;
+use transom_events::{Arm, Counter};
 
-use super::{NOW, STAGE, ingest, on_both_engines, steer, stored_turns, turns};
+use super::{NOW, STAGE, batch, ingest, on_both_engines, report, steer, stored_turns, turns};
 use crate::retention::Retention;
-use crate::rollout::{Check, Command, Evidence};
+use crate::rollout::{Check, Command, Evidence, Watched};
 use crate::store::Arrival::{Duplicate, First};
-use crate::store::{IngestMemory, Sighting, Store, Tally, UnitKey};
+use crate::store::{IngestMemory, Sighting, Store, Tally};
 
 const DAY: Duration = Duration::from_hours(24);
 const HOUR: Duration = Duration::from_hours(1);
@@ -14,6 +14,7 @@ const HOUR: Duration = Duration::from_hours(1);
 on_both_engines!(
     batch_ids_are_kept_for_eight_days,
     units_outlive_their_stage_by_thirty_days_and_its_totals_stay,
+    an_earlier_stage_keeps_its_units_for_as_long_as_its_attempt_runs,
     the_fleet_is_each_agents_last_report,
 );
 
@@ -31,11 +32,8 @@ async fn batch_ids_are_kept_for_eight_days(store: Store) {
 
 async fn units_outlive_their_stage_by_thirty_days_and_its_totals_stay(store: Store) {
     steer(&store, Command::Start).await;
-    let mut many = turns("many", 5_001);
-    let (key, one_turn) = turns("one", 1).units.pop_first().unwrap();
-    let unit = |number: u32| (UnitKey { unit: number.to_string(), ..key.clone() }, one_turn.clone());
-    many.units = (0..5_001).map(unit).collect();
-    ingest(&store, &[many], NOW).await;
+    let session = |number: u32| report(Arm::Control, &number.to_string(), &[(Counter::Turns, 1)]);
+    ingest(&store, &[batch("many", (0..5_001).map(session))], NOW).await;
     steer(&store, Command::Pause).await;
     pass(&store, Duration::ZERO).await;
     steer(&store, Command::RollBack).await;
@@ -52,10 +50,20 @@ async fn units_outlive_their_stage_by_thirty_days_and_its_totals_stay(store: Sto
         .save_check(STAGE, &Check { is_final: false, ..Check::last(NOW, Evidence::default()) })
         .await
         .unwrap();
-    pass(&store, DAY * 131).await;
+    pass(&store, DAY * 132).await;
     assert_eq!(stored_turns(&store).await, 0);
     let totals = &store.checks().await.unwrap()[&STAGE].evidence.arms.control;
     assert_eq!((totals.units, totals.counters[Counter::Turns]), (5_001, 5_001));
+}
+
+async fn an_earlier_stage_keeps_its_units_for_as_long_as_its_attempt_runs(store: Store) {
+    steer(&store, Command::Start).await;
+    ingest(&store, &[turns("a", 7)], NOW).await;
+    steer(&store, Command::Promote { force: true, from: None }).await;
+
+    pass(&store, Duration::ZERO).await;
+    pass(&store, DAY * 100).await;
+    assert_eq!(stored_turns(&store).await, 7);
 }
 
 async fn the_fleet_is_each_agents_last_report(store: Store) {
@@ -63,7 +71,7 @@ async fn the_fleet_is_each_agents_last_report(store: Store) {
     let mut report = async |batch: &str, id: &str, version: Option<&str>, revision, after| {
         let sender = Sighting { id: id.into(), version: version.map(str::to_owned), revision };
         let tally = Tally { sender: Some(sender), ..turns(batch, 1) };
-        store.ingest(&[tally], &mut memory, NOW + after).await.unwrap();
+        store.ingest(vec![tally], &mut memory, (NOW + after, Watched::default())).await.unwrap();
     };
     report("1", "gone", None, None, Duration::ZERO).await;
     report("2", "steady", Some("1.0"), Some(4), Duration::ZERO).await;

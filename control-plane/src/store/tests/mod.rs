@@ -4,18 +4,20 @@ mod keeping;
 mod revisions;
 mod series;
 mod sums;
+mod watching;
 
 use jiff::Timestamp;
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use transom_events::{Arm, Counter, Counters, Metric};
+use transom_flags::{SessionKey, Unit};
 
-use super::{Arrival, Commit, IngestMemory, SplitKey, Store, Tally, UnitKey};
+use super::{Arrival, Commit, IngestMemory, Labels, Report, SessionProgress, Store, Tally};
 use crate::change::{self, Author, Entry};
-use crate::rollout::{Command, StageId, Watched};
+use crate::judge::tripwire::Tries;
+use crate::rollout::{Command, Evidence, OpenedStage, StageId, Watched};
 use crate::state::State;
 use crate::token::random_hex;
-use crate::wire::SplitBy;
 
 const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 /// The stage that the second revision opens, if that starts a rollout.
@@ -77,21 +79,46 @@ async fn steer(store: &Store, command: Command) -> State {
     .await
 }
 
-fn turns(batch_id: &str, turns: u64) -> Tally {
-    let key = UnitKey { stage: STAGE, arm: Arm::Control, unit: "u".into() };
+/// The stage with this id, of a rollout by session.
+fn stage(id: StageId) -> OpenedStage {
+    let (unit, session_key) = (Unit::Session, SessionKey::UserAndSession);
+    OpenedStage { id, first_of_attempt: id, attempt: 1, number: 1, unit, session_key }
+}
+
+/// Of a session that has a user of its own.
+fn report(arm: Arm, session: &str, amounts: &[(Counter, u64)]) -> Report {
     let mut counters = Counters::default();
-    counters[Counter::Turns] = turns;
-    let split = SplitKey { stage: STAGE, label: SplitBy::Model, value: "m-0".into(), arm: Arm::Control };
-    let (units, splits) = ([(key, counters.clone())].into(), [(split, counters)].into());
-    Tally { batch_id: batch_id.into(), units, splits, ..Tally::default() }
+    amounts.iter().for_each(|&(counter, amount)| counters[counter] = amount);
+    let labels = Some(Labels { model: "m-0".into(), version: "1".into() });
+    Report {
+        stage: stage(STAGE),
+        arm,
+        reason: None,
+        user: Some(session.into()),
+        session: Some(session.into()),
+        progress: SessionProgress { tries: Tries::counted_in(&counters), labels },
+        counters,
+        is_replayed: false,
+    }
+}
+
+fn batch(batch_id: &str, reports: impl IntoIterator<Item = Report>) -> Tally {
+    Tally { batch_id: batch_id.into(), reports: reports.into_iter().collect(), ..Tally::default() }
+}
+
+fn turns(batch_id: &str, turns: u64) -> Tally {
+    batch(batch_id, [report(Arm::Control, "s", &[(Counter::Turns, turns)])])
 }
 
 async fn ingest(store: &Store, group: &[Tally], now: Timestamp) -> Vec<Arrival> {
-    store.ingest(group, &mut IngestMemory::default(), now).await.unwrap()
+    store.ingest(group.to_vec(), &mut IngestMemory::default(), (now, Watched::default())).await.unwrap()
+}
+
+async fn evidence(store: &Store, metrics: &[Metric]) -> Evidence {
+    store.evidence(&stage(STAGE), metrics).await.unwrap()
 }
 
 /// By the units' own rows.
 async fn stored_turns(store: &Store) -> u64 {
-    let evidence = store.evidence(STAGE, &[Metric::FailedTurns]).await.unwrap();
-    evidence.metrics[&Metric::FailedTurns].sums.control.x as u64
+    evidence(store, &[Metric::FailedTurns]).await.metrics[&Metric::FailedTurns].sums.control.x as u64
 }

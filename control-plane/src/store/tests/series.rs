@@ -5,7 +5,7 @@ use transom_events::{Counter, Strategy};
 use super::{NOW, STAGE, ingest, on_both_engines, steer, turns};
 use crate::activity::{Group, Steps, Sums};
 use crate::retention::Retention;
-use crate::rollout::Command;
+use crate::rollout::{Command, Watched};
 use crate::store::{Store, Tally};
 use crate::wire::Look;
 
@@ -55,8 +55,11 @@ async fn activity_adds_up_alike_at_every_resolution_and_the_finest_goes_first(st
 async fn a_fifty_first_model_counts_as_other_until_the_next_hour(store: Store) {
     let mut memory = crate::store::IngestMemory::default();
     let many: Vec<_> = (10..62).map(|number| a_turn_of(&format!("m{number}"), &number.to_string())).collect();
-    store.ingest(&many, &mut memory, NOW).await.unwrap();
-    store.ingest(&[a_turn_of("m61", "later")], &mut memory, NOW + MINUTE * 60).await.unwrap();
+    store.ingest(many, &mut memory, (NOW, Watched::default())).await.unwrap();
+    store
+        .ingest(vec![a_turn_of("m61", "later")], &mut memory, (NOW + MINUTE * 60, Watched::default()))
+        .await
+        .unwrap();
 
     assert_eq!(turns_over(&store, DAY, MINUTE * 61, Some("other")).await, [2]);
     assert_eq!(turns_over(&store, DAY, MINUTE * 61, Some("m61")).await, [1]);

@@ -1,11 +1,10 @@
-use serde_json::Value;
-use transom_events::{Arm, Counter, Counters, Metric};
+use transom_events::{Arm, Counter, Exclusion, Metric};
+use transom_flags::Unit;
 
-use super::{NOW, STAGE, ingest, on_both_engines, stored_turns, turns};
-use crate::judge::Sums;
-use crate::rollout::{MetricEvidence, StageId};
+use super::{NOW, STAGE, batch, evidence, ingest, on_both_engines, report, stage, stored_turns, turns};
+use crate::rollout::{MetricEvidence, OpenedStage, Watched};
 use crate::store::Arrival::{Duplicate, First};
-use crate::store::{IngestMemory, SplitKey, Store, Tally, UnitKey};
+use crate::store::{IngestMemory, Labels, Report, Store};
 use crate::wire::SplitBy;
 
 on_both_engines!(
@@ -13,11 +12,12 @@ on_both_engines!(
     writers_who_race_with_the_same_batches_count_each_once,
     replicas_share_a_stages_fifty_models,
     a_counter_saturates_rather_than_fail_its_group,
-    sums_under_the_cap_match_the_vectors_and_leave_out_excluded_units,
+    excluded_units_are_counted_by_reason_and_never_summed,
     a_units_negative_total_counts_as_zero,
-    a_unit_that_dominates_is_named_and_so_is_its_session,
+    a_unit_that_dominates_is_named_and_so_are_the_worst_sessions,
     every_metric_can_be_summed_from_saturated_counters,
-    metrics_summed_in_one_pass_equal_those_summed_alone,
+    a_rollout_by_user_sums_each_users_sessions_as_one_unit,
+    only_those_who_opt_out_after_being_treated_are_counted,
 );
 
 async fn a_batch_that_is_twice_in_one_group_counts_once(store: Store) {
@@ -28,15 +28,9 @@ async fn a_batch_that_is_twice_in_one_group_counts_once(store: Store) {
 
 async fn writers_who_race_with_the_same_batches_count_each_once(store: Store) {
     let write = async |seed: u64| {
-        let batch = |number: u64| {
-            let mut tally = turns(&number.to_string(), 1);
-            tally.units.insert(
-                UnitKey { stage: STAGE, arm: Arm::Control, unit: (number % 40).to_string() },
-                Counters::default(),
-            );
-            tally
-        };
-        let mut batches: Vec<_> = (0..200).map(batch).collect();
+        let one_turn = |number: u64| report(Arm::Control, &(number % 40).to_string(), &[(Counter::Turns, 1)]);
+        let mut batches: Vec<_> =
+            (0..200).map(|number| batch(&number.to_string(), [one_turn(number)])).collect();
         fastrand::Rng::with_seed(seed).shuffle(&mut batches);
         for group in batches.chunks(25) {
             ingest(&store, group, NOW).await;
@@ -44,18 +38,19 @@ async fn writers_who_race_with_the_same_batches_count_each_once(store: Store) {
     };
     futures_util::future::join_all((0..4).map(write)).await;
     assert_eq!(stored_turns(&store).await, 200);
+    assert_eq!(evidence(&store, &[]).await.arms.control.units, 40);
+    assert_eq!(store.census(STAGE).await.unwrap().all().control.sessions(), 40);
 }
 
 async fn replicas_share_a_stages_fifty_models(store: Store) {
     let mut replicas = [IngestMemory::default(), IngestMemory::default()];
     for number in 0..60 {
-        let key =
-            SplitKey { stage: STAGE, label: SplitBy::Model, value: format!("m-{number}"), arm: Arm::Control };
-        let mut tally = turns(&key.value, 1);
-        tally.splits = [(key, tally.units.pop_first().unwrap().1)].into();
-        store.ingest(&[tally], &mut replicas[number % 2], NOW).await.unwrap();
+        let model = format!("m-{number}");
+        let mut tally = turns(&model, 1);
+        tally.reports[0].progress.labels = Some(Labels { model: model.into(), version: "1".into() });
+        store.ingest(vec![tally], &mut replicas[number % 2], (NOW, Watched::default())).await.unwrap();
     }
-    let evidence = store.evidence(STAGE, &[]).await.unwrap();
+    let evidence = evidence(&store, &[]).await;
     assert_eq!(evidence.arms.control.counters[Counter::Turns], 60);
     let models = &evidence.splits[&SplitBy::Model];
     assert_eq!((models.len(), models["other"].control[Counter::Turns]), (51, 10));
@@ -68,91 +63,88 @@ async fn a_counter_saturates_rather_than_fail_its_group(store: Store) {
     assert_eq!(stored_turns(&store).await, 1 << 61);
 }
 
-/// A metric's evidence over units that each have an arm and some counters.
-async fn evidence_of(store: &Store, metric: Metric, units: &[(Arm, Vec<(Counter, u64)>)]) -> MetricEvidence {
-    let stage = StageId(metric as i64);
-    let mut tally = Tally { batch_id: metric.to_string(), ..Tally::default() };
-    for (number, (arm, amounts)) in units.iter().enumerate() {
-        let key = UnitKey { stage, arm: *arm, unit: number.to_string() };
-        let counters = tally.units.entry(key).or_default();
-        for &(counter, amount) in amounts {
-            counters[counter] = amount;
-        }
-    }
-    ingest(store, &[tally], NOW).await;
-    store.evidence(stage, &[metric]).await.unwrap().metrics.remove(&metric).unwrap()
+/// A metric's evidence over treated sessions that each have these counters. They are named from 0.
+async fn evidence_of(store: &Store, metric: Metric, units: &[Vec<(Counter, u64)>]) -> MetricEvidence {
+    let reports = (0..).zip(units).map(|(name, amounts)| report(Arm::Treatment, &name.to_string(), amounts));
+    ingest(store, &[batch(metric.as_str(), reports)], NOW).await;
+    evidence(store, &[metric]).await.metrics.remove(&metric).unwrap()
 }
 
-async fn sums_under_the_cap_match_the_vectors_and_leave_out_excluded_units(store: Store) {
-    let vectors: Value =
-        serde_json::from_str(include_str!("../../../tests/data/decision-vectors.json")).unwrap();
-    let vector = &vectors["aggregate"];
-    let unit = |arm, y, x| (arm, vec![(Counter::FailedTurns, y), (Counter::Turns, x)]);
-    let mut units = vec![unit(Arm::Excluded, 900, 1_000)];
-    for arm in [Arm::Treatment, Arm::Control] {
-        let rows: Vec<[f64; 2]> = serde_json::from_value(vector["rows"][arm.as_str()].clone()).unwrap();
-        units.extend(rows.into_iter().map(|[y, x]| unit(arm, y as u64, x as u64)));
-    }
+fn excluded(session: &str, reason: Exclusion) -> Report {
+    let report = report(Arm::Excluded, session, &[(Counter::Turns, 9)]);
+    Report { reason: Some(reason), progress: Default::default(), ..report }
+}
 
-    let seen = evidence_of(&store, Metric::FailedTurns, &units).await;
-    assert_eq!(seen.broken, vector["broken"]);
-    for (arm, sums) in [("treatment", seen.sums.treatment), ("control", seen.sums.control)] {
-        let Sums { n, y, x, yy, xy, xx } = sums;
-        let expected: [f64; 6] = serde_json::from_value(vector["sums"][arm].clone()).unwrap();
-        for (found, expected) in [n as f64, y, x, yy, xy, xx].into_iter().zip(expected) {
-            assert!((found - expected).abs() <= 1e-6 * expected, "{arm}: {sums:?}");
-        }
-    }
-    // Of the treated units that have data, three weigh 4, 6 and 10, and the fourth weighs the cap.
-    assert_eq!(seen.sums.treatment.x - 20.0, vector["cap"]);
+async fn excluded_units_are_counted_by_reason_and_never_summed(store: Store) {
+    let reports = [("a", Exclusion::NoEffect), ("b", Exclusion::NoEffect), ("a", Exclusion::Killed)];
+    let reports = reports.map(|(session, reason)| excluded(session, reason));
+    ingest(&store, &[batch("first", reports.clone()), turns("judged", 1)], NOW).await;
+    ingest(&store, &[batch("again", reports)], NOW).await;
+
+    assert_eq!(stored_turns(&store).await, 1);
+    assert_eq!(
+        evidence(&store, &[]).await.excluded,
+        [(Exclusion::NoEffect, 2), (Exclusion::Killed, 1)].into()
+    );
 }
 
 async fn a_units_negative_total_counts_as_zero(store: Store) {
-    let unit = |switches, looks| {
-        (Arm::Treatment, vec![(Counter::WindowSwitches, switches), (Counter::FirstRetrievals, looks)])
-    };
+    let unit = |switches, looks| vec![(Counter::WindowSwitches, switches), (Counter::FirstRetrievals, looks)];
     let seen = evidence_of(&store, Metric::BlindWindows, &[unit(2, 5), unit(2, 1)]).await;
     assert_eq!(seen.sums.treatment.rate(), Some(0.25));
 }
 
-async fn a_unit_that_dominates_is_named_and_so_is_its_session(store: Store) {
-    let unit = |failed| (Arm::Treatment, vec![(Counter::FailedTurns, failed), (Counter::Turns, 10)]);
+async fn a_unit_that_dominates_is_named_and_so_are_the_worst_sessions(store: Store) {
+    let unit = |failed| vec![(Counter::FailedTurns, failed), (Counter::Turns, 10)];
     let seen = evidence_of(&store, Metric::FailedTurns, &[unit(0), unit(0), unit(10), unit(0)]).await;
     assert_eq!(seen.outliers.treatment.map(|outlier| (outlier.unit, outlier.rate)), Some(("2".into(), 1.0)));
 
-    let mut tally = turns("b", 0);
-    for (session, failed) in [("사용자", 2), ("mild", 1), ("fine", 0)] {
-        tally.sessions.entry((STAGE, session.into())).or_default()[Counter::FailedTurns] = failed;
-    }
-    ingest(&store, &[tally], NOW).await;
-    assert_eq!(store.evidence(STAGE, &[]).await.unwrap().sessions.failed, ["사용자", "mild"]);
+    ingest(&store, &[batch("b", [report(Arm::Treatment, "사용자 ' \\", &unit(3))])], NOW).await;
+    assert_eq!(evidence(&store, &[]).await.sessions.failed, ["2", "사용자 ' \\"]);
 }
 
 async fn every_metric_can_be_summed_from_saturated_counters(store: Store) {
     let saturated: Vec<_> = Counter::ALL.iter().map(|&counter| (counter, u64::MAX)).collect();
     for &metric in Metric::ALL {
-        let seen = evidence_of(&store, metric, &vec![(Arm::Treatment, saturated.clone()); 5]).await;
+        let seen = evidence_of(&store, metric, &vec![saturated.clone(); 5]).await;
         assert_eq!(seen.sums.treatment.n, 5, "{metric}");
         assert!(seen.sums.treatment.rate().is_some(), "{metric}");
     }
 }
 
-async fn metrics_summed_in_one_pass_equal_those_summed_alone(store: Store) {
-    let mut random = fastrand::Rng::with_seed(9);
-    let mut tally = Tally { batch_id: "b".into(), ..Tally::default() };
-    for unit in 0..200 {
-        let arm = [Arm::Treatment, Arm::Control][unit % 2];
-        let counters = tally.units.entry(UnitKey { stage: STAGE, arm, unit: unit.to_string() }).or_default();
-        for &counter in Counter::ALL {
-            counters[counter] = random.u64(..if unit == 0 { 100_000 } else { 4 });
-        }
-    }
-    ingest(&store, &[tally], NOW).await;
+async fn a_rollout_by_user_sums_each_users_sessions_as_one_unit(store: Store) {
+    let stage = OpenedStage { unit: Unit::User, ..stage(STAGE) };
+    let session = |(user, session): (&str, &str)| Report {
+        stage,
+        user: Some(user.into()),
+        ..report(Arm::Treatment, session, &[(Counter::Turns, 2)])
+    };
+    ingest(&store, &[batch("1", [("u", "main"), ("u", "side")].map(session))], NOW).await;
+    ingest(&store, &[batch("2", [("u", "main"), ("v", "main"), ("v", "side")].map(session))], NOW).await;
 
-    let together = store.evidence(STAGE, Metric::ALL).await.unwrap();
-    assert_eq!((together.arms.treatment.units, together.arms.control.units), (100, 100));
-    for metric in Metric::ALL {
-        let alone = store.evidence(STAGE, &[*metric]).await.unwrap();
-        assert_eq!(format!("{:?}", together.metrics[metric]), format!("{:?}", alone.metrics[metric]));
-    }
+    let evidence = store.evidence(&stage, &[Metric::FailedTurns]).await.unwrap();
+    let sums = evidence.metrics[&Metric::FailedTurns].sums.treatment;
+    assert_eq!((evidence.arms.treatment.units, sums.x, sums.xx), (2, 10.0, 36.0 + 16.0));
+    assert_eq!(store.census(STAGE).await.unwrap().all().treatment.sessions(), 4);
+}
+
+async fn only_those_who_opt_out_after_being_treated_are_counted(store: Store) {
+    let treated = |user| report(Arm::Treatment, user, &[]);
+    let opted_out = |user| excluded(user, Exclusion::OptedOut);
+    let first = [
+        treated("stays"),
+        treated("leaves later"),
+        treated("leaves at once"),
+        opted_out("leaves at once"),
+        opted_out("never treated"),
+        opted_out("joins later"),
+        opted_out("joins at once"),
+        treated("joins at once"),
+    ];
+    ingest(&store, &[batch("1", first)], NOW).await;
+    let old_window = Report { session: Some("another".into()), ..treated("leaves at once") };
+    ingest(&store, &[batch("2", [opted_out("leaves later"), treated("joins later"), old_window])], NOW).await;
+
+    let opt_outs = evidence(&store, &[]).await.opt_outs;
+    assert_eq!((opt_outs.treated_users, opt_outs.opted_out), (5, 2));
 }

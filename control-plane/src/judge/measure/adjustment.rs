@@ -1,0 +1,96 @@
+//! A bad user or a bad hour is not noise. Each unit loses what the *other* units of its user predict, and
+//! then what those of its hour predict. Its own arm plays no part, so the difference stays unbiased.
+
+use super::{Member, Point};
+use crate::judge::PerArm;
+use crate::judge::statistics::ENOUGH_UNITS;
+
+/// A group's prediction is shrunk as if it had this many more units, all at the fleet's rate.
+const PRIOR_UNITS: f64 = 10.0;
+/// A grouping that would change a real difference by more than this share is not used.
+const MOST_ABSORBED: f64 = 0.1;
+
+/// Sums over a group, or over all units.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    y: f64,
+    x: f64,
+    treated_x: f64,
+}
+
+impl Totals {
+    fn of(point: &Point) -> Self {
+        Self { y: point.y, x: point.x, treated_x: if point.member.is_treated { point.x } else { 0.0 } }
+    }
+
+    fn add(&mut self, point: &Point) {
+        let own = Self::of(point);
+        *self = Self { y: self.y + own.y, x: self.x + own.x, treated_x: self.treated_x + own.treated_x };
+    }
+
+    fn without(self, point: &Point) -> Self {
+        let own = Self::of(point);
+        Self { y: self.y - own.y, x: self.x - own.x, treated_x: self.treated_x - own.treated_x }
+    }
+}
+
+/// What all units together show.
+struct Fleet {
+    rate: f64,
+    treated_share: f64,
+    x: PerArm<f64>,
+    prior_x: f64,
+}
+
+pub(super) fn adjust(points: &mut [Point], users: usize, hours: usize) {
+    // Among a handful, each unit is mostly held against the other arm, which would inflate the difference.
+    let treated = points.iter().filter(|point| point.member.is_treated).count();
+    if (treated.min(points.len() - treated) as u64) < ENOUGH_UNITS {
+        return;
+    }
+    let mut all = Totals::default();
+    points.iter().for_each(|point| all.add(point));
+    let x = PerArm { treatment: all.treated_x, control: all.x - all.treated_x };
+    let prior_x = PRIOR_UNITS * all.x / points.len() as f64;
+    let fleet = Fleet { rate: all.y / all.x, treated_share: all.treated_x / all.x, x, prior_x };
+    fleet.adjust_by(points, users, |member| Some(member.user));
+    fleet.adjust_by(points, hours, |member| member.hour);
+}
+
+impl Fleet {
+    fn adjust_by(&self, points: &mut [Point], groups: usize, group_of: impl Fn(Member) -> Option<u32>) {
+        let mut totals = vec![Totals::default(); groups];
+        for point in &*points {
+            if let Some(group) = group_of(point.member) {
+                totals[group as usize].add(point);
+            }
+        }
+        let others = |point: &Point| Some(totals[group_of(point.member)? as usize].without(point));
+        if self.absorbed(points, others).abs() > MOST_ABSORBED {
+            return;
+        }
+        for point in points {
+            if let Some(others) = others(point) {
+                point.y -= point.x * self.shift(others.y, self.rate, others.x);
+            }
+        }
+    }
+
+    /// The share of a difference between the arms that the adjustment would hide. It is near 0 when arms are
+    /// drawn within each group, and near 1 when they follow the groups, as for an agent that buckets by user.
+    fn absorbed(&self, points: &[Point], others: impl Fn(&Point) -> Option<Totals>) -> f64 {
+        let mut shifted = PerArm::<f64>::default();
+        for point in points {
+            if let Some(others) = others(point) {
+                *shifted.arm_mut(point.member.is_treated) +=
+                    point.x * self.shift(others.treated_x, self.treated_share, others.x);
+            }
+        }
+        shifted.treatment / self.x.treatment - shifted.control / self.x.control
+    }
+
+    /// How far a group's rate, `sum / x`, is predicted to lie above the fleet's.
+    fn shift(&self, sum: f64, fleet_rate: f64, x: f64) -> f64 {
+        (sum - fleet_rate * x) / (x + self.prior_x)
+    }
+}

@@ -1,0 +1,77 @@
+//! Whether one sign, in one slice, is plainly worse among treated sessions.
+
+use foldhash::HashMap;
+
+use super::{Hits, Session, Sign};
+use crate::judge::PerArm;
+use crate::judge::statistics::ln_fisher;
+
+/// Treatment's share must reach this, on top of a multiple of control's, which spares an outage.
+pub(crate) const ALARMING_SHARE: f64 = 0.15;
+pub(super) const CONTROL_MULTIPLE: f64 = 2.0;
+/// No one or two users can trip the wire, however much they report.
+pub(super) const FEWEST_USERS: usize = 3;
+/// Strict, because the wire is tried at every check. The slices share it.
+const ERROR_RATE: f64 = 0.0005;
+
+/// The test that each of so many slices must pass.
+#[derive(Clone, Copy)]
+pub(super) struct Threshold {
+    pub(super) slices: usize,
+}
+
+impl Threshold {
+    /// The logarithm of the chance of so lopsided a split, if treatment is both steeply and surely worse.
+    pub(super) fn passed_by(self, PerArm { treatment, control }: PerArm<Hits>) -> Option<f64> {
+        // Where control is badly hit too, losing half of its sound sessions is steep enough.
+        let steep = (ALARMING_SHARE + CONTROL_MULTIPLE * control.share()).min(0.5 + 0.5 * control.share());
+        if treatment.share() < steep {
+            return None;
+        }
+        let ln_chance = ln_fisher([treatment, control].map(|arm| (arm.hit, arm.sessions)));
+        (ln_chance < (ERROR_RATE / self.slices as f64).ln()).then_some(ln_chance)
+    }
+}
+
+/// One arm of a slice, user by user.
+pub(super) struct Users(HashMap<u64, Hits>);
+
+impl Users {
+    pub(super) fn of(sessions: &[Session], sign: Sign) -> Self {
+        let mut users = HashMap::<u64, Hits>::default();
+        for session in sessions.iter().filter(|session| session.tries.is_hit(sign).is_some()) {
+            *users.entry(session.user).or_default() += Hits::of(&session.tries, sign);
+        }
+        Self(users)
+    }
+
+    /// Whether the sessions that are hit belong to enough users, or to all in either arm if there are fewer.
+    pub(super) fn are_widely_hit(&self, control: &Self) -> bool {
+        let only_in_control = control.0.keys().filter(|user| !self.0.contains_key(user));
+        let everyone = self.0.len() + only_in_control.take(FEWEST_USERS).count();
+        self.0.values().filter(|own| own.hit > 0).count() >= everyone.min(FEWEST_USERS)
+    }
+
+    pub(super) fn without_the_worst(&self) -> Hits {
+        self.without(|own| own.hit)
+    }
+
+    /// One user with a great many sound sessions can make control look better than the fleet is.
+    /// `None` if there is nobody else.
+    pub(super) fn without_the_soundest(&self) -> Option<Hits> {
+        (self.0.len() > 1).then(|| self.without(|own| own.sessions - own.hit))
+    }
+
+    fn without(&self, most: fn(&Hits) -> u64) -> Hits {
+        let mut total = Hits::default();
+        self.0.values().for_each(|&own| total += own);
+        let left_out = self.0.values().max_by_key(|own| (most(own), own.sessions));
+        total.less(left_out.copied().unwrap_or_default())
+    }
+}
+
+pub(super) fn count(sessions: &[Session], sign: Sign) -> Hits {
+    let mut hits = Hits::default();
+    sessions.iter().for_each(|session| hits += Hits::of(&session.tries, sign));
+    hits
+}

@@ -1,0 +1,207 @@
+//! Catches a plainly broken change long before an interval could, whatever the plan guards. An average
+//! hides total failure in a corner, so it looks in slices. It counts sessions, whatever the unit.
+//!
+//! It works in two steps. [`Tripwire::suspects`] needs only the [`Census`], and usually finds nothing.
+//! The caller reads the sessions of each suspect, and [`Tripwire::trip`] decides on those.
+
+mod census;
+mod comparison;
+mod session;
+mod without_control;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use transom_events::Metric;
+use transom_flags::{Stage, Unit};
+
+pub(crate) use self::census::{Census, Hits, SignCounts, Slice};
+#[cfg(test)]
+pub(crate) use self::comparison::ALARMING_SHARE;
+use self::comparison::{Threshold, Users, count};
+pub(crate) use self::session::{Compacted, Session, Sign, Tries};
+use super::PerArm;
+use super::statistics::{ENOUGH_UNITS, is_absence_telling, split_is_off};
+
+/// How many treated sessions are in [`Slice::Newest`].
+pub(crate) const NEWEST_SESSIONS: usize = 100;
+/// A session that has compacted, and ended no turn since, counts as lost after this many checks of silence.
+pub(crate) const SILENT_CHECKS: u32 = 30;
+
+/// The sessions of some slices. A large slice is a sample.
+pub(crate) type Sliced = BTreeMap<Slice, PerArm<Vec<Session>>>;
+
+/// What tripped the wire. It is stored with a verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Trip {
+    InSlice {
+        slice: Slice,
+        sign: Sign,
+        hits: PerArm<Hits>,
+        /// A model or a version that most of those which are hit have in common.
+        culprit: Option<Slice>,
+    },
+    WithoutControl {
+        metric: Metric,
+        /// The treated users who are badly hit.
+        broken: u64,
+        treatment: f64,
+        control: Option<f64>,
+    },
+}
+
+impl Trip {
+    pub(super) fn metric(&self) -> Metric {
+        match self {
+            Self::InSlice { sign, .. } => sign.metric(),
+            Self::WithoutControl { metric, .. } => *metric,
+        }
+    }
+}
+
+/// The wire of one stage.
+pub(crate) struct Tripwire<'a> {
+    pub(crate) unit: Unit,
+    pub(crate) stage: &'a Stage,
+    pub(crate) census: &'a Census,
+}
+
+/// A sign that is steeply and surely worse in a slice. Whether it is only a few users is not yet known.
+struct Lead<'a> {
+    slice: &'a Slice,
+    sign: Sign,
+    hits: PerArm<Hits>,
+    ln_chance: f64,
+}
+
+impl Tripwire<'_> {
+    /// The slices whose sessions [`trip`](Self::trip) needs, besides the newest, each with its size.
+    pub(crate) fn suspects(&self) -> BTreeMap<Slice, PerArm<u64>> {
+        let mut suspects = BTreeMap::new();
+        for Lead { slice, hits, .. } in self.leads() {
+            let size: &mut PerArm<u64> = suspects.entry(slice.clone()).or_default();
+            size.treatment = size.treatment.max(hits.treatment.sessions);
+            size.control = size.control.max(hits.control.sessions);
+        }
+        if self.lacks_control() {
+            suspects.insert(Slice::All, self.census.all().map(|arm| arm.sessions()));
+        }
+        suspects
+    }
+
+    /// Of several slices that trip, the one whose evidence is strongest.
+    pub(crate) fn trip(&self, read: &Sliced) -> Option<Trip> {
+        let mut leads = self.leads();
+        if let Some(newest) = read.get(&Slice::Newest) {
+            // Where no control session can have been missed by chance, the whole stage's stand in.
+            let stand_in =
+                self.is_control_missed(newest.treatment.len() as u64).then(|| self.census.all().control);
+            leads.extend(self.newest_leads(newest, stand_in.as_ref()));
+        }
+        let without_control =
+            || without_control::trip(read.get(&Slice::All).filter(|_| self.lacks_control())?);
+        self.confirm(leads, read).or_else(without_control)
+    }
+
+    /// For a stage that serves everyone or has completed: the newest sessions, against the control sessions
+    /// of their period, or else against the last control that there was.
+    pub(crate) fn alarm(&self, read: &Sliced, last_control: Option<&SignCounts>) -> Option<Trip> {
+        let newest = read.get(&Slice::Newest)?;
+        match last_control {
+            Some(_) => self.confirm(self.newest_leads(newest, last_control), read),
+            None => without_control::trip(newest),
+        }
+    }
+
+    /// The stage's control, if that is enough to compare with.
+    pub(crate) fn control(census: &Census) -> Option<SignCounts> {
+        Some(census.all().control).filter(|control| control.sessions() >= ENOUGH_UNITS)
+    }
+
+    /// The treated sessions that have ended no turn since a compaction, if their staying silent would trip it.
+    pub(crate) fn unfinished(census: &Census) -> Option<Hits> {
+        let all = census.all();
+        let passes = |sign| threshold(census).passed_by(all.map(|arm| arm[sign])).is_some();
+        (passes(Sign::Unfinished) && !passes(Sign::Silent)).then_some(all.treatment[Sign::Unfinished])
+    }
+
+    /// A holdback's control is slow to fill, and until it has an outage would look like harm.
+    fn lacks_control(&self) -> bool {
+        let sessions = self.census.all().map(|arm| arm.sessions());
+        let is_on_schedule = self.stage.percent().is_some_and(|percent| !split_is_off(sessions, percent));
+        let is_filling = self.stage.is_holdback() && is_on_schedule;
+        Self::control(self.census).is_none() && !is_filling
+    }
+
+    /// Whether it is no accident that so many treated sessions have come without one of control.
+    fn is_control_missed(&self, treated: u64) -> bool {
+        self.stage
+            .percent()
+            .is_some_and(|percent| is_absence_telling(treated as f64 * -(percent / 100.0).ln()))
+    }
+
+    fn leads(&self) -> Vec<Lead<'_>> {
+        let mut leads = Vec::new();
+        for (slice, counts) in self.census.slices() {
+            for &sign in slice.signs() {
+                let mut hits = counts.map(|arm| arm[sign]);
+                // An agent may not compact at all in control.
+                if sign == Sign::FailedAfterCompaction && hits.control.sessions == 0 {
+                    hits.control = counts.control[Sign::FailedTurns];
+                }
+                leads.extend(self.lead(slice, sign, hits));
+            }
+        }
+        leads
+    }
+
+    fn newest_leads(
+        &self,
+        newest: &PerArm<Vec<Session>>,
+        stand_in: Option<&SignCounts>,
+    ) -> Vec<Lead<'static>> {
+        let lead = |&sign: &Sign| {
+            let control = match stand_in {
+                Some(stand_in) if newest.control.is_empty() => stand_in[sign],
+                _ => count(&newest.control, sign),
+            };
+            self.lead(&Slice::Newest, sign, PerArm { treatment: count(&newest.treatment, sign), control })
+        };
+        Slice::Newest.signs().iter().filter_map(lead).collect()
+    }
+
+    fn lead<'s>(&self, slice: &'s Slice, sign: Sign, hits: PerArm<Hits>) -> Option<Lead<'s>> {
+        let ln_chance = threshold(self.census).passed_by(hits)?;
+        Some(Lead { slice, sign, hits, ln_chance })
+    }
+
+    fn confirm(&self, mut leads: Vec<Lead<'_>>, read: &Sliced) -> Option<Trip> {
+        leads.sort_by(|one, other| one.ln_chance.total_cmp(&other.ln_chance));
+        let is_confirmed =
+            |lead: &Lead<'_>| read.get(lead.slice).is_some_and(|read| self.is_widespread(lead, read));
+        let Lead { slice, sign, hits, .. } = leads.into_iter().find(is_confirmed)?;
+        let is_broad = !matches!(slice, Slice::Model(_) | Slice::Version(_));
+        let culprit = self.census.culprit(sign).filter(|_| is_broad).cloned();
+        Some(Trip::InSlice { slice: slice.clone(), sign, hits, culprit })
+    }
+
+    fn is_widespread(&self, lead: &Lead<'_>, sessions: &PerArm<Vec<Session>>) -> bool {
+        let treated = Users::of(&sessions.treatment, lead.sign);
+        let control = Users::of(&sessions.control, lead.sign);
+        // Where an arm follows the user, one user's sessions are not independent.
+        let holds_without_one = || {
+            let hits = PerArm {
+                treatment: treated.without_the_worst(),
+                control: control.without_the_soundest().unwrap_or(lead.hits.control),
+            };
+            threshold(self.census).passed_by(hits).is_some()
+        };
+        let follows_the_user = self.unit == Unit::User || self.stage.cohort().is_some();
+        treated.are_widely_hit(&control) && (!follows_the_user || holds_without_one())
+    }
+}
+
+fn threshold(census: &Census) -> Threshold {
+    Threshold { slices: census.slice_count() }
+}

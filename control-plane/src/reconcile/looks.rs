@@ -1,0 +1,94 @@
+//! Sums a rollout's stages, and carries out what they call for.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::{LONGEST_READING, Reconciler};
+use crate::judge::{Action, guarded_metrics};
+use crate::refusal::Refusal;
+use crate::rollout::{Check, OpenedStage, Rollout};
+use crate::state::State;
+use crate::store::{promptly, within};
+use crate::wire::Look;
+
+impl Reconciler {
+    /// Nothing moves on before every stage of the attempt, and the tripwire, have had their say.
+    /// A server's first check does not wait for a large stage to rest, so a restart brings its status up to date.
+    pub(super) async fn look_at(
+        &self,
+        state: &State,
+        rollout: &Rollout<'_>,
+        is_first: bool,
+    ) -> Result<(), Refusal> {
+        let stages = state.stages.of_attempt(rollout);
+        let Some((current, earlier)) = stages.split_last() else { return Ok(()) };
+        // The age is taken first, so that the evidence covers all of the bake that it is credited with.
+        let (last, now) = (self.checks.of(state, rollout), self.checks.now());
+        let is_judged = rollout.progress.state.is_judged();
+        let mut check = None;
+        if (is_first && is_judged) || last.as_ref().is_none_or(|last| is_rested(rollout, last)) {
+            check = Some(self.sum(rollout, current, rollout.progress.clock.age(now), last.as_deref()).await?);
+        }
+        let verdict =
+            check.as_ref().filter(|_| is_judged).and_then(|check| rollout.verdict(&check.evidence, now));
+        if let (Some(check), Some(verdict)) = (&check, &verdict) {
+            promptly(self.store.save_look(current.id, check.at, &Look::of(verdict, check.at))).await?;
+        }
+
+        let mut harm = verdict.clone().filter(|verdict| verdict.action == Action::Rollback);
+        let is_moving_on = verdict.as_ref().is_some_and(|verdict| verdict.action != Action::Hold);
+        for stage in earlier.iter().filter(|_| is_judged) {
+            let check = self.catch_up(rollout, stage, is_moving_on).await?;
+            harm = harm.or_else(|| rollout.harm_in(stage.number, Some(&check), None, now));
+        }
+        if self.watch(state, rollout).await? {
+            return Ok(());
+        }
+        match harm.or(verdict) {
+            Some(verdict) => self.carry_out(rollout, &verdict).await,
+            None => Ok(()),
+        }
+    }
+
+    /// The check of a stage that is over, summed again if late reports or an edited plan call for that.
+    /// A large stage waits out its rest, unless the matter `is_urgent`.
+    async fn catch_up(
+        &self,
+        rollout: &Rollout<'_>,
+        stage: &OpenedStage,
+        is_urgent: bool,
+    ) -> Result<Check, Refusal> {
+        let Some(last) = promptly(self.store.check(stage.id)).await? else {
+            return self.sum(rollout, stage, Duration::ZERO, None).await;
+        };
+        let may_sum = !last.is_final && (is_urgent || is_rested(rollout, &last));
+        if may_sum
+            && (!last.covers(rollout) || promptly(self.store.has_news(stage.id, &last.evidence)).await?)
+        {
+            return self.sum(rollout, stage, last.age, Some(&last)).await;
+        }
+        Ok(last)
+    }
+
+    async fn sum(
+        &self,
+        rollout: &Rollout<'_>,
+        stage: &OpenedStage,
+        age: Duration,
+        last: Option<&Check>,
+    ) -> Result<Check, Refusal> {
+        let (started, at) = (Instant::now(), Timestamp::now());
+        let evidence =
+            within(LONGEST_READING, self.store.evidence(stage, &guarded_metrics(rollout.plan))).await?;
+        let took_before = last.map_or(Duration::ZERO, |last| last.took);
+        let check = Check { at, age, took: started.elapsed(), took_before, is_final: false, evidence };
+        promptly(self.store.save_check(stage.id, &check)).await?;
+        Ok(check)
+    }
+}
+
+fn is_rested(rollout: &Rollout<'_>, last: &Check) -> bool {
+    rollout.rest_after(last, Timestamp::now()) == Some(Duration::ZERO)
+}

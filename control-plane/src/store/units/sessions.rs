@@ -1,0 +1,167 @@
+//! The `sessions` table.
+//!
+//! The database adds a report's counts, which locks the row, and returns the row. What depends on the order
+//! of events is then worked out here, and written back only if it has changed.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use transom_events::Arm;
+
+use super::census::CensusChanges;
+use super::{Addition, Arrived, Labels, RowId, SessionProgress, keys};
+use crate::judge::tripwire::{Compacted, Session, Tries};
+use crate::rollout::{StageId, Watched};
+use crate::store::columns::{milliseconds, number, variant};
+use crate::store::upsert::{Statement, Upsert, amount, bind_counters};
+use crate::store::{Store, StoreError};
+
+/// Giving up the write lock after this many rows keeps a kill from waiting.
+const ROWS_PER_TRANSACTION: usize = 2_000;
+/// What [`bind_order`] binds.
+const ORDER: [&str; 5] = ["turns_before", "failed_before", "since_compaction", "model", "version"];
+/// What [`tries`] reads.
+pub(super) const TRIES: &str = "turns, failed_turns, cancelled_turns, compactions, failed_compactions, \
+                                turns_before, failed_before, since_compaction";
+
+static ADD: LazyLock<Upsert> = LazyLock::new(|| {
+    Upsert::new("sessions", &["stage_id", "key"])
+        .initial(&["hour", "user_id", "session_id"])
+        .initial(&ORDER)
+        .replacing(&["heard_at"])
+        .adding(&["reports"])
+        .adding_counters()
+        .ending(&format!("RETURNING stage_id, key, reports, model, version, {TRIES}"))
+});
+static REORDER: LazyLock<Upsert> =
+    LazyLock::new(|| Upsert::new("sessions", &["stage_id", "key"]).replacing(&ORDER));
+
+pub(super) struct Stored<'a> {
+    /// The additions that made a new row.
+    pub(super) new: Vec<&'a Addition>,
+    pub(super) census: CensusChanges,
+}
+
+pub(super) async fn add<'a>(
+    db: &mut AnyConnection,
+    sessions: &'a BTreeMap<RowId, Addition>,
+    arrived: Option<Arrived>,
+) -> sqlx::Result<Stored<'a>> {
+    let rows = Vec::from_iter(sessions);
+    let adding = ADD.run(db, &rows, |statement, ((stage, key), Addition { report, .. })| {
+        let statement = statement.bind(stage.0).bind(*key).bind(arrived.map(|arrived| arrived.hour));
+        let statement = statement.bind(report.user.as_deref()).bind(report.session.as_deref());
+        let heard_at = arrived.map_or(0, |arrived| milliseconds(arrived.watched.0));
+        bind_counters(bind_order(statement, &report.progress).bind(heard_at).bind(1_i64), &report.counters)
+    });
+
+    let mut stored = Stored { new: Vec::new(), census: CensusChanges::default() };
+    let mut reordered = Vec::new();
+    for row in &adding.await? {
+        let id = (StageId(row.try_get("stage_id")?), row.try_get("key")?);
+        let Some(addition @ Addition { report, .. }) = sessions.get(&id) else { continue };
+        let mut before = SessionProgress::default();
+        let is_new = row.try_get::<i64, _>("reports")? == 1;
+        if is_new {
+            stored.new.push(addition);
+        } else {
+            before = progress(row)?;
+            before.tries = before.tries.before(report.progress.tries);
+        }
+        if report.arm == Arm::Excluded {
+            continue;
+        }
+        let after = before.then(&report.progress);
+        stored.census.note(id, &before, &after);
+        if !is_new && (before.tries.compacted, &before.labels) != (after.tries.compacted, &after.labels) {
+            reordered.push((id, after));
+        }
+    }
+    reorder(db, &reordered).await?;
+    Ok(stored)
+}
+
+impl Store {
+    /// Marks the sessions that have waited in a compaction's turn, unheard, since before `cutoff`.
+    pub(crate) async fn note_silence(&self, stage: StageId, cutoff: Watched) -> Result<(), StoreError> {
+        let find = |locking: &str| {
+            let sql = format!(
+                "SELECT key, model, version, {TRIES}
+                 FROM sessions {}
+                 WHERE stage_id = $1 AND since_compaction = 'waiting' AND heard_at < $2
+                 LIMIT {ROWS_PER_TRANSACTION} {locking}",
+                self.engine.using_index("sessions_waiting"),
+            );
+            sqlx::query(AssertSqlSafe(sql)).bind(stage.0).bind(milliseconds(cutoff.0))
+        };
+        // There are usually none, which takes no lock to learn.
+        let mut has_more = find("").fetch_optional(&mut *self.engine.read().await?).await?.is_some();
+        while has_more {
+            let mut transaction = self.engine.write().await?;
+            let (mut census, mut silent) = (CensusChanges::default(), Vec::new());
+            for row in &find(self.engine.unless_locked()).fetch_all(&mut *transaction).await? {
+                let (id, before) = ((stage, row.try_get("key")?), progress(row)?);
+                let after = SessionProgress { tries: before.tries.fallen_silent(), ..before.clone() };
+                census.note(id, &before, &after);
+                silent.push((id, after));
+            }
+            reorder(&mut transaction, &silent).await?;
+            census.save(&mut transaction).await?;
+            transaction.commit().await?;
+            has_more = silent.len() == ROWS_PER_TRANSACTION;
+        }
+        Ok(())
+    }
+}
+
+/// The caller has locked these rows.
+async fn reorder(db: &mut AnyConnection, rows: &[(RowId, SessionProgress)]) -> sqlx::Result<()> {
+    let bind = |statement: Statement, ((stage, key), progress): &(RowId, SessionProgress)| {
+        bind_order(statement.bind(stage.0).bind(*key), progress)
+    };
+    REORDER.run(db, rows, bind).await.map(drop)
+}
+
+fn bind_order(statement: Statement, SessionProgress { tries, labels }: &SessionProgress) -> Statement {
+    statement
+        .bind(tries.compacted.map(|compacted| amount(compacted.turns_before)))
+        .bind(tries.compacted.map(|compacted| amount(compacted.failed_before)))
+        .bind(tries.compacted.map(|compacted| compacted.since_last.as_str()))
+        .bind(labels.as_ref().map(|labels| &*labels.model))
+        .bind(labels.as_ref().map(|labels| &*labels.version))
+}
+
+fn progress(row: &AnyRow) -> sqlx::Result<SessionProgress> {
+    let label = |column| row.try_get::<Option<String>, _>(column);
+    let labels = label("model")?.zip(label("version")?);
+    let labels = labels.map(|(model, version)| Labels { model: model.into(), version: version.into() });
+    Ok(SessionProgress { tries: tries(row)?, labels })
+}
+
+/// Reads `key`, `user_id` and [`TRIES`]. A row without a user is a user of its own.
+pub(super) fn session(row: &AnyRow) -> sqlx::Result<(bool, Session)> {
+    let (key, user): (i64, Option<String>) = (row.try_get("key")?, row.try_get("user_id")?);
+    let user = user.map_or(key, |user| keys::hash(&user)).cast_unsigned();
+    Ok((keys::is_treated(key), Session { user, tries: tries(row)? }))
+}
+
+fn tries(row: &AnyRow) -> sqlx::Result<Tries> {
+    let compacted = match row.try_get::<Option<i64>, _>("turns_before")? {
+        Some(turns_before) => Some(Compacted {
+            turns_before: turns_before.unsigned_abs(),
+            failed_before: number(row, "failed_before")?,
+            since_last: variant(row, "since_compaction")?,
+        }),
+        None => None,
+    };
+    Ok(Tries {
+        turns: number(row, "turns")?,
+        failed_turns: number(row, "failed_turns")?,
+        cancelled_turns: number(row, "cancelled_turns")?,
+        compactions: number(row, "compactions")?,
+        failed_compactions: number(row, "failed_compactions")?,
+        compacted,
+    })
+}

@@ -1,0 +1,103 @@
+//! Reads what the tripwire asks for.
+
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, AssertSqlSafe};
+use transom_events::Arm;
+
+use super::recent::{self, Newest};
+use super::sessions::{TRIES, session};
+use super::{census, keys};
+use crate::judge::PerArm;
+use crate::judge::tripwire::{Census, Session, Slice};
+use crate::rollout::{StageId, Watched};
+use crate::store::columns::milliseconds;
+use crate::store::engine::in_statements;
+use crate::store::{Store, StoreError};
+
+/// In each arm of a slice. A sample of this many shows whether its trouble belongs to a few users.
+const MOST_SESSIONS: u64 = 10_000;
+
+impl Store {
+    pub(crate) async fn census(&self, stage: StageId) -> Result<Census, StoreError> {
+        Ok(census::load(&mut *self.engine.read().await?, stage).await?)
+    }
+
+    /// The sessions of a slice that has about `size` of them.
+    pub(crate) async fn sessions_in(
+        &self,
+        stage: StageId,
+        slice: &Slice,
+        size: PerArm<u64>,
+    ) -> Result<PerArm<Vec<Session>>, StoreError> {
+        let (condition, label) = match slice {
+            Slice::Model(model) => ("model = $4", Some(model)),
+            Slice::Version(version) => ("version = $4", Some(version)),
+            Slice::Compacted => ("turns_before IS NOT NULL", None),
+            Slice::All | Slice::Newest => ("(turns > 0 OR compactions > 0)", None),
+        };
+        let sql = format!(
+            "SELECT key, user_id, {TRIES}
+             FROM sessions
+             WHERE stage_id = $1 AND key >= $2 AND key < $3 AND {condition}"
+        );
+        let mut transaction = self.engine.read().await?;
+        let mut rows = Vec::new();
+        for (arm, size) in [(Arm::Treatment, size.treatment), (Arm::Control, size.control)] {
+            let keys = keys::sample(arm, size, MOST_SESSIONS);
+            let mut query =
+                sqlx::query(AssertSqlSafe(sql.as_str())).bind(stage.0).bind(keys.start).bind(keys.end);
+            if let Some(label) = label {
+                query = query.bind(label);
+            }
+            rows.extend(query.fetch_all(&mut *transaction).await?);
+        }
+        Ok(by_arm(&rows)?)
+    }
+
+    /// The sessions of [`Slice::Newest`], less any that have not been heard from after `since`.
+    pub(crate) async fn newest_sessions(
+        &self,
+        stage: StageId,
+        since: Option<Watched>,
+    ) -> Result<PerArm<Vec<Session>>, StoreError> {
+        let mut transaction = self.engine.read().await?;
+        let Newest { keys, needless_below } = Newest::find(&mut transaction, stage).await?;
+        let rows = fetch(&mut transaction, stage, &[keys.treatment, keys.control].concat(), since).await?;
+        drop(transaction);
+        if let Some(id) = needless_below {
+            let mut transaction = self.engine.write().await?;
+            recent::trim(&mut transaction, stage, id).await?;
+            transaction.commit().await?;
+        }
+        Ok(by_arm(&rows)?)
+    }
+}
+
+async fn fetch(
+    db: &mut AnyConnection,
+    stage: StageId,
+    keys: &[i64],
+    since: Option<Watched>,
+) -> sqlx::Result<Vec<AnyRow>> {
+    let mut rows = Vec::new();
+    for keys in in_statements(keys) {
+        let parameters = Vec::from_iter((0..keys.len()).map(|index| format!("${}", index + 3)));
+        let sql = format!(
+            "SELECT key, user_id, {TRIES} FROM sessions WHERE stage_id = $1 AND heard_at > $2 AND key IN ({})",
+            parameters.join(", ")
+        );
+        let query =
+            sqlx::query(AssertSqlSafe(sql)).bind(stage.0).bind(since.map_or(-1, |at| milliseconds(at.0)));
+        rows.extend(keys.iter().fold(query, |query, &key| query.bind(key)).fetch_all(&mut *db).await?);
+    }
+    Ok(rows)
+}
+
+fn by_arm(rows: &[AnyRow]) -> sqlx::Result<PerArm<Vec<Session>>> {
+    let mut sessions = PerArm::<Vec<Session>>::default();
+    for row in rows {
+        let (is_treated, session) = session(row)?;
+        sessions.arm_mut(is_treated).push(session);
+    }
+    Ok(sessions)
+}
