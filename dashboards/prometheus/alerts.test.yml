@@ -31,6 +31,30 @@ tests:
         eval_time: 80m
         exp_alerts: []
 
+  - name: an alarm is told
+    interval: 1m
+    input_series:
+      - series: 'transom_rollout_alarm{job="transom", instance="a", rollout="r"}'
+        values: 0x5 1x60
+    alert_rule_test:
+      - alertname: TransomRolloutAlarm
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: { job: transom, rollout: r, severity: critical }
+            exp_annotations:
+              summary: "The newest sessions under r are failing, and it was not rolled back."
+              runbook_url: docs/runbook.md#transomrolloutalarm
+
+  - name: an alarm that has ended is not
+    interval: 1m
+    input_series:
+      - series: 'transom_rollout_alarm{job="transom", instance="a", rollout="r"}'
+        values: 1x60 0x30
+    alert_rule_test:
+      - alertname: TransomRolloutAlarm
+        eval_time: 70m
+        exp_alerts: []
+
   - name: an approval has been due for an hour
     interval: 1m
     input_series:

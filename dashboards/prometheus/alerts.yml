@@ -11,10 +11,17 @@ groups:
           summary: "{{ $labels.rollout }} was rolled back in the last hour."
           runbook_url: docs/runbook.md#transomrolloutrolledback
 
+      - alert: TransomRolloutAlarm
+        expr: max by (job, rollout) (transom_rollout_alarm) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: "The newest sessions under {{ $labels.rollout }} are failing, and it was not rolled back."
+          runbook_url: docs/runbook.md#transomrolloutalarm
+
       - alert: TransomRolloutNeedsAPerson
         expr: |
           max by (job, rollout, reason) (transom_rollout_reason{
-            reason=~"awaiting_(approval|promotion)|cannot_finish|guardrail_no_data|sample_ratio_mismatch|too_little_traffic"
+            reason=~"awaiting_(approval|promotion)|cannot_finish|guardrail_no_data|replayed_evidence|sample_ratio_mismatch|too_little_traffic|users_opting_out"
           })
         for: 1h
         labels: { severity: warning }

@@ -47,6 +47,7 @@ def build() -> Dashboard:
         ],
         "Turns": [
             metric("failed_turns"),
+            metric("cancelled_turns"),
             metric("overflows"),
             metric("task_success"),
             metric("identifiers_lost"),

@@ -8,6 +8,8 @@ from parts import chart
 # A compaction that the host vetoed did not run.
 RAN = 'outcome!="vetoed"'
 FAILED = 'outcome="failed"'
+CANCELLED = 'outcome="cancelled"'
+FAILED_OR_FELL_BACK = 'outcome=~"failed|fallback"'
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Sums:
         consulted = f"{rate('consulted_windows_total')} / ({rate('window_switches_total')} > 0)"
         return {
             "failed_turns": ("per turn.", share, f"{rate('turns_total', FAILED)} / {turns}"),
+            "cancelled_turns": ("per turn.", share, f"{rate('turns_total', CANCELLED)} / {turns}"),
             "overflows": (
                 "requests refused as too long, per turn.",
                 share,
@@ -67,9 +70,9 @@ class Sums:
                 f"{succeeded} / {rate('tasks_total')}",
             ),
             "failed_compactions": (
-                "those that made no window.",
+                "those that made no window, or fell back.",
                 share,
-                f"{rate('compactions_total', FAILED)} / {compactions}",
+                f"{rate('compactions_total', FAILED_OR_FELL_BACK)} / {compactions}",
             ),
             "identifiers_lost": (
                 "paths, symbols, URLs and ids that the new window lacks, per compaction.",

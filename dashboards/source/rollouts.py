@@ -9,7 +9,7 @@ from queries import RAN, Sums
 
 ROLLOUT = 'job="$job", rollout="$rollout"'
 ARMS = Sums("transom_rollout", f'{ROLLOUT}, arm!="excluded"', "arm")
-HARM = ["failed_turns", "overflows", "task_success", "cost", "cache_hits", "latency"]
+HARM = ["failed_turns", "cancelled_turns", "overflows", "task_success", "cost", "cache_hits", "latency"]
 FORGETTING = ["repeated_calls", "retrieval_misses", "blind_windows"]
 
 

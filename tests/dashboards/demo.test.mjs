@@ -72,6 +72,7 @@ test("the rollback raises its alert, and nothing else raises any", async () => {
   await eventually(async () => {
     const { alerts } = await prometheus.ask("alerts", {});
     const firing = alerts.filter((alert) => alert.state === "firing").map((alert) => alert.annotations.summary);
-    assert.deepEqual(firing, ["empty-windows was rolled back in the last hour."]);
+    const rolledBack = ["empty-windows", "marked-guidance"];
+    assert.deepEqual(firing.toSorted(), rolledBack.map((name) => `${name} was rolled back in the last hour.`));
   });
 });

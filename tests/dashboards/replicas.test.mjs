@@ -25,8 +25,8 @@ function batch(n) {
   const tokens = { input_tokens: 900 * n, cached_tokens: 500 * n, cache_write_tokens: 30, output_tokens: n * n };
   const calls = { tool_calls: 2 * n, repeated_calls: n % 3, overflows: n % 2 };
   const events = [
-    { type: "turn", failed: n % 4 === 0, duration_ms: 70 * n, ...tokens, ...calls },
-    { type: "compaction", trigger: "auto", outcome: ["ok", "failed", "vetoed"][n % 3], identifiers_lost: n },
+    { type: "turn", failed: n % 4 === 0, cancelled: n % 5 === 0, duration_ms: 70 * n, ...tokens, ...calls },
+    { type: "compaction", trigger: "auto", outcome: ["ok", "failed", "vetoed", "fallback"][n % 4], identifiers_lost: n },
     { type: "window_switch", trigger: "auto" },
     { type: "retrieval", tool: "notes_read_file", miss: n % 5 === 0, first_in_window: n % 2 === 0 },
     { type: "outcome", success: n > 2 },
@@ -65,7 +65,7 @@ async function value(expr) {
 test("each metric's panels show what the control plane computes from all replicas' reports", async () => {
   const [{ total }] = (await call(0, "/v1/activity")).strategies;
   const panels = dashboards().flatMap((dashboard) => dashboard.panels);
-  assert.equal(Object.keys(total.metrics).length, 12);
+  assert.equal(Object.keys(total.metrics).length, 13);
   for (const [metric, expected] of Object.entries(total.metrics)) {
     const drawing = panels.filter((panel) => panel.description?.startsWith(`\`${metric}\`:`));
     assert.notDeepEqual(drawing, [], metric);

@@ -23,6 +23,7 @@ const ACTIONS = {
   "rollout.promote": ["info", "promoted"],
   "rollout.advance": ["info", "advanced"],
   "rollout.hold": ["warn", "is holding"],
+  "rollout.alarm": ["bad", "raised an alarm on"],
   "rollout.complete": ["good", "completed"],
   "rollout.rollback": ["bad", "rolled back"],
   "token.create": ["quiet", "made the token"],

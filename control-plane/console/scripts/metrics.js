@@ -10,6 +10,7 @@ const duration = (ms) => (Math.abs(ms) >= 1_000 ? `${figure(ms / 1_000)} s` : `$
 /** @type {Record<string, Metric>} */
 const METRICS = {
   failed_turns: { name: "Failed turns", about: "Of all turns", write: percent },
+  cancelled_turns: { name: "Cancelled turns", about: "Of all turns", write: percent },
   overflows: { name: "Overflows", about: "Requests refused as too long, per turn", write: figure },
   cost: { name: "Cost", about: "Input-token equivalents per turn", write: figure },
   spend: { name: "Spend", about: "Input-token equivalents per user or session", write: figure },
@@ -17,7 +18,7 @@ const METRICS = {
   compactions: { name: "Compactions", about: "Per turn", write: figure },
   cache_hits: { name: "Cache hits", about: "Of input tokens", write: percent, lowerIsWorse: true },
   task_success: { name: "Task success", about: "Of judged tasks", write: percent, lowerIsWorse: true },
-  failed_compactions: { name: "Failed compactions", about: "Of all compactions", write: percent },
+  failed_compactions: { name: "Failed compactions", about: "Failed or fell back: of all compactions", write: percent },
   identifiers_lost: { name: "Identifiers lost", about: "Paths, symbols and ids, per compaction", write: figure },
   retrieval_misses: { name: "Retrieval misses", about: "Looked, and did not find: of retrievals", write: percent },
   blind_windows: { name: "Blind windows", about: "Did not look: of fresh windows", write: percent },

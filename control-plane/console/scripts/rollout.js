@@ -6,6 +6,7 @@ import { entryList, entryText } from "./entries.js";
 import { count, counted, span, words } from "./format.js";
 import { guardrailCard } from "./guardrail.js";
 import { icon } from "./icons.js";
+import { leftOut } from "./left-out.js";
 import { measured, metric } from "./metrics.js";
 import { choice, empty, heading, prose, section, table, when } from "./parts.js";
 import { link } from "./route.js";
@@ -28,7 +29,7 @@ export const rollout = {
     const marks = entries.map((entry) => ({ at: Date.parse(entry.at), text: entryText(entry) }));
     const guardrails = status.guardrails.toSorted((one, other) => isBreached(other) - isBreached(one));
     const about = status.state === "completed"
-      ? "Nothing judges a completed rollout. The charts show the stages that it came through."
+      ? "A completed rollout can raise an alarm, and nothing rolls it back by itself. The charts show the stages that it came through."
       : "An interval within the limit passes. An estimate past it rolls back, once harm is proven.";
 
     return (context) => [
@@ -80,6 +81,7 @@ function whom(status, guardrails, by) {
   const controls = choice("Split by", "by", ["model", "version"], by);
   const head = { title: "Whom it affects", about: "Treatment in the current stage, with control beneath.", controls };
   if (arms.treatment.units + arms.control.units === 0) {
+    if (Object.keys(status.excluded).length > 0) return section(head, leftOut(status));
     const next = "Agents report a stage once they open a window in it. `transom fleet` shows who reports at all.";
     return section(head, empty("No reports for this stage yet", next));
   }
@@ -99,6 +101,7 @@ function whom(status, guardrails, by) {
     h("div.stack", {},
       table(`By ${by}`, [words(by), "Turns", ...names], split.map(splitRow)),
       table("Arms", ["Arm", `${words(unit)}s`, ...keys.slice(1).map(words)], armRows),
+      leftOut(status),
       sessionsToRead(status)));
 }
 

@@ -13,7 +13,7 @@ import { badge, flagValue, prose } from "./parts.js";
 /** A rollout that holds for one of these will not move without a person. */
 const NEEDS_A_PERSON = new Set([
   "awaiting_approval", "awaiting_promotion", "cannot_finish", "guardrail_no_data",
-  "killed", "paused", "sample_ratio_mismatch", "too_little_traffic",
+  "killed", "paused", "replayed_evidence", "sample_ratio_mismatch", "too_little_traffic", "users_opting_out",
 ]);
 
 /** @type {Record<string, string>} */
@@ -24,6 +24,9 @@ const HEADLINES = {
   sample_ratio_mismatch: "The arms are not the sizes they should be",
   guardrail_no_data: "A guardrail has no data",
   cannot_finish: "Unlikely to finish at this traffic",
+  users_opting_out: "Treated users are opting out",
+  replayed_evidence: "Its evidence includes replayed sessions",
+  awaiting_turns: "Waiting for turns to end",
   collecting: "Collecting evidence",
   ramp_waiting: "Waiting for more evidence",
   awaiting_check: "Waiting for the next check",
@@ -33,15 +36,16 @@ const HEADLINES = {
  * @param {Rollout} rollout
  * @returns {Tone}
  */
-export function toneOf({ state, reason }) {
-  if (state === "rolled_back") return "bad";
+export function toneOf({ state, reason, alarm }) {
+  if (state === "rolled_back" || alarm) return "bad";
   if (NEEDS_A_PERSON.has(reason)) return "warn";
   if (state === "completed") return "good";
   return state === "running" ? "info" : "quiet";
 }
 
 /** @param {Rollout} rollout */
-export function headline({ reason }) {
+export function headline({ reason, alarm }) {
+  if (alarm) return "It has raised an alarm";
   return HEADLINES[reason] ?? words(reason);
 }
 
@@ -58,8 +62,8 @@ export function whatItSets({ plan, unit }) {
 }
 
 /** @param {Stage} stage */
-function stageName({ cohort, percent }) {
-  return cohort ?? `${percent}%`;
+function stageName({ cohort, percent, holdback }) {
+  return cohort ?? `${percent}%${holdback ? " (holdback)" : ""}`;
 }
 
 /** @param {Rollout} rollout */

@@ -23,7 +23,7 @@ export type Guardrail = Bounds & PerArm<Maybe> & {
 };
 type Seen = Omit<Bounds, "status"> & { kind: string; threshold: Maybe };
 export type Look = { at: string; stage: number; guardrails: Seen[] };
-export type Stage = { percent: Maybe; cohort: string | null; bake_s: number; approve: boolean };
+export type Stage = { percent: Maybe; cohort: string | null; bake_s: number; approve: boolean; holdback: boolean };
 export type Split = { value: string } & PerArm<{ turns: number; metrics: Record<string, number> }>;
 export type Rollout = {
   name: string;
@@ -39,6 +39,11 @@ export type Rollout = {
   plan: { set: Record<string, unknown>; audience: string | null; stages: Stage[] };
   guardrails: Guardrail[];
   arms: PerArm<Record<"units" | "turns" | "compactions" | "window_switches" | "retrievals", number>>;
+  excluded: Record<string, number>;
+  opt_outs: { treated_users: number; opted_out: number };
+  scaled_down: { user: string | null; session: string | null; metric: string; weight: number }[];
+  sampled_units: Maybe;
+  alarm: { at: string; why: string } | null;
   sessions: Record<"failed" | "blind" | "repeating", string[]>;
   split?: Split[];
   checked_at: string | null;
