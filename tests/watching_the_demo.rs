@@ -39,7 +39,7 @@ fn assert_nothing_is_left(home: &Home) {
 }
 
 #[test]
-fn one_rollout_completes_and_the_other_is_rolled_back_for_repeating_work() {
+fn one_rollout_completes_and_two_are_rolled_back_for_repeating_work_and_for_breaking_one_model() {
     let home = newcomer();
     let run = home.ok("demo --exit --json");
     let events: Vec<Value> = run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
@@ -51,6 +51,9 @@ fn one_rollout_completes_and_the_other_is_rolled_back_for_repeating_work() {
     assert_eq!(rollback["action"], "rollout.rollback");
     assert_eq!(rollback["detail"]["reason"], "guardrail_breached");
     assert!(rollback["why"].as_str().unwrap().contains("repeated_calls"), "{rollback}");
+    let tripped = last_change("marked-guidance");
+    assert_eq!(tripped["detail"]["reason"], "tripwire");
+    assert_contains(tripped["why"].as_str().unwrap(), "on the model `simulated-c`");
     assert_nothing_is_left(&home);
 }
 

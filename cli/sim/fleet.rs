@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
-use transom_sdk::{Agent, Client, ErrorKind, ProviderError, Purpose, Request, Session, ToolCall};
+use transom_sdk::{Agent, Client, Error, ErrorKind, ProviderError, Purpose, Request, Session, ToolCall};
 
 use super::model::{PretendModel, filler};
 use super::reviewer::{self, CONTEXT_WINDOW, CURRENT_TICKET, Habit};
@@ -18,6 +18,9 @@ use super::reviewer::{self, CONTEXT_WINDOW, CURRENT_TICKET, Habit};
 const LABEL: &str = "simulated";
 /// Each client runs a worker for each of these. They differ only in name.
 const MODELS: [&str; 2] = ["a", "b"];
+/// One more worker runs this model, which refuses a prompt that holds what it takes for a special token.
+const STRICT_MODEL: &str = "c";
+const SPECIAL_TOKEN: &str = "<|";
 const EACH_STARTS_A_SESSION_EVERY: Duration = Duration::from_millis(160);
 
 // One ticket fits in a window and two do not, so each session compacts in the middle of its second.
@@ -41,11 +44,12 @@ pub(crate) struct Fleet {
 impl Fleet {
     pub(crate) fn start(clients: &[Client]) -> Self {
         let seats = clients.iter().flat_map(|client| MODELS.map(|model| (client.clone(), model)));
+        let seats = seats.chain(clients.last().map(|client| (client.clone(), STRICT_MODEL)));
         let workers = (1..).zip(seats).map(|(worker, (client, model))| work(client, model, worker)).collect();
         Self { workers }
     }
 
-    /// Waits until a session fails, which none should.
+    /// Waits until a session fails in a way that none should.
     pub(crate) async fn failure(&mut self) -> Result<Infallible> {
         self.workers.join_next().await.context("the fleet has no workers")??
     }
@@ -64,13 +68,16 @@ async fn work(client: Client, model: &str, worker: u32) -> Result<Infallible> {
         pace.tick().await;
         started += 1;
         let id = format!("{LABEL}-{worker}-{started}");
-        play_session(&client, &agent, &id).await.with_context(|| format!("the session {id} failed"))?;
+        match play_session(&client, &agent, &id, model == STRICT_MODEL).await {
+            Err(error) if error.kind() == ErrorKind::Provider && model == STRICT_MODEL => {}
+            played => played.with_context(|| format!("the session {id} failed"))?,
+        }
         // Its events stay spooled, and memory does not grow for as long as the fleet runs.
         client.delete(&id).await?;
     }
 }
 
-async fn play_session(client: &Client, agent: &Agent, id: &str) -> Result<()> {
+async fn play_session(client: &Client, agent: &Agent, id: &str, is_strict: bool) -> Result<(), Error> {
     let mut opening = client.session(agent).id(id).user(id);
     if happens(id, "opting out", OPTS_OUT) {
         opening = opening.flag("token_budget", false);
@@ -80,20 +87,28 @@ async fn play_session(client: &Client, agent: &Agent, id: &str) -> Result<()> {
     for ticket in 1..=TICKETS {
         let files: Vec<_> =
             (1..=FILES_IN_A_TICKET).map(|file| format!("src/part{ticket}_{file}.rs")).collect();
-        play_turn(&mut session, &mut model, &reviewer::ticket(&files)).await?;
+        play_turn(&mut session, &mut model, &reviewer::ticket(&files), is_strict).await?;
     }
     if happens(id, "an outage", MEETS_AN_OUTAGE) {
         fail_a_turn(&mut session).await?;
     }
-    Ok(session.record_outcome(happens(id, "success", SATISFIES_ITS_USER)).await?)
+    session.record_outcome(happens(id, "success", SATISFIES_ITS_USER)).await
 }
 
-async fn play_turn(session: &mut Session, model: &mut PretendModel, ticket: &str) -> Result<()> {
+async fn play_turn(
+    session: &mut Session,
+    model: &mut PretendModel,
+    ticket: &str,
+    is_strict: bool,
+) -> Result<(), Error> {
     let mut will_refuse = happens(session.id(), "an overflow", IS_REFUSED_AS_TOO_LONG);
     session.begin_turn(ticket).await?;
     while let Some(request) = session.next_request().await? {
         let is_long = request.estimated_tokens() > CONTEXT_WINDOW * 4 / 5;
         let reply = match request.purpose() {
+            _ if is_strict && request.instructions().contains(SPECIAL_TOKEN) => {
+                Err(ProviderError::fatal("the prompt holds a special token"))
+            }
             Purpose::Turn if is_long && std::mem::take(&mut will_refuse) => {
                 Err(ProviderError::overflow("the prompt is too long"))
             }
@@ -113,7 +128,7 @@ async fn play_turn(session: &mut Session, model: &mut PretendModel, ticket: &str
     Ok(())
 }
 
-async fn fail_a_turn(session: &mut Session) -> Result<()> {
+async fn fail_a_turn(session: &mut Session) -> Result<(), Error> {
     session.begin_turn("Anything else?").await?;
     while let Some(request) = session.next_request().await? {
         match session.record_reply(&request, Err(ProviderError::fatal("the provider is down"))).await {

@@ -21,7 +21,7 @@ const ROLLOUTS: &str = include_str!("rollouts.toml");
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Exit once both stories are told
+    /// Exit once its stories are told
     #[arg(long)]
     exit: bool,
 }
@@ -99,8 +99,8 @@ async fn fleets_clients(plane: &ScratchPlane, remote: &Remote) -> Result<Vec<Cli
     Ok(clients)
 }
 
-/// With `--exit`, success means that both stories were told. Without it, Ctrl-C is the way out.
+/// With `--exit`, success means that all stories were told. Without it, Ctrl-C is the way out.
 fn leave(exit: bool) -> Result<()> {
-    ensure!(!exit, "interrupted before both stories were told");
+    ensure!(!exit, "interrupted before all stories were told");
     Ok(())
 }

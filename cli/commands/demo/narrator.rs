@@ -74,9 +74,9 @@ impl<'a> Event<'a> {
                 format!("  ... at {percent}%, {treated} sessions treated and {control} in control. {why}")
             }
             Self::Ending { ending, .. } => format!("\n{ending}"),
-            Self::Finished { keeps_running: false, .. } => "\nBoth stories ended as told.".to_owned(),
+            Self::Finished { keeps_running: false, .. } => "\nAll three stories ended as told.".to_owned(),
             Self::Finished { ways_in, .. } => format!(
-                "\nBoth stories ended as told. The server and its simulated traffic run on until Ctrl-C.\n\n{}",
+                "\nAll three stories ended as told. The server and its simulated traffic run on until Ctrl-C.\n\n{}",
                 invitation(ways_in)
             ),
         }

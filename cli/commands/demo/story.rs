@@ -14,7 +14,7 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 /// Many times what a story takes: a busy machine plays fewer sessions a second.
 const PATIENCE: Duration = Duration::from_mins(3);
 
-pub(super) const STORIES: [Story; 2] = [
+pub(super) const STORIES: [Story; 3] = [
     Story {
         rollout: "fresh-windows",
         premise: "A good change. When its window fills, an agent opens a fresh one instead of summarising,\n\
@@ -28,6 +28,14 @@ pub(super) const STORIES: [Story; 2] = [
                   starts empty. It fails no more turns, but an agent that loses its place starts its task again.",
         last_reason: "guardrail_breached",
         ending: "The SDK counted the repeated work, and empty-windows was rolled back by itself.",
+    },
+    Story {
+        rollout: "marked-guidance",
+        premise: "A change that breaks one model. Someone rewrites guidance_message with a marker, <|notes|>.\n\
+                  Two of the fleet's three models do not mind. The third refuses every prompt that holds it.",
+        last_reason: "tripwire",
+        ending: "No guardrail was breached, since an average hides a corner. The tripwire looks at each model,\n\
+                 so it named the broken one, and marked-guidance was rolled back by itself.",
     },
 ];
 
