@@ -1,4 +1,5 @@
-//! The benchmarks, on the real binary: `cargo bench --bench measure -- [NAME [DATA]]`.
+//! The benchmarks, on the real binary: `cargo bench --bench measure -- [NAME [PATH]]`. The path is that of
+//! the data for a search, or for `ingest`, that of another `transom` to compare with.
 //!
 //! Those of the control plane read `/proc`, so they need Linux. With `POSTGRES_URL` set, and `psql` on the
 //! PATH, they run on PostgreSQL too.
@@ -14,8 +15,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-const NAMES: [&str; 9] =
-    ["start", "ofrep", "ingest", "streams", "look", "session", "locomo", "identifiers", "scale"];
+const NAMES: [&str; 10] =
+    ["start", "ofrep", "ingest", "streams", "look", "large", "session", "locomo", "identifiers", "scale"];
 const LOCOMO: &str = "../shared/data/locomo/locomo-0-4.json";
 const TRANSCRIPTS: &str = "../shared/data/transcripts";
 
@@ -36,15 +37,16 @@ async fn main() -> Result<()> {
     }
 }
 
-async fn run(name: &str, data: Option<&str>) -> Result<()> {
+async fn run(name: &str, other: Option<&str>) -> Result<()> {
     println!("== {name}");
-    let data = Path::new(data.unwrap_or(if name == "locomo" { LOCOMO } else { TRANSCRIPTS }));
+    let data = Path::new(other.unwrap_or(if name == "locomo" { LOCOMO } else { TRANSCRIPTS }));
     match name {
         "start" => server::start::run().await,
         "ofrep" => server::ofrep::run().await,
-        "ingest" => server::ingest::run().await,
+        "ingest" => server::ingest::run(other.map(Path::new)).await,
         "streams" => server::streams::run().await,
         "look" => server::look::run().await,
+        "large" => server::look::run_large().await,
         "session" => session::run().await,
         _ if !NAMES.contains(&name) => bail!("the benchmarks are {}", NAMES.join(", ")),
         _ if !data.exists() => {

@@ -36,6 +36,18 @@ pub(super) async fn store_runaways(server: &Server, token: &str) -> Result<()> {
     store_stories(server, token, 0..2 * RUNAWAY_TURNS, |number| number % 2).await
 }
 
+/// Reports 100 sessions in each arm on a model of their own, which fails every treated turn.
+pub(super) async fn report_a_broken_model(server: &Server) -> Result<()> {
+    let turn = |number| {
+        let session = Session::numbered(number);
+        session.turn(session.is_treated, 41_000).replace("m-1", "m-broken")
+    };
+    let events = Vec::from_iter((usize::MAX - 200..usize::MAX).map(turn));
+    let mut body = Vec::new();
+    write_batch(&mut body, "", events.iter().map(String::as_str));
+    server.post("/v1/events", serde_json::from_slice(&body)?).await.map(drop)
+}
+
 async fn store_stories(
     server: &Server,
     token: &str,
@@ -102,15 +114,15 @@ impl Session {
     fn story(&self) -> Vec<String> {
         let outcome = if fastrand::f64() < FAILING_SHARE { "failed" } else { "ok" };
         let mut events = vec![
-            self.turn(fastrand::f64() < FAILING_SHARE, fastrand::u32(40_000..200_000)),
             self.event(
                 "compaction",
                 &format!(r#""trigger":"auto","outcome":"{outcome}","tokens_before":90000"#),
             ),
             self.event("retrieval", &format!(r#""tool":"history_search","miss":{}"#, fastrand::f64() < 0.1)),
         ];
-        // This gives the session a row among those worth reading too, which each look goes through.
+        // This puts the session among those worth reading too, which each look goes through.
         events.extend(self.is_treated.then(|| self.event("window_switch", r#""trigger":"auto""#)));
+        events.push(self.turn(fastrand::f64() < FAILING_SHARE, fastrand::u32(40_000..200_000)));
         events
     }
 }

@@ -1,19 +1,23 @@
-//! One check of a large stage, by the shipped rollout's five guardrails, while the server does other work.
+//! One check of a large stage, by the shipped rollout's guardrails, while the server does other work.
 //!
 //! A server checks as soon as it starts, so each round starts one.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use serde_json::Value;
 
 use super::load::{Answered, Load};
 use super::{Database, Server, batches, ofrep};
+use crate::home::text;
 use crate::times::spread;
 
 const ROUNDS: usize = 3;
+const LARGE: usize = 10_000_000;
+const CHECK_EVERY: Duration = Duration::from_secs(10);
 const CONNECTIONS: usize = 64;
 /// The pause on each connection. The first makes about 1,000 requests a second of each load.
 const PACES: [(&str, Duration); 2] = [("steady", Duration::from_millis(60)), ("flat out", Duration::ZERO)];
@@ -27,11 +31,7 @@ struct Round {
 
 pub(crate) async fn run() -> Result<()> {
     for database in Database::of_each_kind()? {
-        let server = Server::start(&database)?;
-        let token = server.new_token("agent").await?;
-        server.roll_out_to_half().await?;
-        drop(server);
-
+        let token = roll_out(&database).await?;
         for sessions in [0..100_000, 100_000..1_000_000] {
             let units = sessions.end;
             batches::store_sessions(&Server::start(&database)?, &token, sessions).await?;
@@ -39,8 +39,47 @@ pub(crate) async fn run() -> Result<()> {
         }
         batches::store_runaways(&Server::start(&database)?, &token).await?;
         look_at_each_pace(&database, &token, 1_000_000, " with two runaways").await?;
+        trip_during_a_look(&database).await?;
     }
     Ok(())
+}
+
+/// A stage so large that a look takes a sample.
+pub(crate) async fn run_large() -> Result<()> {
+    for database in Database::of_each_kind()? {
+        let token = roll_out(&database).await?;
+        batches::store_sessions(&Server::start(&database)?, &token, 0..LARGE).await?;
+        look_at_each_pace(&database, &token, LARGE, "").await?;
+        trip_during_a_look(&database).await?;
+    }
+    Ok(())
+}
+
+/// Returns an agent's token.
+async fn roll_out(database: &Database) -> Result<String> {
+    let server = Server::start(database)?;
+    server.roll_out_to_half().await?;
+    server.new_token("agent").await
+}
+
+/// The slowest case: the slice is so small that the whole stage is searched for its users.
+async fn trip_during_a_look(database: &Database) -> Result<()> {
+    let server = Server::checking_every(database, CHECK_EVERY)?;
+    batches::report_a_broken_model(&server).await?;
+    let reported = Instant::now();
+    loop {
+        let status: Value = server.get("/v1/rollouts/fresh-windows").await?.parse()?;
+        if status["state"] == "rolled_back" {
+            println!(
+                "  the tripwire, s   {:.2}, with checks {CHECK_EVERY:?} apart",
+                reported.elapsed().as_secs_f64()
+            );
+            println!("  it said           {}", text(&status["why"]));
+            return Ok(());
+        }
+        ensure!(reported.elapsed() < 10 * CHECK_EVERY, "the wire has not tripped");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
 }
 
 async fn look_at_each_pace(database: &Database, token: &str, units: usize, remark: &str) -> Result<()> {

@@ -2,8 +2,9 @@
 
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
@@ -24,9 +25,27 @@ pub(crate) struct Server {
 impl Server {
     /// `transom serve`, with its defaults.
     pub(crate) fn start(database: &Database) -> Result<Self> {
+        Self::spawn(&mut Self::command(database))
+    }
+
+    pub(super) fn checking_every(database: &Database, period: Duration) -> Result<Self> {
+        Self::spawn(Self::command(database).arg(format!("--check-every={}ms", period.as_millis())))
+    }
+
+    /// The same as [`start`](Self::start), with another build of the command.
+    pub(super) fn start_other(program: &Path, database: &Database) -> Result<Self> {
+        let ours = Self::command(database);
+        let variables = ours.get_envs().filter_map(|(name, value)| Some((name, value?)));
+        Self::spawn(
+            Command::new(program).args(ours.get_args()).env_clear().envs(variables).stderr(Stdio::null()),
+        )
+    }
+
+    fn command(database: &Database) -> Command {
         let arguments = ["serve", "--listen", "127.0.0.1:0", "--database", &database.location()];
         let mut command = database.home.command(&arguments);
-        Self::spawn(command.env("TRANSOM_ADMIN_TOKEN", ADMIN_TOKEN).stderr(Stdio::null()))
+        command.env("TRANSOM_ADMIN_TOKEN", ADMIN_TOKEN).stderr(Stdio::null());
+        command
     }
 
     /// The command's first line must be JSON with its `url`.
