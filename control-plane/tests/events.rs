@@ -94,7 +94,7 @@ async fn events_go_to_the_stage_they_name_and_one_that_never_was_stores_nothing(
     assert_eq!(plane.report("b-1", &events).await.ok()["accepted"], 6);
 
     let mut database = open_database(plane.folder.path()).await;
-    let query = sqlx::query_scalar::<_, i64>("SELECT turns FROM sessions ORDER BY stage_id");
+    let query = sqlx::query_scalar::<_, i64>("SELECT turns FROM session_counters ORDER BY stage_id");
     assert_eq!(query.fetch_all(&mut database).await.unwrap(), [2, 1]);
     assert_eq!(plane.checked_status().await["arms"]["control"]["turns"], 1);
 }
@@ -114,7 +114,7 @@ async fn a_rollout_by_user_counts_a_users_sessions_as_one_unit() {
 async fn while_the_database_fails_agents_are_told_to_retry_and_nothing_is_half_stored() {
     let plane = started().await;
     let mut database = open_database(plane.folder.path()).await;
-    let breaking = "CREATE TRIGGER failing BEFORE INSERT ON sessions
+    let breaking = "CREATE TRIGGER failing BEFORE INSERT ON session_counters
                     BEGIN SELECT RAISE(ABORT, 'the disk is full'); END";
     sqlx::query(breaking).execute(&mut database).await.unwrap();
 

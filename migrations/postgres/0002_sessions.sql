@@ -9,7 +9,7 @@ ALTER TABLE stages ADD COLUMN purged_at BIGINT;
 
 ALTER TABLE rollouts ADD COLUMN alarm TEXT;
 
-CREATE TABLE sessions (
+CREATE TABLE session_counters (
     stage_id             BIGINT NOT NULL,
     key                  BIGINT NOT NULL,
     reports              BIGINT NOT NULL DEFAULT 0,
@@ -47,9 +47,9 @@ CREATE TABLE sessions (
     PRIMARY KEY (stage_id, key)
 ) WITH (fillfactor = 80);
 
-CREATE INDEX sessions_waiting ON sessions (stage_id) WHERE since_compaction = 'waiting';
+CREATE INDEX sessions_waiting ON session_counters (stage_id) WHERE since_compaction = 'waiting';
 
-CREATE TABLE users (
+CREATE TABLE user_counters (
     stage_id             BIGINT NOT NULL,
     key                  BIGINT NOT NULL,
     reports              BIGINT NOT NULL DEFAULT 0,

@@ -15,7 +15,7 @@ ALTER TABLE rollouts ADD COLUMN alarm TEXT;
 
 -- What each session has reported in each stage, whatever the rollout's unit. A key is the arm followed by a
 -- hash of the ids, so a range of keys is a fair sample of one arm.
-CREATE TABLE sessions (
+CREATE TABLE session_counters (
     stage_id             INTEGER NOT NULL,
     key                  INTEGER NOT NULL,
     reports              INTEGER NOT NULL DEFAULT 0, -- the writes to this row, which tells a new one
@@ -53,10 +53,10 @@ CREATE TABLE sessions (
     PRIMARY KEY (stage_id, key)
 ) STRICT, WITHOUT ROWID;
 
-CREATE INDEX sessions_waiting ON sessions (stage_id) WHERE since_compaction = 'waiting';
+CREATE INDEX sessions_waiting ON session_counters (stage_id) WHERE since_compaction = 'waiting';
 
 -- The same for each user, in a rollout by user.
-CREATE TABLE users (
+CREATE TABLE user_counters (
     stage_id             INTEGER NOT NULL,
     key                  INTEGER NOT NULL,
     reports              INTEGER NOT NULL DEFAULT 0,

@@ -42,7 +42,7 @@ impl Store {
     }
 
     pub(crate) async fn forget_units(&self, stage: StageId, now: Timestamp) -> Result<(), StoreError> {
-        for table in ["sessions", "users", "attempt_users"] {
+        for table in ["session_counters", "user_counters", "attempt_users"] {
             self.delete(table, "stage_id, key", "stage_id = $1", stage.0).await?;
         }
         self.delete("recent_sessions", "id", "stage_id = $1", stage.0).await?;
@@ -70,9 +70,9 @@ impl Store {
             "SELECT id, COALESCE(is_final, 0) AS is_final
              FROM stages LEFT JOIN checks ON checks.stage_id = id
              WHERE ended_at < $1 AND COALESCE(purged_at <= $2, TRUE) AND (
-                 EXISTS (SELECT 1 FROM sessions WHERE sessions.stage_id = id)
-                 OR EXISTS (SELECT 1 FROM users WHERE users.stage_id = id)
-                 OR EXISTS (SELECT 1 FROM attempt_users WHERE attempt_users.stage_id = id))",
+                 EXISTS (SELECT 1 FROM session_counters WHERE stage_id = id)
+                 OR EXISTS (SELECT 1 FROM user_counters WHERE stage_id = id)
+                 OR EXISTS (SELECT 1 FROM attempt_users WHERE stage_id = id))",
         );
         let mut transaction = self.engine.write().await?;
         let db = &mut *transaction;

@@ -19,7 +19,7 @@ pub(crate) use self::census::{Census, Hits, SignCounts, Slice};
 #[cfg(test)]
 pub(crate) use self::comparison::ALARMING_SHARE;
 use self::comparison::{Threshold, Users, count};
-pub(crate) use self::session::{Compacted, Session, Sign, Tries};
+pub(crate) use self::session::{Compacted, Session, Sign, Since, Tries};
 use super::PerArm;
 use super::statistics::{ENOUGH_UNITS, is_absence_telling, split_is_off};
 

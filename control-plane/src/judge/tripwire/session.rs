@@ -74,8 +74,7 @@ pub(crate) struct Compacted {
 }
 
 /// What has followed a session's last compaction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Since {
     TurnEnded,
     Waiting,
@@ -83,6 +82,8 @@ pub(crate) enum Since {
 }
 
 impl Since {
+    pub(crate) const ALL: [Self; 3] = [Self::TurnEnded, Self::Waiting, Self::Silent];
+
     /// As the store spells it.
     pub(crate) fn as_str(self) -> &'static str {
         match self {

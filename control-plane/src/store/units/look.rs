@@ -1,5 +1,4 @@
-//! Reads a stage's units for a look. They come packed into text, a line each, which is several times
-//! quicker than a row each.
+//! Reads a stage's units for a look, many to a query.
 
 use std::ops::Range;
 
@@ -8,6 +7,7 @@ use transom_events::{Arm, CostWeights, Metric};
 use transom_flags::Unit;
 
 use super::keys;
+use super::packed::{Fields, pack};
 use crate::judge::{PerArm, Units};
 use crate::rollout::{OpenedStage, UnitName};
 
@@ -34,11 +34,9 @@ pub(in crate::store) async fn read(
     let wanted = wanted(totals);
     let units = Units::for_metrics(metrics, wanted.total() as usize);
     let counters: String = units.counters().iter().map(|counter| format!(", {counter}")).collect();
-    // No id holds a tab or a line break. A null would be skipped, and so shift the fields after it.
     let sql = format!(
-        "SELECT string_agg(concat_ws('\t', key, COALESCE(hour, -1), COALESCE(user_id, ''){counters}), '\n')
-         FROM {}
-         WHERE stage_id = $1 AND key >= $2 AND key < $3",
+        "SELECT string_agg({}, '\n') FROM {} WHERE stage_id = $1 AND key >= $2 AND key < $3",
+        pack(&format!("key, COALESCE(user_id, ''), COALESCE(hour, -1){counters}")),
         table(stage)
     );
     let mut read = Read { units, stage: *stage, keys: Vec::new() };
@@ -63,25 +61,23 @@ fn wanted(totals: PerArm<u64>) -> PerArm<u64> {
 }
 
 fn table(stage: &OpenedStage) -> &'static str {
-    if stage.unit == Unit::Session { "sessions" } else { "users" }
+    if stage.unit == Unit::Session { "session_counters" } else { "user_counters" }
 }
 
 impl Read {
     fn push(&mut self, line: &str) -> sqlx::Result<()> {
-        let damaged = || sqlx::Error::Decode("a unit's row is damaged".into());
-        let mut fields = line.split('\t');
-        let key: i64 = fields.next().and_then(|key| key.parse().ok()).ok_or_else(damaged)?;
-        let hour = fields.next().and_then(|hour| hour.parse().ok());
-        // A row without a user is a user of its own.
-        let user = fields.next().filter(|user| !user.is_empty()).map_or(key, keys::hash).cast_unsigned();
-        let mut is_whole = true;
+        let mut fields = Fields::of(line);
+        let key = fields.number()?;
+        let (user, hour) = (fields.user(key), fields.number().ok());
+        let mut read = Ok(());
         self.units.push(keys::is_treated(key), user, hour, |_| {
-            let value = fields.next().and_then(|value| value.parse().ok());
-            is_whole &= value.is_some();
-            value.unwrap_or_default()
+            fields.number().unwrap_or_else(|error| {
+                read = Err(error);
+                0
+            })
         });
         self.keys.push(key);
-        if is_whole { Ok(()) } else { Err(damaged()) }
+        read
     }
 
     /// How many units were read.
@@ -115,7 +111,7 @@ pub(in crate::store) async fn worst_sessions(
     let count = Vec::from_iter(metric.numerator(&CostWeights::default()).into_iter().map(term)).join(" + ");
     let sql = format!(
         "SELECT session_id
-         FROM sessions
+         FROM session_counters
          WHERE stage_id = $1 AND key >= $2 AND key < $3 AND {count} > 0
          ORDER BY {count} DESC, session_id
          LIMIT $4"

@@ -4,6 +4,7 @@ mod census;
 mod keys;
 mod look;
 mod opt_outs;
+mod packed;
 mod recent;
 mod sessions;
 mod totals;
@@ -26,7 +27,7 @@ use crate::judge::tripwire::Tries;
 use crate::rollout::{OpenedStage, StageId, Watched};
 
 static ADD_TO_USERS: LazyLock<Upsert> = LazyLock::new(|| {
-    let upsert = Upsert::new("users", &["stage_id", "key"]).initial(&["hour", "user_id"]);
+    let upsert = Upsert::new("user_counters", &["stage_id", "key"]).initial(&["hour", "user_id"]);
     upsert.adding(&["reports"]).adding_counters().ending("RETURNING stage_id, key, reports")
 });
 
@@ -73,7 +74,7 @@ pub(super) struct Arrived {
     pub(super) watched: Watched,
 }
 
-/// Names a row of `sessions` or of `users`.
+/// Names a row of `session_counters` or of `user_counters`.
 type RowId = (StageId, i64);
 
 /// All that some reports add to one row.

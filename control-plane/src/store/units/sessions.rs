@@ -1,4 +1,4 @@
-//! The `sessions` table.
+//! The `session_counters` table.
 //!
 //! The database adds a report's counts, which locks the row, and returns the row. What depends on the order
 //! of events is then worked out here, and written back only if it has changed.
@@ -6,15 +6,14 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 use transom_events::Arm;
 
 use super::census::CensusChanges;
-use super::{Addition, Arrived, Labels, RowId, SessionProgress, keys};
-use crate::judge::tripwire::{Compacted, Session, Tries};
+use super::packed::{Fields, TRIES, pack};
+use super::{Addition, Arrived, Labels, RowId, SessionProgress};
 use crate::rollout::{StageId, Watched};
-use crate::store::columns::{milliseconds, number, variant};
+use crate::store::columns::milliseconds;
 use crate::store::upsert::{Statement, Upsert, amount, bind_counters};
 use crate::store::{Store, StoreError};
 
@@ -22,21 +21,20 @@ use crate::store::{Store, StoreError};
 const ROWS_PER_TRANSACTION: usize = 2_000;
 /// What [`bind_order`] binds.
 const ORDER: [&str; 5] = ["turns_before", "failed_before", "since_compaction", "model", "version"];
-/// What [`tries`] reads.
-pub(super) const TRIES: &str = "turns, failed_turns, cancelled_turns, compactions, failed_compactions, \
-                                turns_before, failed_before, since_compaction";
+/// With [`TRIES`] after it, what [`progress`] reads.
+const LABELS: &str = "COALESCE(model, ''), COALESCE(version, '')";
 
 static ADD: LazyLock<Upsert> = LazyLock::new(|| {
-    Upsert::new("sessions", &["stage_id", "key"])
+    Upsert::new("session_counters", &["stage_id", "key"])
         .initial(&["hour", "user_id", "session_id"])
         .initial(&ORDER)
         .replacing(&["heard_at"])
         .adding(&["reports"])
         .adding_counters()
-        .ending(&format!("RETURNING stage_id, key, reports, model, version, {TRIES}"))
+        .ending(&format!("RETURNING {}", pack(&format!("stage_id, key, reports, {LABELS}, {TRIES}"))))
 });
 static REORDER: LazyLock<Upsert> =
-    LazyLock::new(|| Upsert::new("sessions", &["stage_id", "key"]).replacing(&ORDER));
+    LazyLock::new(|| Upsert::new("session_counters", &["stage_id", "key"]).replacing(&ORDER));
 
 pub(super) struct Stored<'a> {
     /// The additions that made a new row.
@@ -60,14 +58,15 @@ pub(super) async fn add<'a>(
     let mut stored = Stored { new: Vec::new(), census: CensusChanges::default() };
     let mut reordered = Vec::new();
     for row in &adding.await? {
-        let id = (StageId(row.try_get("stage_id")?), row.try_get("key")?);
+        let mut fields = Fields::of(row.try_get(0)?);
+        let id = (StageId(fields.number()?), fields.number()?);
         let Some(addition @ Addition { report, .. }) = sessions.get(&id) else { continue };
         let mut before = SessionProgress::default();
-        let is_new = row.try_get::<i64, _>("reports")? == 1;
+        let is_new = fields.number::<u64>()? == 1;
         if is_new {
             stored.new.push(addition);
         } else {
-            before = progress(row)?;
+            before = progress(&mut fields)?;
             before.tries = before.tries.before(report.progress.tries);
         }
         if report.arm == Arm::Excluded {
@@ -88,10 +87,11 @@ impl Store {
     pub(crate) async fn note_silence(&self, stage: StageId, cutoff: Watched) -> Result<(), StoreError> {
         let find = |locking: &str| {
             let sql = format!(
-                "SELECT key, model, version, {TRIES}
-                 FROM sessions {}
+                "SELECT {}
+                 FROM session_counters {}
                  WHERE stage_id = $1 AND since_compaction = 'waiting' AND heard_at < $2
                  LIMIT {ROWS_PER_TRANSACTION} {locking}",
+                pack(&format!("key, {LABELS}, {TRIES}")),
                 self.engine.using_index("sessions_waiting"),
             );
             sqlx::query(AssertSqlSafe(sql)).bind(stage.0).bind(milliseconds(cutoff.0))
@@ -102,7 +102,8 @@ impl Store {
             let mut transaction = self.engine.write().await?;
             let (mut census, mut silent) = (CensusChanges::default(), Vec::new());
             for row in &find(self.engine.unless_locked()).fetch_all(&mut *transaction).await? {
-                let (id, before) = ((stage, row.try_get("key")?), progress(row)?);
+                let mut fields = Fields::of(row.try_get(0)?);
+                let (id, before) = ((stage, fields.number()?), progress(&mut fields)?);
                 let after = SessionProgress { tries: before.tries.fallen_silent(), ..before.clone() };
                 census.note(id, &before, &after);
                 silent.push((id, after));
@@ -133,35 +134,8 @@ fn bind_order(statement: Statement, SessionProgress { tries, labels }: &SessionP
         .bind(labels.as_ref().map(|labels| &*labels.version))
 }
 
-fn progress(row: &AnyRow) -> sqlx::Result<SessionProgress> {
-    let label = |column| row.try_get::<Option<String>, _>(column);
-    let labels = label("model")?.zip(label("version")?);
+fn progress(fields: &mut Fields<'_>) -> sqlx::Result<SessionProgress> {
+    let labels = fields.text().zip(fields.text());
     let labels = labels.map(|(model, version)| Labels { model: model.into(), version: version.into() });
-    Ok(SessionProgress { tries: tries(row)?, labels })
-}
-
-/// Reads `key`, `user_id` and [`TRIES`]. A row without a user is a user of its own.
-pub(super) fn session(row: &AnyRow) -> sqlx::Result<(bool, Session)> {
-    let (key, user): (i64, Option<String>) = (row.try_get("key")?, row.try_get("user_id")?);
-    let user = user.map_or(key, |user| keys::hash(&user)).cast_unsigned();
-    Ok((keys::is_treated(key), Session { user, tries: tries(row)? }))
-}
-
-fn tries(row: &AnyRow) -> sqlx::Result<Tries> {
-    let compacted = match row.try_get::<Option<i64>, _>("turns_before")? {
-        Some(turns_before) => Some(Compacted {
-            turns_before: turns_before.unsigned_abs(),
-            failed_before: number(row, "failed_before")?,
-            since_last: variant(row, "since_compaction")?,
-        }),
-        None => None,
-    };
-    Ok(Tries {
-        turns: number(row, "turns")?,
-        failed_turns: number(row, "failed_turns")?,
-        cancelled_turns: number(row, "cancelled_turns")?,
-        compactions: number(row, "compactions")?,
-        failed_compactions: number(row, "failed_compactions")?,
-        compacted,
-    })
+    Ok(SessionProgress { labels, tries: fields.tries()? })
 }

@@ -1,11 +1,11 @@
 //! Reads what the tripwire asks for.
 
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe};
+use sqlx::{AnyConnection, AssertSqlSafe, Row};
 use transom_events::Arm;
 
+use super::packed::{Fields, TRIES, pack};
 use super::recent::{self, Newest};
-use super::sessions::{TRIES, session};
 use super::{census, keys};
 use crate::judge::PerArm;
 use crate::judge::tripwire::{Census, Session, Slice};
@@ -35,9 +35,10 @@ impl Store {
             Slice::Compacted => ("turns_before IS NOT NULL", None),
             Slice::All | Slice::Newest => ("(turns > 0 OR compactions > 0)", None),
         };
+        let columns = session_columns();
         let sql = format!(
-            "SELECT key, user_id, {TRIES}
-             FROM sessions
+            "SELECT {columns}
+             FROM session_counters
              WHERE stage_id = $1 AND key >= $2 AND key < $3 AND {condition}"
         );
         let mut transaction = self.engine.read().await?;
@@ -79,11 +80,11 @@ async fn fetch(
     keys: &[i64],
     since: Option<Watched>,
 ) -> sqlx::Result<Vec<AnyRow>> {
-    let mut rows = Vec::new();
+    let (mut rows, columns) = (Vec::new(), session_columns());
     for keys in in_statements(keys) {
         let parameters = Vec::from_iter((0..keys.len()).map(|index| format!("${}", index + 3)));
         let sql = format!(
-            "SELECT key, user_id, {TRIES} FROM sessions WHERE stage_id = $1 AND heard_at > $2 AND key IN ({})",
+            "SELECT {columns} FROM session_counters WHERE stage_id = $1 AND heard_at > $2 AND key IN ({})",
             parameters.join(", ")
         );
         let query =
@@ -93,11 +94,19 @@ async fn fetch(
     Ok(rows)
 }
 
+/// What [`by_arm`] reads.
+fn session_columns() -> String {
+    pack(&format!("key, COALESCE(user_id, ''), {TRIES}"))
+}
+
 fn by_arm(rows: &[AnyRow]) -> sqlx::Result<PerArm<Vec<Session>>> {
     let mut sessions = PerArm::<Vec<Session>>::default();
     for row in rows {
-        let (is_treated, session) = session(row)?;
-        sessions.arm_mut(is_treated).push(session);
+        let mut fields = Fields::of(row.try_get(0)?);
+        let key = fields.number()?;
+        sessions
+            .arm_mut(keys::is_treated(key))
+            .push(Session { user: fields.user(key), tries: fields.tries()? });
     }
     Ok(sessions)
 }
