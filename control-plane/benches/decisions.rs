@@ -12,6 +12,7 @@
 #[path = "../src/judge/mod.rs"]
 mod judge;
 
+use std::panic::resume_unwind;
 use std::thread;
 
 use transom_flags::Unit;
@@ -21,7 +22,7 @@ use crate::judge::simulation::{Change, Checks, Ending, Scenario};
 /// The shipped plan's margin for `failed_turns`.
 const MARGIN: f64 = 0.01;
 /// Users, and the runs of a harmless change and of each other one.
-const FLEETS: [(u64, u64, u64); 3] = [(50, 400, 100), (200, 200, 100), (2_000, 100, 20)];
+const FLEETS: [(u64, u64, u64); 3] = [(50, 400, 100), (200, 200, 100), (2_000, 200, 20)];
 const TIDY: bool = false;
 const UNTIDY: bool = true;
 const CHANGES: [(&str, Change, bool); 14] = [
@@ -82,7 +83,10 @@ fn cells(scenario: Scenario, runs: u64) -> String {
     let endings: Vec<Ending> = thread::scope(|scope| {
         let workers =
             Vec::from_iter((0..threads).map(|first| scope.spawn(move || Vec::from_iter(share_of(first)))));
-        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            .collect()
     });
     for ending in
         endings.iter().filter(|ending| scenario.change == Change::Harmless && ending.rolled_back.is_some())

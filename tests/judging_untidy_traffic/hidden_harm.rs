@@ -12,6 +12,8 @@ super::on_both_databases!(
     agents_that_crash_after_a_compaction_hold_the_gate_and_then_roll_it_back,
     turns_that_hang_and_are_cancelled_roll_it_back_though_they_look_cheaper,
     compactions_that_all_fall_back_roll_it_back,
+    compactions_that_fall_back_roll_it_back_where_control_never_compacts,
+    crashes_hold_the_gate_for_a_person_where_control_never_compacts,
     one_small_model_that_fails_rolls_it_back_and_is_named,
     harm_that_starts_after_a_long_healthy_run_rolls_it_back,
     a_plan_that_leaves_out_guardrails_still_guards_failed_turns,
@@ -61,6 +63,33 @@ fn compactions_that_all_fall_back_roll_it_back(server: Server) {
     });
     send_paused(&trial, &traffic);
     assert_contains(&rolled_back(&trial, "tripwire"), "`failed_compactions`");
+}
+
+fn compactions_that_fall_back_roll_it_back_where_control_never_compacts(server: Server) {
+    let trial = start_guarding(server, SHORT_GATE, "");
+    let traffic = sessions(0..100, |session| {
+        session.events = vec![turn(false); 3];
+        if session.is_treated {
+            session.events.insert(1, compaction("fallback"));
+        }
+    });
+    send_paused(&trial, &traffic);
+    assert_contains(&rolled_back(&trial, "tripwire"), "`failed_compactions`");
+}
+
+fn crashes_hold_the_gate_for_a_person_where_control_never_compacts(server: Server) {
+    let trial = start_guarding(server, SHORT_GATE, "");
+    let traffic = sessions(0..500, |session| {
+        session.events = vec![turn(false); 3];
+        if session.is_treated && session.number.is_multiple_of(4) {
+            session.events.push(compaction("ok"));
+        }
+    });
+    send_paused(&trial, &traffic);
+    // Well past 30 checks.
+    trial.wait_for_age(5);
+    trial.holds_for("awaiting_turns");
+    assert_eq!(trial.actions().last().unwrap(), "rollout.hold");
 }
 
 fn one_small_model_that_fails_rolls_it_back_and_is_named(server: Server) {

@@ -13,6 +13,7 @@ super::on_both_databases!(
     a_holdback_moves_on_after_its_bake_with_nothing_proven,
     a_completed_rollout_raises_one_alarm_and_goes_on_serving,
     a_stage_at_100_percent_raises_an_alarm_and_holds,
+    sessions_from_before_completion_raise_an_alarm_too,
 );
 
 fn in_stage(stage: u32, edit: fn(&mut Session)) -> impl Fn(&mut Session) {
@@ -100,4 +101,14 @@ fn a_stage_at_100_percent_raises_an_alarm_and_holds(server: Server) {
     let trial = past_a_healthy_first_stage(server, stages);
     trial.send(&sessions(1_000..1_100, in_stage(2, everyone_fails)));
     trial.holds_for("alarm");
+}
+
+fn sessions_from_before_completion_raise_an_alarm_too(server: Server) {
+    let trial = past_a_healthy_first_stage(server, super::traffic::LONG_GATE);
+    trial.send(&sessions(0..150, Session::fail_if_treated));
+
+    let status = eventually("it raises an alarm", || {
+        Some(trial.settled()).filter(|status| status["alarm"].is_object())
+    });
+    assert_eq!(status["state"], "completed");
 }

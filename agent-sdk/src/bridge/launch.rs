@@ -71,8 +71,7 @@ impl SessionBuilder {
             key.map(|key| Ok(database.load(key)?.state)).transpose()
         };
         let resumed = client.0.store.run(load).await?;
-        let keeps_history = resumed.as_ref().is_some_and(|state| state.lasting.keeps_history);
-        let session = resumed.and_then(|state| state.attribution.session);
+        let session = resumed.as_ref().and_then(|state| state.attribution.session.clone());
         let session = session.unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
         let session = session.trim_start_matches(ADOPTED).to_owned();
 
@@ -98,6 +97,7 @@ impl SessionBuilder {
             }
         }
         settings.summary_mode = Strategy::Summary;
+        let keeps_history = resumed.is_some_and(|state| state.keeps_history(&settings));
         let setup = Arc::new(Setup::new(&self.agent.0, &[], settings, keeps_history));
         Ok(Launch { client, setup, session, flags, context, ignored, warnings })
     }

@@ -29,7 +29,7 @@ export const rollout = {
     const marks = entries.map((entry) => ({ at: Date.parse(entry.at), text: entryText(entry) }));
     const guardrails = status.guardrails.toSorted((one, other) => isBreached(other) - isBreached(one));
     const about = status.state === "completed"
-      ? "A completed rollout can raise an alarm, and nothing rolls it back by itself. The charts show the stages that it came through."
+      ? "Once completed, it can only raise an alarm. The charts show the stages that it came through."
       : "An interval within the limit passes. An estimate past it rolls back, once harm is proven.";
 
     return (context) => [

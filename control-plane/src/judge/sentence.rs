@@ -54,7 +54,7 @@ impl Finding<'_> {
                 count(sessions, "session")
             ),
             Self::AwaitingTurns(unfinished) => format!(
-                "Of {} treated sessions that compacted, {} have ended no turn since. It waits to hear from them.",
+                "Of {} treated sessions that compacted, {} have ended no turn since. If they never do, suspect a crash.",
                 unfinished.sessions, unfinished.hit
             ),
             Self::TooLittleTraffic { compared: true } => format!(

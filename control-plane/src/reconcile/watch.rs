@@ -32,10 +32,8 @@ impl Reconciler {
             last_control = Tripwire::control(&census).or(last_control);
             let has_tripped = if may_roll_back {
                 self.try_wire(rollout, opened, wire(opened, stage, &census)).await?
-            } else if opened.number == rollout.progress.stage {
-                self.try_alarm(rollout, opened, wire(opened, stage, &census), last_control).await?
             } else {
-                false
+                self.try_alarm(rollout, opened, wire(opened, stage, &census), last_control).await?
             };
             if has_tripped {
                 return Ok(true);
@@ -70,8 +68,8 @@ impl Reconciler {
         wire: Tripwire<'_>,
         last_control: Option<SignCounts>,
     ) -> Result<bool, Refusal> {
-        // The sessions that raised one alarm must not raise the next.
-        let read = self.newest(stage, rollout.progress.alarm.as_ref().map(|alarm| alarm.watched)).await?;
+        // The sessions that raised one alarm stay hit after the trouble is over, and must not raise the next.
+        let read = self.newest(stage, rollout.progress.alarm.as_ref().map(|alarm| alarm.at)).await?;
         let now = self.checks.now();
         let trip = wire.alarm(&read, last_control.as_ref()).filter(|_| rollout.sounding_alarm(now).is_none());
         let Some(trip) = trip else { return Ok(false) };
@@ -81,7 +79,7 @@ impl Reconciler {
         Ok(true)
     }
 
-    async fn newest(&self, stage: &OpenedStage, since: Option<Watched>) -> Result<Sliced, Refusal> {
+    async fn newest(&self, stage: &OpenedStage, since: Option<Timestamp>) -> Result<Sliced, Refusal> {
         Ok([(Slice::Newest, promptly(self.store.newest_sessions(stage.id, since)).await?)].into())
     }
 }

@@ -70,7 +70,7 @@ impl Store {
             }
         }
         memory.split_values.admit(&mut transaction, &mut reports).await?;
-        let arrived = Arrived { hour: now.as_second() / 3_600, watched };
+        let arrived = Arrived { hour: units::hour_of(now), watched };
         units::add(&mut transaction, &reports, Some(arrived)).await?;
         splits::add(&mut transaction, &reports).await?;
         activity::add(&mut transaction, &mut memory.admitted, &groups, now).await?;

@@ -72,8 +72,15 @@ impl FlagSet {
         let Some(rollout) = self.rollouts.iter().find(is_its) else { return true };
         let Some(now) = self.assign(rollout, context) else { return !rollout.lacks_a_list };
         let was_compared = held.arm != Arm::Excluded;
+        let is_off_by_a_kill = |&position: &usize| self.is_off_by_a_kill(&self.flags[position].key);
         match now.reason {
             Some(Exclusion::MissingList) => false,
+            // Another rollout's stage can change these. Acting on that would move old sessions into one of its
+            // arms and not the other.
+            Some(Exclusion::NoEffect | Exclusion::Prerequisite) => {
+                was_compared && rollout.flags.iter().any(is_off_by_a_kill)
+            }
+            None if matches!(held.reason, Some(Exclusion::NoEffect | Exclusion::Prerequisite)) => false,
             None | Some(Exclusion::EarlierCohort) if was_compared => false,
             None => true,
             reason => reason != held.reason,

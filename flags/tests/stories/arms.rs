@@ -132,3 +132,23 @@ fn a_missing_list_holds_up_no_kill_and_misfiles_no_evidence() {
         assert!(whole.is_void(&waiting.assignments(&user)[0], &user));
     }
 }
+
+#[test]
+fn another_rollouts_stage_voids_no_assignment_and_a_killed_prerequisite_does() {
+    let definitions = definitions(
+        "flags.reviews = { default = false, requires = ['token_budget'] }
+         rollouts.fresh = { set.token_budget = true, stages = [{ percent = 100 }] }
+         rollouts.modes = { set.summary_mode = 'incremental', stages = [{ percent = 50, bake = '1d' }] }
+         rollouts.reviews = { set.reviews = true, stages = [{ percent = 50, bake = '1d' }] }",
+    );
+    let others = || definitions.snapshot().serve("modes", 1, 1).serve("reviews", 1, 1);
+    let (before, after) = (compile(others()), compile(others().serve("fresh", 1, 1)));
+    let killed = compile(others().serve("fresh", 1, 1).kill("token_budget"));
+    let user = Context::new("u-1");
+    for key in ["summary_mode", "reviews"] {
+        let held = before.assignment_for(key, &user).unwrap();
+        assert_ne!(after.assignment_for(key, &user).unwrap(), held);
+        assert!(!after.is_void(&held, &user), "{key}");
+    }
+    assert!(killed.is_void(&after.assignment_for("reviews", &user).unwrap(), &user));
+}

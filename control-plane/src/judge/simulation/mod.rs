@@ -92,9 +92,9 @@ impl<'a> Attempt<'a> {
         let (age, current) = (Duration::from_mins(minute - self.opened_at), self.stages.len() - 1);
         for (position, (tally, next_look)) in self.stages.iter_mut().zip(&mut self.next_looks).enumerate() {
             let stage = &self.plan.stages()[position];
-            let trip = tally.trip(self.plan, minute);
-            let is_due = self.checks != Checks::EveryMinuteSkipping
-                || next_look.is_due(&tally.totals, age, stage.bake());
+            let may_skip = self.checks == Checks::EveryMinuteSkipping;
+            let trip = tally.trip(self.plan, minute, may_skip);
+            let is_due = !may_skip || next_look.is_due(&tally.totals, age, stage.bake());
             if trip.is_none() && !is_due {
                 continue;
             }

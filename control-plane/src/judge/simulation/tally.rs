@@ -1,6 +1,6 @@
 //! One stage's rows and counts, kept in memory where the control plane keeps them in its store.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::{HashMap, HashSet};
 use transom_events::{Counter, Counters, EventKind};
@@ -12,6 +12,8 @@ use crate::judge::tripwire::{
     Tripwire,
 };
 use crate::judge::{Look, PerArm, Units, guarded_metrics};
+
+const GROWTH_BETWEEN_READS: f64 = 0.01;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Place {
@@ -48,6 +50,8 @@ pub(crate) struct Tally {
     pub(super) totals: Counters,
     /// Whether the tripwire has anything new to see.
     has_news: bool,
+    /// The treated sessions that each suspect slice had when it was last read.
+    read_at: BTreeMap<Slice, u64>,
 }
 
 impl Tally {
@@ -65,6 +69,7 @@ impl Tally {
             waiting: VecDeque::new(),
             totals: Counters::default(),
             has_news: false,
+            read_at: BTreeMap::new(),
         }
     }
 
@@ -139,7 +144,7 @@ impl Tally {
     }
 
     /// What the tripwire finds at a check in this minute.
-    pub(crate) fn trip(&mut self, plan: &Plan, minute: u64) -> Option<Trip> {
+    pub(crate) fn trip(&mut self, plan: &Plan, minute: u64, may_skip: bool) -> Option<Trip> {
         while let Some((since, row)) =
             self.waiting.pop_front_if(|(since, _)| *since + u64::from(SILENT_CHECKS) < minute)
         {
@@ -152,7 +157,13 @@ impl Tally {
         }
         let wire = Tripwire { unit: plan.unit(), stage: plan.stage(self.number)?, census: &self.census };
         let mut read = Sliced::from_iter(self.newest().map(|newest| (Slice::Newest, newest)));
-        for slice in wire.suspects().into_keys() {
+        for (slice, size) in wire.suspects() {
+            // By user, a slice can stay suspect for weeks and never trip.
+            let read_at = self.read_at.entry(slice.clone()).or_default();
+            if may_skip && (size.treatment as f64) < *read_at as f64 * (1.0 + GROWTH_BETWEEN_READS) {
+                continue;
+            }
+            *read_at = size.treatment;
             let rows = self.sessions.iter().filter(|row| self.is_in(row, &slice));
             read.insert(slice.clone(), by_arm(rows));
         }

@@ -146,6 +146,16 @@ fn the_newest_sessions_are_held_against_the_stages_control_only_if_theirs_is_pla
 }
 
 #[test]
+fn a_busy_stage_needs_a_stranger_run_of_luck_among_its_newest_sessions() {
+    let after = |sound| {
+        let traffic = Traffic::sound(sound).and(true, "big", 0..80, 0).and(false, "big", 100..200, 0);
+        traffic.and(true, "big", 80..100, 4).trip_at_half(Unit::Session)
+    };
+    assert!(after(1_000).is_some());
+    assert_eq!(after(50_000), None);
+}
+
+#[test]
 fn without_control_it_takes_three_badly_hit_users_and_one_in_twenty() {
     let staff = json!({ "cohort": "staff" });
     let with = |broken, sound: u64| {

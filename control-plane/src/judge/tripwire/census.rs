@@ -120,8 +120,8 @@ impl Census {
     }
 
     /// With the compacted sessions and the newest.
-    pub(super) fn slice_count(&self) -> usize {
-        self.0.len() + 2
+    pub(super) fn slice_count(&self) -> u64 {
+        self.0.len() as u64 + 2
     }
 
     /// A model or a version that has most of the treated sessions which are hit, far above its share.

@@ -11,13 +11,13 @@ pub(crate) const ALARMING_SHARE: f64 = 0.15;
 pub(super) const CONTROL_MULTIPLE: f64 = 2.0;
 /// No one or two users can trip the wire, however much they report.
 pub(super) const FEWEST_USERS: usize = 3;
-/// Strict, because the wire is tried at every check. The slices share it.
+/// Strict, because the wire is tried at every check. All tests share it.
 const ERROR_RATE: f64 = 0.0005;
 
-/// The test that each of so many slices must pass.
+/// What each of so many tests must pass.
 #[derive(Clone, Copy)]
 pub(super) struct Threshold {
-    pub(super) slices: usize,
+    pub(super) tests: u64,
 }
 
 impl Threshold {
@@ -29,7 +29,7 @@ impl Threshold {
             return None;
         }
         let ln_chance = ln_fisher([treatment, control].map(|arm| (arm.hit, arm.sessions)));
-        (ln_chance < (ERROR_RATE / self.slices as f64).ln()).then_some(ln_chance)
+        (ln_chance < (ERROR_RATE / self.tests as f64).ln()).then_some(ln_chance)
     }
 }
 

@@ -120,9 +120,11 @@ impl Tripwire<'_> {
     }
 
     /// The treated sessions that have ended no turn since a compaction, if their staying silent would trip it.
+    /// Where control never compacts, silence may only mean long turns, so it goes on holding and never trips.
     pub(crate) fn unfinished(census: &Census) -> Option<Hits> {
         let all = census.all();
-        let passes = |sign| threshold(census).passed_by(all.map(|arm| arm[sign])).is_some();
+        let passes =
+            |sign| Threshold { tests: census.slice_count() }.passed_by(compared(&all, sign)).is_some();
         (passes(Sign::Unfinished) && !passes(Sign::Silent)).then_some(all.treatment[Sign::Unfinished])
     }
 
@@ -145,12 +147,7 @@ impl Tripwire<'_> {
         let mut leads = Vec::new();
         for (slice, counts) in self.census.slices() {
             for &sign in slice.signs() {
-                let mut hits = counts.map(|arm| arm[sign]);
-                // An agent may not compact at all in control.
-                if sign == Sign::FailedAfterCompaction && hits.control.sessions == 0 {
-                    hits.control = counts.control[Sign::FailedTurns];
-                }
-                leads.extend(self.lead(slice, sign, hits));
+                leads.extend(self.lead(slice, sign, compared(counts, sign)));
             }
         }
         leads
@@ -172,8 +169,17 @@ impl Tripwire<'_> {
     }
 
     fn lead<'s>(&self, slice: &'s Slice, sign: Sign, hits: PerArm<Hits>) -> Option<Lead<'s>> {
-        let ln_chance = threshold(self.census).passed_by(hits)?;
+        let ln_chance = self.threshold(slice).passed_by(hits)?;
         Some(Lead { slice, sign, hits, ln_chance })
+    }
+
+    fn threshold(&self, slice: &Slice) -> Threshold {
+        // The newest sessions are other ones at each check, so a busy fleet draws that lot again and again.
+        let draws = match slice {
+            Slice::Newest => (self.census.all().treatment.sessions() / NEWEST_SESSIONS as u64).max(1),
+            _ => 1,
+        };
+        Threshold { tests: self.census.slice_count() * draws }
     }
 
     fn confirm(&self, mut leads: Vec<Lead<'_>>, read: &Sliced) -> Option<Trip> {
@@ -195,13 +201,25 @@ impl Tripwire<'_> {
                 treatment: treated.without_the_worst(),
                 control: control.without_the_soundest().unwrap_or(lead.hits.control),
             };
-            threshold(self.census).passed_by(hits).is_some()
+            self.threshold(lead.slice).passed_by(hits).is_some()
         };
         let follows_the_user = self.unit == Unit::User || self.stage.cohort().is_some();
         treated.are_widely_hit(&control) && (!follows_the_user || holds_without_one())
     }
 }
 
-fn threshold(census: &Census) -> Threshold {
-    Threshold { slices: census.slice_count() }
+/// A sign in both arms. An agent may never compact in control, and something must then stand in for it.
+fn compared(counts: &PerArm<SignCounts>, sign: Sign) -> PerArm<Hits> {
+    let PerArm { treatment, control } = counts;
+    let expected =
+        treatment[sign].sessions as f64 * control.sessions() as f64 / treatment.sessions().max(1) as f64;
+    let never_compacts = control[Sign::FailedCompactions].sessions == 0 && is_absence_telling(expected);
+    let control = match sign {
+        Sign::FailedAfterCompaction if never_compacts => control[Sign::FailedTurns],
+        Sign::FailedCompactions | Sign::Unfinished if never_compacts => {
+            Hits { sessions: expected as u64, hit: 0 }
+        }
+        _ => control[sign],
+    };
+    PerArm { treatment: treatment[sign], control }
 }

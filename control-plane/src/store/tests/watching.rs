@@ -118,6 +118,7 @@ async fn the_newest_sessions_come_with_the_control_sessions_of_their_period(stor
             newest.map(|arm| (arm.len(), arm.iter().map(|session| session.tries.turns).min().unwrap()));
         assert_eq!(span, PerArm { treatment: (100, 151), control: (50, 153) });
     }
+    assert!(store.newest_sessions(STAGE, Some(NOW)).await.unwrap().treatment.is_empty());
     let logged = sqlx::query_scalar::<_, i64>("SELECT COUNT(*) FROM recent_sessions");
     assert_eq!(logged.fetch_one(&mut *store.engine.read().await.unwrap()).await.unwrap(), 8);
 }

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::{Arc, LazyLock};
 
+use jiff::Timestamp;
 use sqlx::{AnyConnection, Row};
 use transom_events::{Arm, Counters, Exclusion};
 use transom_flags::Unit;
@@ -74,6 +75,11 @@ pub(super) struct Arrived {
     pub(super) watched: Watched,
 }
 
+/// Since 1970.
+pub(super) fn hour_of(time: Timestamp) -> i64 {
+    time.as_second() / 3_600
+}
+
 /// Names a row of `session_counters` or of `user_counters`.
 type RowId = (StageId, i64);
 
@@ -93,9 +99,15 @@ pub(super) async fn add(
 ) -> sqlx::Result<()> {
     let sessions = by_row(reports, Report::session_key);
     let users = by_row(reports, Report::user_key);
-    let stored = sessions::add(db, &sessions, arrived).await?;
+    let mut stored = sessions::add(db, &sessions, arrived).await?;
     let new_users = add_to_users(db, &users, arrived).await?;
 
+    // A user whom release 0.1 stored has no sessions, and stands for one, so that the stage keeps its control.
+    for (&id, Addition { report, .. }) in &users {
+        if report.session.is_none() && report.arm != Arm::Excluded {
+            stored.census.note(id, &SessionProgress::default(), &report.progress);
+        }
+    }
     let new_units = stored.new.iter().filter(|new| new.report.stage.unit == Unit::Session).chain(&new_users);
     opt_outs::note(db, new_units.copied()).await?;
     totals::add(db, &stored.new, &new_users).await?;

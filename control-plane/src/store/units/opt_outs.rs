@@ -15,7 +15,8 @@ use crate::store::upsert::Upsert;
 /// Past this many users the counts are those of a sample, whose share is as good.
 const MOST_COUNTED: i64 = 1_000_000;
 
-/// Notes that a user was treated, which wipes out an earlier opt-out, or else that they opted out.
+/// An opt-out from before a user was first treated is wiped out. One from afterwards stays, since a window
+/// that was already open can go on reporting as treated.
 static NOTE: LazyLock<Upsert> = LazyLock::new(|| {
     Upsert::new("attempt_users", &["stage_id", "key"])
         .setting("treated", "attempt_users.treated | excluded.treated")

@@ -1,16 +1,16 @@
 //! Reads what the tripwire asks for.
 
+use jiff::Timestamp;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 use transom_events::Arm;
 
 use super::packed::{Fields, TRIES, pack};
 use super::recent::{self, Newest};
-use super::{census, keys};
+use super::{census, hour_of, keys};
 use crate::judge::PerArm;
 use crate::judge::tripwire::{Census, Session, Slice};
-use crate::rollout::{StageId, Watched};
-use crate::store::columns::milliseconds;
+use crate::rollout::StageId;
 use crate::store::engine::in_statements;
 use crate::store::{Store, StoreError};
 
@@ -55,11 +55,11 @@ impl Store {
         Ok(by_arm(&rows)?)
     }
 
-    /// The sessions of [`Slice::Newest`], less any that have not been heard from after `since`.
+    /// The sessions of [`Slice::Newest`], less any that began in the hour of `since` or before.
     pub(crate) async fn newest_sessions(
         &self,
         stage: StageId,
-        since: Option<Watched>,
+        since: Option<Timestamp>,
     ) -> Result<PerArm<Vec<Session>>, StoreError> {
         let mut transaction = self.engine.read().await?;
         let Newest { keys, needless_below } = Newest::find(&mut transaction, stage).await?;
@@ -78,17 +78,16 @@ async fn fetch(
     db: &mut AnyConnection,
     stage: StageId,
     keys: &[i64],
-    since: Option<Watched>,
+    since: Option<Timestamp>,
 ) -> sqlx::Result<Vec<AnyRow>> {
     let (mut rows, columns) = (Vec::new(), session_columns());
     for keys in in_statements(keys) {
         let parameters = Vec::from_iter((0..keys.len()).map(|index| format!("${}", index + 3)));
         let sql = format!(
-            "SELECT {columns} FROM session_counters WHERE stage_id = $1 AND heard_at > $2 AND key IN ({})",
+            "SELECT {columns} FROM session_counters WHERE stage_id = $1 AND COALESCE(hour, 0) > $2 AND key IN ({})",
             parameters.join(", ")
         );
-        let query =
-            sqlx::query(AssertSqlSafe(sql)).bind(stage.0).bind(since.map_or(-1, |at| milliseconds(at.0)));
+        let query = sqlx::query(AssertSqlSafe(sql)).bind(stage.0).bind(since.map_or(-1, hour_of));
         rows.extend(keys.iter().fold(query, |query, &key| query.bind(key)).fetch_all(&mut *db).await?);
     }
     Ok(rows)
