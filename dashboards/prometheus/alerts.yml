@@ -21,7 +21,7 @@ groups:
       - alert: TransomRolloutNeedsAPerson
         expr: |
           max by (job, rollout, reason) (transom_rollout_reason{
-            reason=~"awaiting_(approval|promotion|turns)|cannot_finish|guardrail_no_data|replayed_evidence|sample_ratio_mismatch|too_little_traffic|users_opting_out"
+            reason=~"awaiting_(approval|promotion|turns)|cannot_finish|guardrail_no_data|replayed_evidence|sample_ratio_mismatch|suspect_slice|too_little_traffic|users_opting_out"
           })
         for: 1h
         labels: { severity: warning }

@@ -96,7 +96,7 @@ fn one_small_model_that_fails_rolls_it_back_and_is_named(server: Server) {
     let trial = start(server, SHORT_GATE);
     let traffic = sessions(0..2_000, |session| {
         if session.number % 100 == 1 {
-            session.model = "rare";
+            session.model = "rare".into();
             session.fail_if_treated();
         }
     });

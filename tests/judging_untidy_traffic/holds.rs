@@ -7,6 +7,7 @@ use crate::support::{Server, assert_contains};
 
 super::on_both_databases!(
     users_who_opt_out_hold_the_gate_and_are_counted,
+    a_failing_model_without_control_holds_the_gate_and_is_named_though_fifty_came_before_it,
     a_margin_on_an_amount_that_nobody_reports_has_no_data,
     the_headline_begins_with_harm_that_is_not_yet_proven,
     assignments_of_another_deployment_count_for_nothing,
@@ -27,6 +28,21 @@ fn users_who_opt_out_hold_the_gate_and_are_counted(server: Server) {
     assert_contains(&trial.shown(""), "Of 200 users who were treated, 20 have since opted out");
     assert_eq!(trial.log().last().unwrap()["detail"]["reason"], "users_opting_out");
     assert_contains(&trial.server.admin.fails("rollout promote r"), "--force");
+}
+
+fn a_failing_model_without_control_holds_the_gate_and_is_named_though_fifty_came_before_it(server: Server) {
+    let trial = start(server, SHORT_GATE);
+    let fleet = sessions(0..3_000, |session| session.model = format!("m-{}", session.number % 60));
+    let rare = sessions(3_000..3_006, |session| {
+        if session.is_treated {
+            session.model = "rare".into();
+            session.fail_if_treated();
+        }
+    });
+    send_paused(&trial, &[fleet, rare].concat());
+
+    trial.holds_for("suspect_slice");
+    assert_contains(&trial.shown(""), "Of 6 treated sessions on the model `rare`, 6 are hit");
 }
 
 fn a_margin_on_an_amount_that_nobody_reports_has_no_data(server: Server) {

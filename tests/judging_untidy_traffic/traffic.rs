@@ -33,7 +33,7 @@ pub(super) struct Session {
     pub(super) number: usize,
     pub(super) is_treated: bool,
     pub(super) user: String,
-    pub(super) model: &'static str,
+    pub(super) model: String,
     pub(super) assignment: Value,
     pub(super) events: Vec<Value>,
 }
@@ -57,7 +57,7 @@ pub(super) fn sessions(numbers: Range<usize>, mut edit: impl FnMut(&mut Session)
             number,
             is_treated,
             user: format!("u-{}", random.usize(..USERS)),
-            model: "common",
+            model: "common".into(),
             assignment: json!({ "rollout": "r", "attempt": 1, "stage": 1, "arm": arm }),
             events: (0..3).map(|_| turn(random.u8(..100) == 0)).collect(),
         };

@@ -60,7 +60,7 @@ pub(super) fn scaled_down(status: &RolloutStatus) -> Option<String> {
             (Some(session), _) => format!("the session `{session}`"),
             (None, user) => format!("the user `{}`", user.as_deref().unwrap_or_default()),
         };
-        format!("\n  {who} counts for {}% in {metric}", figure(weight * 100.0))
+        format!("\n  {who} counts for 1/{:.0} of what it reported, in {metric}", weight.recip())
     };
     let lines: String = status.scaled_down.iter().map(line).collect();
     (!lines.is_empty()).then(|| format!("Scaled down, so as not to outweigh the fleet:{lines}"))

@@ -13,7 +13,8 @@ import { badge, flagValue, prose } from "./parts.js";
 /** A rollout that holds for one of these will not move without a person. */
 const NEEDS_A_PERSON = new Set([
   "awaiting_approval", "awaiting_promotion", "cannot_finish", "guardrail_no_data",
-  "killed", "paused", "replayed_evidence", "sample_ratio_mismatch", "too_little_traffic", "users_opting_out",
+  "killed", "paused", "replayed_evidence", "sample_ratio_mismatch", "suspect_slice", "too_little_traffic",
+  "users_opting_out",
 ]);
 
 /** @type {Record<string, string>} */
@@ -24,6 +25,7 @@ const HEADLINES = {
   sample_ratio_mismatch: "The arms are not the sizes they should be",
   guardrail_no_data: "A guardrail has no data",
   cannot_finish: "Unlikely to finish at this traffic",
+  suspect_slice: "One model or version is failing",
   users_opting_out: "Treated users are opting out",
   replayed_evidence: "Its evidence includes replayed sessions",
   awaiting_turns: "Waiting for turns to end",

@@ -21,8 +21,10 @@ pub(crate) struct Look {
     /// For each of [`guarded_metrics`]. Absent means no data.
     pub(crate) sums: BTreeMap<Metric, MetricSums>,
     pub(crate) trip: Option<Trip>,
-    /// See [`Tripwire::unfinished`](super::tripwire::Tripwire::unfinished).
+    /// See [`unfinished`](super::tripwire::unfinished).
     pub(crate) unfinished: Option<Hits>,
+    /// See [`suspect_slice`](super::tripwire::suspect_slice).
+    pub(crate) suspect_slice: Option<Trip>,
     /// Over the whole attempt.
     pub(crate) opt_outs: OptOuts,
     /// The sessions that `replay` reported.

@@ -67,6 +67,7 @@ pub(super) enum Finding<'a> {
     Baking { left: Duration },
     OptingOut(OptOuts),
     Replayed { sessions: u64 },
+    SuspectSlice(&'a Trip),
     AwaitingTurns(Hits),
     TooLittleTraffic { compared: bool },
     RampWaiting { gate: u32, left: Duration },
@@ -122,13 +123,15 @@ fn before_the_bake_ends(stage: &Stage, look: &Look) -> Option<Finding<'static>> 
 }
 
 /// A reason to think that the guardrails do not see the whole truth.
-fn doubt(plan: &Plan, look: &Look) -> Option<Finding<'static>> {
+fn doubt<'a>(plan: &Plan, look: &'a Look) -> Option<Finding<'a>> {
     let is_gate = plan.gate() == Some(look.stage);
     let OptOuts { treated_users, opted_out } = look.opt_outs;
     if is_gate && opted_out >= treated_users.div_ceil(OPT_OUTS_ONE_IN).max(FEWEST_OPT_OUTS) {
         Some(Finding::OptingOut(look.opt_outs))
     } else if is_gate && look.replayed > 0 {
         Some(Finding::Replayed { sessions: look.replayed })
+    } else if is_gate && let Some(suspect) = &look.suspect_slice {
+        Some(Finding::SuspectSlice(suspect))
     } else {
         look.unfinished.map(Finding::AwaitingTurns)
     }
@@ -188,6 +191,7 @@ impl Finding<'_> {
             Self::Baking { .. } => Reason::Baking,
             Self::OptingOut(_) => Reason::UsersOptingOut,
             Self::Replayed { .. } => Reason::ReplayedEvidence,
+            Self::SuspectSlice(_) => Reason::SuspectSlice,
             Self::AwaitingTurns(_) => Reason::AwaitingTurns,
             Self::TooLittleTraffic { .. } => Reason::TooLittleTraffic,
             Self::RampWaiting { .. } => Reason::RampWaiting,
@@ -204,7 +208,7 @@ impl Finding<'_> {
 
     fn metric(self) -> Option<Metric> {
         match self {
-            Self::Tripwire(trip) => Some(trip.metric()),
+            Self::Tripwire(trip) | Self::SuspectSlice(trip) => Some(trip.metric()),
             Self::NoData(metric) => Some(metric),
             Self::Breached(guardrail) => Some(guardrail.metric),
             Self::CannotFinish(bottleneck) | Self::Collecting(bottleneck, _) => {

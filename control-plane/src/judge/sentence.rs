@@ -53,6 +53,11 @@ impl Finding<'_> {
                  attempt on real traffic, or promote by hand.",
                 count(sessions, "session")
             ),
+            Self::SuspectSlice(suspect) => format!(
+                "{} That is too few users or control sessions to show whether the change is the cause. Wait \
+                 for more, or find out and then roll back or promote by hand.",
+                suspect.in_words()
+            ),
             Self::AwaitingTurns(unfinished) => format!(
                 "Of {} treated sessions that compacted, {} have ended no turn since. If they never do, suspect a crash.",
                 unfinished.sessions, unfinished.hit

@@ -63,6 +63,8 @@ pub(crate) enum Reason {
     UsersOptingOut,
     /// The gate counts sessions that `replay` reported.
     ReplayedEvidence,
+    /// At the gate, one model or version is failing, with too little evidence to say why.
+    SuspectSlice,
     /// The tripwire would fire if the sessions that are in the middle of a turn never came back.
     AwaitingTurns,
     TooLittleTraffic,
@@ -99,6 +101,7 @@ impl Reason {
             Self::Baking => "baking",
             Self::UsersOptingOut => "users_opting_out",
             Self::ReplayedEvidence => "replayed_evidence",
+            Self::SuspectSlice => "suspect_slice",
             Self::AwaitingTurns => "awaiting_turns",
             Self::TooLittleTraffic => "too_little_traffic",
             Self::BakedUncompared => "baked_uncompared",

@@ -5,7 +5,7 @@ use transom_flags::Stage;
 
 use super::{LONGEST_READING, Reconciler};
 use crate::change::{self, Author};
-use crate::judge::tripwire::{Census, SILENT_CHECKS, SignCounts, Slice, Sliced, Tripwire};
+use crate::judge::tripwire::{Census, SILENT_CHECKS, SignCounts, Sliced, Tripwire};
 use crate::refusal::Refusal;
 use crate::rollout::{Alarm, OpenedStage, Rollout, Watched};
 use crate::state::State;
@@ -48,12 +48,14 @@ impl Reconciler {
         stage: &OpenedStage,
         wire: Tripwire<'_>,
     ) -> Result<bool, Refusal> {
-        let mut read = self.newest(stage, None).await?;
+        let has_control = wire.census.all().control.sessions() > 0;
+        let newest = promptly(self.store.newest_sessions(stage.id, has_control, None)).await?;
+        let mut read = Sliced::new();
         for (slice, size) in wire.suspects() {
             let sessions = within(LONGEST_READING, self.store.sessions_in(stage.id, &slice, size)).await?;
             read.insert(slice, sessions);
         }
-        let Some(trip) = wire.trip(&read) else { return Ok(false) };
+        let Some(trip) = wire.trip(&newest, &read) else { return Ok(false) };
         let check = promptly(self.store.check(stage.id)).await?;
         if let Some(verdict) = rollout.harm_in(stage.number, check.as_ref(), Some(trip), self.checks.now()) {
             self.carry_out(rollout, &verdict).await?;
@@ -69,18 +71,16 @@ impl Reconciler {
         last_control: Option<SignCounts>,
     ) -> Result<bool, Refusal> {
         // The sessions that raised one alarm stay hit after the trouble is over, and must not raise the next.
-        let read = self.newest(stage, rollout.progress.alarm.as_ref().map(|alarm| alarm.at)).await?;
+        let since = rollout.progress.alarm.as_ref().map(|alarm| alarm.at);
+        let newest = promptly(self.store.newest_sessions(stage.id, false, since)).await?;
         let now = self.checks.now();
-        let trip = wire.alarm(&read, last_control.as_ref()).filter(|_| rollout.sounding_alarm(now).is_none());
+        let trip =
+            wire.alarm(&newest, last_control.as_ref()).filter(|_| rollout.sounding_alarm(now).is_none());
         let Some(trip) = trip else { return Ok(false) };
         let alarm = Alarm::new(&trip, Timestamp::now(), now);
         let sound = |state: &mut _, _| change::sound_alarm(state, rollout, &trip, alarm.clone());
         self.current.change(Author::judge(&alarm.why), sound).await?;
         Ok(true)
-    }
-
-    async fn newest(&self, stage: &OpenedStage, since: Option<Timestamp>) -> Result<Sliced, Refusal> {
-        Ok([(Slice::Newest, promptly(self.store.newest_sessions(stage.id, since)).await?)].into())
     }
 }
 

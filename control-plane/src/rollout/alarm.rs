@@ -22,7 +22,11 @@ pub(crate) struct Alarm {
 
 impl Alarm {
     pub(crate) fn new(trip: &Trip, at: Timestamp, watched: Watched) -> Self {
-        let why = format!("{} This may be harm or an outage, so nothing was rolled back.", trip.in_words());
+        let why = format!(
+            "Alarm: {} This may be harm or an outage, so nothing was rolled back. If the provider is well, roll \
+             it back by hand.",
+            trip.in_words()
+        );
         Self { at, watched, why }
     }
 }

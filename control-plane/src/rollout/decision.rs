@@ -31,8 +31,10 @@ impl Rollout<'_> {
             | Reason::UsersOptingOut => true,
             // While agents take up a new stage, the split can be off and then right itself.
             Reason::SampleRatioMismatch => self.progress.clock.age(now) >= self.stage().map(Stage::bake)?,
-            // Turns that are merely long will have ended by then.
-            Reason::AwaitingTurns => self.progress.clock.age(now) >= self.stage()?.bake().saturating_mul(2),
+            // By then, long turns will have ended and a run of bad luck will have passed.
+            Reason::AwaitingTurns | Reason::SuspectSlice => {
+                self.progress.clock.age(now) >= self.stage()?.bake().saturating_mul(2)
+            }
             _ => false,
         };
         let mut progress = self.progress.clone();

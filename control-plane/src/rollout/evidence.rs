@@ -64,6 +64,7 @@ pub(crate) struct Evidence {
     pub(crate) replayed: u64,
     pub(crate) opt_outs: OptOuts,
     pub(crate) unfinished: Option<Hits>,
+    pub(crate) suspect_slice: Option<Trip>,
     /// How many units the metrics come from, if that is not all.
     pub(crate) sampled: Option<u64>,
 }
@@ -169,6 +170,7 @@ impl Evidence {
             units: PerArm { treatment: self.arms.treatment.units, control: self.arms.control.units },
             sums: self.metrics.iter().map(|(&metric, seen)| (metric, sums(seen))).collect(),
             unfinished: self.unfinished,
+            suspect_slice: self.suspect_slice.clone(),
             opt_outs: self.opt_outs,
             replayed: self.replayed,
             ..Look::default()

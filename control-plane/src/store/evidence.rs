@@ -7,7 +7,7 @@ use transom_events::Metric;
 
 use super::units::{self, Read, Totals};
 use super::{Store, StoreError, splits};
-use crate::judge::tripwire::Tripwire;
+use crate::judge::tripwire;
 use crate::judge::{Measured, PerArm};
 use crate::otel::Work;
 use crate::rollout::{ArmTotals, Evidence, MetricEvidence, OpenedStage, Outlier, SplitTotals, StageId};
@@ -55,6 +55,7 @@ async fn read(
 ) -> sqlx::Result<(Evidence, Read)> {
     let totals = Totals::load(db, stage).await?;
     let splits = splits::load(db, stage.id).await?;
+    let census = units::census(db, stage.id).await?;
     let read = units::read(db, stage, totals.units, metrics).await?;
     let evidence = Evidence {
         arms: arm_totals(totals.units, &splits),
@@ -68,7 +69,8 @@ async fn read(
         excluded: totals.excluded,
         replayed: totals.replayed,
         opt_outs: units::opt_outs(db, stage.first_of_attempt).await?,
-        unfinished: Tripwire::unfinished(&units::census(db, stage.id).await?),
+        unfinished: tripwire::unfinished(&census),
+        suspect_slice: tripwire::suspect_slice(&census),
         sampled: Some(read.len()).filter(|&read| read < totals.units.total()),
     };
     Ok((evidence, read))

@@ -13,6 +13,8 @@ use crate::rollout::{SplitTotals, StageId};
 use crate::wire::SplitBy;
 
 pub(super) const MAX_VALUES: usize = 50;
+/// Further values get rows once something goes wrong on them, so that the tripwire can see and name them.
+const MAX_TROUBLED_VALUES: usize = 250;
 pub(super) const OTHER: &str = "other";
 
 static ADD: LazyLock<Upsert> =
@@ -23,17 +25,18 @@ static ADD: LazyLock<Upsert> =
 pub(super) struct KnownValues(HashMap<(StageId, SplitBy), HashSet<Arc<str>>>);
 
 impl KnownValues {
-    /// Relabels as `other` each model and version that is not among the first 50 of its stage.
+    /// Relabels as `other` each model and version for which its stage has no room.
     pub(super) async fn admit(&mut self, db: &mut AnyConnection, reports: &mut [Report]) -> sqlx::Result<()> {
         for Report { stage, progress, .. } in reports {
+            let room = if progress.tries.has_gone_wrong() { MAX_TROUBLED_VALUES } else { MAX_VALUES };
             let Some(Labels { model, version }) = &mut progress.labels else { continue };
             for (label, value) in [(SplitBy::Model, model), (SplitBy::Version, version)] {
                 let known = self.0.entry((stage.id, label)).or_default();
-                if !known.contains(value) && known.len() < MAX_VALUES {
+                if !known.contains(value) && known.len() < room {
                     // Another replica may have used up the room.
                     known.extend(stored_values(db, stage.id, label).await?.into_iter().map(Arc::from));
                 }
-                if known.len() < MAX_VALUES {
+                if known.len() < room {
                     known.insert(value.clone());
                 } else if !known.contains(value) {
                     *value = OTHER.into();

@@ -8,8 +8,8 @@ use transom_flags::{Plan, Unit};
 
 use super::session::{MODEL_SHARES, VERSIONS};
 use crate::judge::tripwire::{
-    ALARMING_SHARE, Census, Hits, NEWEST_SESSIONS, SILENT_CHECKS, Session, Sign, Slice, Sliced, Tries, Trip,
-    Tripwire,
+    ALARMING_SHARE, Census, Hits, NEWEST_SESSIONS, Newest, SILENT_CHECKS, Session, Sign, Slice, Sliced,
+    Tries, Trip, Tripwire, suspect_slice, unfinished,
 };
 use crate::judge::{Look, PerArm, Units, guarded_metrics};
 
@@ -156,7 +156,7 @@ impl Tally {
             return None;
         }
         let wire = Tripwire { unit: plan.unit(), stage: plan.stage(self.number)?, census: &self.census };
-        let mut read = Sliced::from_iter(self.newest().map(|newest| (Slice::Newest, newest)));
+        let (newest, mut read) = (self.newest(), Sliced::new());
         for (slice, size) in wire.suspects() {
             // By user, a slice can stay suspect for weeks and never trip.
             let read_at = self.read_at.entry(slice.clone()).or_default();
@@ -167,11 +167,14 @@ impl Tally {
             let rows = self.sessions.iter().filter(|row| self.is_in(row, &slice));
             read.insert(slice.clone(), by_arm(rows));
         }
-        if read.is_empty() { None } else { wire.trip(&read) }
+        if newest.is_none() && read.is_empty() {
+            return None;
+        }
+        wire.trip(&newest.unwrap_or_default(), &read)
     }
 
     /// `None`, to save time, where too few are hit to trip the wire whatever control shows.
-    fn newest(&self) -> Option<PerArm<Vec<Session>>> {
+    fn newest(&self) -> Option<Newest> {
         let could_trip = |&sign: &Sign| {
             let mut hits = Hits::default();
             self.newest.iter().for_each(|&(row, _)| hits += Hits::of(&self.sessions[row].tries, sign));
@@ -180,7 +183,12 @@ impl Tally {
         Slice::Newest.signs().iter().any(could_trip).then(|| {
             let start = if self.newest.len() == NEWEST_SESSIONS { self.newest[0].1 } else { 0 };
             let rows = HashSet::from_iter(&self.reports[start..]);
-            by_arm(rows.into_iter().map(|&row| &self.sessions[row]))
+            let mut seen = HashSet::default();
+            let control = self.reports.iter().rev().filter(|&&row| !self.is_treated(row) && seen.insert(row));
+            Newest {
+                sessions: by_arm(rows.into_iter().map(|&row| &self.sessions[row])),
+                last_control: by_arm(control.take(NEWEST_SESSIONS).map(|&row| &self.sessions[row])).control,
+            }
         })
     }
 
@@ -205,7 +213,8 @@ impl Tally {
             stage: self.number,
             units: arms,
             sums: metrics.iter().map(|&metric| (metric, units.measure(metric).sums)).collect(),
-            unfinished: Tripwire::unfinished(&self.census),
+            unfinished: unfinished(&self.census),
+            suspect_slice: suspect_slice(&self.census),
             ..Look::default()
         }
     }

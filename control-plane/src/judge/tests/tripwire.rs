@@ -5,7 +5,9 @@ use transom_flags::{Stage, Unit};
 
 use super::super::PerArm;
 use super::super::statistics::ln_fisher;
-use super::super::tripwire::{Census, Hits, Session, Sign, Slice, Sliced, Tries, Trip, Tripwire};
+use super::super::tripwire::{
+    Census, Hits, Newest, Session, Sign, Slice, Sliced, Tries, Trip, Tripwire, suspect_slice,
+};
 
 /// A stage's sessions, of four turns each, oldest first.
 #[derive(Default)]
@@ -61,8 +63,10 @@ impl Traffic {
     fn trip(&self, unit: Unit, stage: Value) -> Option<String> {
         let (stage, census): (Stage, _) = (serde_json::from_value(stage).unwrap(), self.census());
         let wire = Tripwire { unit, stage: &stage, census: &census };
-        let slices = wire.suspects().into_keys().chain([Slice::Newest]);
-        let trip = wire.trip(&Sliced::from_iter(slices.map(|slice| (slice.clone(), self.read(&slice)))))?;
+        let read =
+            Sliced::from_iter(wire.suspects().into_keys().map(|slice| (slice.clone(), self.read(&slice))));
+        let last_control = self.read(&Slice::All).control.into_iter().take(100).collect();
+        let trip = wire.trip(&Newest { sessions: self.read(&Slice::Newest), last_control }, &read)?;
         assert_eq!(serde_json::from_value::<Trip>(json!(trip)).unwrap(), trip);
         Some(trip.in_words())
     }
@@ -130,19 +134,48 @@ fn where_arms_follow_the_user_it_must_trip_without_the_worst_one() {
 }
 
 #[test]
-fn by_user_a_busy_sound_user_in_control_does_not_turn_an_outage_into_harm() {
+fn by_user_busy_sound_users_in_control_do_not_turn_an_outage_into_harm() {
     let outage = Traffic::default().and(true, "m", 0..40, 4).and(false, "m", 40..80, 4);
-    assert_eq!(outage.and(false, "m", [99].repeat(300), 0).trip_at_half(Unit::User), None);
+    assert_eq!(outage.and(false, "m", [97, 98, 99].repeat(300), 0).trip_at_half(Unit::User), None);
 }
 
 #[test]
-fn the_newest_sessions_are_held_against_the_stages_control_only_if_theirs_is_plainly_missing() {
+fn the_newest_sessions_are_held_against_older_control_only_if_theirs_is_plainly_missing() {
     let traffic = Traffic::sound(2_000).and(true, "big", 0..100, 4);
     assert_eq!(
         traffic.trip_at_half(Unit::Session).unwrap(),
-        "Of 100 treated sessions that reported last, 100 are hit by `failed_turns`, against 0 of 2000 in control."
+        "Of 100 treated sessions that reported last, 100 are hit by `failed_turns`, against 0 of 100 in control."
     );
     assert_eq!(traffic.trip(Unit::Session, json!({ "percent": 99 })), None);
+}
+
+#[test]
+fn an_outage_is_spared_though_its_reports_come_one_arm_at_a_time() {
+    for failing in [60, 100, 300] {
+        let sound = Traffic::default().and(true, "m", 0..4_000, 0).and(false, "m", 4_000..8_000, 0);
+        let outage = sound.and(false, "m", 0..failing, 4).and(true, "m", 0..failing, 4);
+        assert_eq!(outage.trip_at_half(Unit::Session), None, "{failing}");
+    }
+}
+
+#[test]
+fn one_users_burst_does_not_trip_the_newest_sessions_with_help_from_stray_failures() {
+    let traffic = Traffic::sound(2_000).and(true, "big", [2, 3], 1).and(true, "big", [1].repeat(40), 4);
+    assert_eq!(traffic.trip_at_half(Unit::Session), None);
+}
+
+#[test]
+fn a_failing_model_with_too_little_control_is_a_suspect_unless_its_control_fails_too() {
+    let with = |treated, control, control_failures| {
+        let traffic = Traffic::sound(1_000).and(true, "small", 0..treated, 4);
+        suspect_slice(&traffic.and(false, "small", 0..control, control_failures).census())
+    };
+    assert_eq!(
+        with(25, 0, 0).unwrap().in_words(),
+        "Of 25 treated sessions on the model `small`, 25 are hit by `failed_turns`, against 0 of 0 in control."
+    );
+    assert!(with(6, 6, 0).is_some());
+    assert_eq!([with(1, 0, 0), with(25, 2, 4)], [None, None]);
 }
 
 #[test]

@@ -22,15 +22,19 @@ pub(super) struct Threshold {
 
 impl Threshold {
     /// The logarithm of the chance of so lopsided a split, if treatment is both steeply and surely worse.
-    pub(super) fn passed_by(self, PerArm { treatment, control }: PerArm<Hits>) -> Option<f64> {
-        // Where control is badly hit too, losing half of its sound sessions is steep enough.
-        let steep = (ALARMING_SHARE + CONTROL_MULTIPLE * control.share()).min(0.5 + 0.5 * control.share());
-        if treatment.share() < steep {
+    pub(super) fn passed_by(self, hits: PerArm<Hits>) -> Option<f64> {
+        if !is_steep(hits) {
             return None;
         }
-        let ln_chance = ln_fisher([treatment, control].map(|arm| (arm.hit, arm.sessions)));
+        let ln_chance = ln_fisher([hits.treatment, hits.control].map(|arm| (arm.hit, arm.sessions)));
         (ln_chance < (ERROR_RATE / self.tests as f64).ln()).then_some(ln_chance)
     }
+}
+
+/// Where control is badly hit too, losing half of its sound sessions is steep enough.
+pub(super) fn is_steep(PerArm { treatment, control }: PerArm<Hits>) -> bool {
+    treatment.share()
+        >= (ALARMING_SHARE + CONTROL_MULTIPLE * control.share()).min(0.5 + 0.5 * control.share())
 }
 
 /// One arm of a slice, user by user.
@@ -52,21 +56,27 @@ impl Users {
         self.0.values().filter(|own| own.hit > 0).count() >= everyone.min(FEWEST_USERS)
     }
 
+    pub(super) fn are_several(&self) -> bool {
+        self.0.len() >= FEWEST_USERS
+    }
+
     pub(super) fn without_the_worst(&self) -> Hits {
-        self.without(|own| own.hit)
+        let worst = self.0.values().max_by_key(|own| (own.hit, own.sessions));
+        self.total().less(worst.copied().unwrap_or_default())
     }
 
-    /// One user with a great many sound sessions can make control look better than the fleet is.
-    /// `None` if there is nobody else.
-    pub(super) fn without_the_soundest(&self) -> Option<Hits> {
-        (self.0.len() > 1).then(|| self.without(|own| own.sessions - own.hit))
+    /// The hits as they would be if every user had as many sessions, where that is more. A few users with a
+    /// great many sound sessions can make control look better than the fleet is. `None` if there is nobody.
+    pub(super) fn evened_out(&self) -> Option<Hits> {
+        let Hits { sessions, hit } = self.total();
+        let mean_share = self.0.values().map(|own| own.share()).sum::<f64>() / self.0.len() as f64;
+        (sessions > 0).then(|| Hits { sessions, hit: hit.max((mean_share * sessions as f64).round() as u64) })
     }
 
-    fn without(&self, most: fn(&Hits) -> u64) -> Hits {
+    fn total(&self) -> Hits {
         let mut total = Hits::default();
         self.0.values().for_each(|&own| total += own);
-        let left_out = self.0.values().max_by_key(|own| (most(own), own.sessions));
-        total.less(left_out.copied().unwrap_or_default())
+        total
     }
 }
 

@@ -6,6 +6,8 @@
 
 mod census;
 mod comparison;
+mod holds;
+mod newest;
 mod session;
 mod without_control;
 
@@ -19,12 +21,12 @@ pub(crate) use self::census::{Census, Hits, SignCounts, Slice};
 #[cfg(test)]
 pub(crate) use self::comparison::ALARMING_SHARE;
 use self::comparison::{Threshold, Users, count};
+pub(crate) use self::holds::{suspect_slice, unfinished};
+pub(crate) use self::newest::{NEWEST_SESSIONS, Newest};
 pub(crate) use self::session::{Compacted, Session, Sign, Since, Tries};
 use super::PerArm;
 use super::statistics::{ENOUGH_UNITS, is_absence_telling, split_is_off};
 
-/// How many treated sessions are in [`Slice::Newest`].
-pub(crate) const NEWEST_SESSIONS: usize = 100;
 /// A session that has compacted, and ended no turn since, counts as lost after this many checks of silence.
 pub(crate) const SILENT_CHECKS: u32 = 30;
 
@@ -91,41 +93,26 @@ impl Tripwire<'_> {
     }
 
     /// Of several slices that trip, the one whose evidence is strongest.
-    pub(crate) fn trip(&self, read: &Sliced) -> Option<Trip> {
+    pub(crate) fn trip(&self, newest: &Newest, read: &Sliced) -> Option<Trip> {
         let mut leads = self.leads();
-        if let Some(newest) = read.get(&Slice::Newest) {
-            // Where no control session can have been missed by chance, the whole stage's stand in.
-            let stand_in =
-                self.is_control_missed(newest.treatment.len() as u64).then(|| self.census.all().control);
-            leads.extend(self.newest_leads(newest, stand_in.as_ref()));
-        }
+        let is_control_missed = self.is_control_missed(newest.sessions.treatment.len() as u64);
+        let stand_in = |sign| is_control_missed.then(|| count(&newest.last_control, sign));
+        leads.extend(self.newest_leads(newest, stand_in));
         let without_control =
             || without_control::trip(read.get(&Slice::All).filter(|_| self.lacks_control())?);
-        self.confirm(leads, read).or_else(without_control)
+        self.confirm(leads, newest, read).or_else(without_control)
     }
 
     /// For a stage that serves everyone or has completed: the newest sessions, against the control sessions
     /// of their period, or else against the last control that there was.
-    pub(crate) fn alarm(&self, read: &Sliced, last_control: Option<&SignCounts>) -> Option<Trip> {
-        let newest = read.get(&Slice::Newest)?;
-        match last_control {
-            Some(_) => self.confirm(self.newest_leads(newest, last_control), read),
-            None => without_control::trip(newest),
-        }
+    pub(crate) fn alarm(&self, newest: &Newest, last_control: Option<&SignCounts>) -> Option<Trip> {
+        let Some(last_control) = last_control else { return without_control::trip(&newest.sessions) };
+        self.confirm(self.newest_leads(newest, |sign| Some(last_control[sign])), newest, &Sliced::new())
     }
 
     /// The stage's control, if that is enough to compare with.
     pub(crate) fn control(census: &Census) -> Option<SignCounts> {
         Some(census.all().control).filter(|control| control.sessions() >= ENOUGH_UNITS)
-    }
-
-    /// The treated sessions that have ended no turn since a compaction, if their staying silent would trip it.
-    /// Where control never compacts, silence may only mean long turns, so it goes on holding and never trips.
-    pub(crate) fn unfinished(census: &Census) -> Option<Hits> {
-        let all = census.all();
-        let passes =
-            |sign| Threshold { tests: census.slice_count() }.passed_by(compared(&all, sign)).is_some();
-        (passes(Sign::Unfinished) && !passes(Sign::Silent)).then_some(all.treatment[Sign::Unfinished])
     }
 
     /// A holdback's control is slow to fill, and until it has an outage would look like harm.
@@ -153,18 +140,8 @@ impl Tripwire<'_> {
         leads
     }
 
-    fn newest_leads(
-        &self,
-        newest: &PerArm<Vec<Session>>,
-        stand_in: Option<&SignCounts>,
-    ) -> Vec<Lead<'static>> {
-        let lead = |&sign: &Sign| {
-            let control = match stand_in {
-                Some(stand_in) if newest.control.is_empty() => stand_in[sign],
-                _ => count(&newest.control, sign),
-            };
-            self.lead(&Slice::Newest, sign, PerArm { treatment: count(&newest.treatment, sign), control })
-        };
+    fn newest_leads(&self, newest: &Newest, stand_in: impl Fn(Sign) -> Option<Hits>) -> Vec<Lead<'static>> {
+        let lead = |&sign: &Sign| self.lead(&Slice::Newest, sign, newest.compared(sign, stand_in(sign))?);
         Slice::Newest.signs().iter().filter_map(lead).collect()
     }
 
@@ -182,10 +159,12 @@ impl Tripwire<'_> {
         Threshold { tests: self.census.slice_count() * draws }
     }
 
-    fn confirm(&self, mut leads: Vec<Lead<'_>>, read: &Sliced) -> Option<Trip> {
+    fn confirm(&self, mut leads: Vec<Lead<'_>>, newest: &Newest, read: &Sliced) -> Option<Trip> {
         leads.sort_by(|one, other| one.ln_chance.total_cmp(&other.ln_chance));
-        let is_confirmed =
-            |lead: &Lead<'_>| read.get(lead.slice).is_some_and(|read| self.is_widespread(lead, read));
+        let is_confirmed = |lead: &Lead<'_>| match lead.slice {
+            Slice::Newest => self.is_widespread(lead, &newest.sessions),
+            slice => read.get(slice).is_some_and(|sessions| self.is_widespread(lead, sessions)),
+        };
         let Lead { slice, sign, hits, .. } = leads.into_iter().find(is_confirmed)?;
         let is_broad = !matches!(slice, Slice::Model(_) | Slice::Version(_));
         let culprit = self.census.culprit(sign).filter(|_| is_broad).cloned();
@@ -195,16 +174,17 @@ impl Tripwire<'_> {
     fn is_widespread(&self, lead: &Lead<'_>, sessions: &PerArm<Vec<Session>>) -> bool {
         let treated = Users::of(&sessions.treatment, lead.sign);
         let control = Users::of(&sessions.control, lead.sign);
-        // Where an arm follows the user, one user's sessions are not independent.
         let holds_without_one = || {
             let hits = PerArm {
                 treatment: treated.without_the_worst(),
-                control: control.without_the_soundest().unwrap_or(lead.hits.control),
+                control: control.evened_out().unwrap_or(lead.hits.control),
             };
             self.threshold(lead.slice).passed_by(hits).is_some()
         };
+        // One user's sessions are not independent where an arm follows the user, or when they come in a burst.
         let follows_the_user = self.unit == Unit::User || self.stage.cohort().is_some();
-        treated.are_widely_hit(&control) && (!follows_the_user || holds_without_one())
+        let may_be_one_user = follows_the_user || (*lead.slice == Slice::Newest && treated.are_several());
+        treated.are_widely_hit(&control) && (!may_be_one_user || holds_without_one())
     }
 }
 

@@ -6,7 +6,7 @@ use transom_events::{Arm, Compaction, CompactionOutcome, Counter, EventKind, Tri
 
 use super::{NOW, STAGE, batch, ingest, on_both_engines, report};
 use crate::judge::PerArm;
-use crate::judge::tripwire::{Census, Hits, Sign, Slice, Tries};
+use crate::judge::tripwire::{Census, Hits, Session, Sign, Slice, Tries};
 use crate::rollout::Watched;
 use crate::store::{IngestMemory, Labels, Report, SessionProgress, Store};
 
@@ -108,17 +108,18 @@ async fn the_newest_sessions_come_with_the_control_sessions_of_their_period(stor
         let arm = if place.is_multiple_of(3) { Arm::Control } else { Arm::Treatment };
         report(arm, &place.to_string(), &[(Counter::Turns, place)])
     };
-    for first in (1..=300).step_by(20) {
+    for first in (1..=400).step_by(20) {
         ingest(&store, &[batch(&first.to_string(), (first..first + 20).map(session))], NOW).await;
     }
     // The first search trims the log, which must leave the second the same.
     for _ in 0..2 {
-        let newest = store.newest_sessions(STAGE, None).await.unwrap();
+        let newest = store.newest_sessions(STAGE, true, None).await.unwrap();
         let span =
-            newest.map(|arm| (arm.len(), arm.iter().map(|session| session.tries.turns).min().unwrap()));
-        assert_eq!(span, PerArm { treatment: (100, 151), control: (50, 153) });
+            |arm: Vec<Session>| (arm.len(), arm.iter().map(|session| session.tries.turns).min().unwrap());
+        assert_eq!(newest.sessions.map(span), PerArm { treatment: (100, 251), control: (50, 252) });
+        assert_eq!(span(newest.last_control), (100, 102));
     }
-    assert!(store.newest_sessions(STAGE, Some(NOW)).await.unwrap().treatment.is_empty());
+    assert!(store.newest_sessions(STAGE, true, Some(NOW)).await.unwrap().sessions.treatment.is_empty());
     let logged = sqlx::query_scalar::<_, i64>("SELECT COUNT(*) FROM recent_sessions");
-    assert_eq!(logged.fetch_one(&mut *store.engine.read().await.unwrap()).await.unwrap(), 8);
+    assert_eq!(logged.fetch_one(&mut *store.engine.read().await.unwrap()).await.unwrap(), 15);
 }

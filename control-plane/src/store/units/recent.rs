@@ -31,17 +31,22 @@ pub(super) async fn note(db: &mut AnyConnection, sessions: &BTreeMap<RowId, Addi
     Ok(())
 }
 
-/// The keys of the treated sessions that reported last, and of the control sessions that reported meanwhile.
-#[derive(Default)]
-pub(super) struct Newest {
+/// The keys of the sessions in a [`Newest`](crate::judge::tripwire::Newest).
+pub(super) struct NewestKeys {
     pub(super) keys: PerArm<Vec<i64>>,
+    pub(super) last_control: Vec<i64>,
     /// Present if the log has rows below this one, which no later search will need.
     pub(super) needless_below: Option<i64>,
 }
 
-impl Newest {
-    pub(super) async fn find(db: &mut AnyConnection, stage: StageId) -> sqlx::Result<Self> {
-        let mut search = Search::default();
+impl NewestKeys {
+    pub(super) async fn find(
+        db: &mut AnyConnection,
+        stage: StageId,
+        with_last_control: bool,
+    ) -> sqlx::Result<Self> {
+        let control_wanted = if with_last_control { NEWEST_SESSIONS } else { 0 };
+        let mut search = Search { control_wanted, ..Search::default() };
         let (mut oldest_read, mut needless_below) = (i64::MAX, None);
         while needless_below.is_none() {
             let query = sqlx::query(
@@ -63,19 +68,29 @@ impl Newest {
         let mut keys = search.found.map(Vec::from_iter);
         keys.control.sort_unstable();
         keys.control.truncate(MOST_IN_CONTROL);
-        Ok(Self { keys, needless_below })
+        Ok(Self { keys, last_control: Vec::from_iter(search.last_control), needless_below })
     }
 }
 
 #[derive(Default)]
 struct Search {
     found: PerArm<HashSet<i64>>,
+    last_control: HashSet<i64>,
+    control_wanted: usize,
     keys_read: usize,
 }
 
 impl Search {
     fn is_over(&self) -> bool {
-        self.found.treatment.len() >= NEWEST_SESSIONS || self.keys_read >= MOST_KEYS_READ
+        (self.has_treated() && self.has_control()) || self.keys_read >= MOST_KEYS_READ
+    }
+
+    fn has_treated(&self) -> bool {
+        self.found.treatment.len() >= NEWEST_SESSIONS
+    }
+
+    fn has_control(&self) -> bool {
+        self.last_control.len() >= self.control_wanted
     }
 
     fn read(&mut self, row: &str) {
@@ -83,7 +98,13 @@ impl Search {
             if self.is_over() {
                 return;
             }
-            self.found.arm_mut(keys::is_treated(key)).insert(key);
+            let is_treated = keys::is_treated(key);
+            if !self.has_treated() {
+                self.found.arm_mut(is_treated).insert(key);
+            }
+            if !is_treated && !self.has_control() {
+                self.last_control.insert(key);
+            }
             self.keys_read += 1;
         }
     }

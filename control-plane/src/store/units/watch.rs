@@ -6,10 +6,10 @@ use sqlx::{AnyConnection, AssertSqlSafe, Row};
 use transom_events::Arm;
 
 use super::packed::{Fields, TRIES, pack};
-use super::recent::{self, Newest};
+use super::recent::{self, NewestKeys};
 use super::{census, hour_of, keys};
 use crate::judge::PerArm;
-use crate::judge::tripwire::{Census, Session, Slice};
+use crate::judge::tripwire::{Census, Newest, Session, Slice};
 use crate::rollout::StageId;
 use crate::store::engine::in_statements;
 use crate::store::{Store, StoreError};
@@ -55,22 +55,26 @@ impl Store {
         Ok(by_arm(&rows)?)
     }
 
-    /// The sessions of [`Slice::Newest`], less any that began in the hour of `since` or before.
+    /// Leaves out any that began in the hour of `since` or before. The search for control's last sessions can
+    /// be long, so it is made only `with_last_control`.
     pub(crate) async fn newest_sessions(
         &self,
         stage: StageId,
+        with_last_control: bool,
         since: Option<Timestamp>,
-    ) -> Result<PerArm<Vec<Session>>, StoreError> {
+    ) -> Result<Newest, StoreError> {
         let mut transaction = self.engine.read().await?;
-        let Newest { keys, needless_below } = Newest::find(&mut transaction, stage).await?;
+        let NewestKeys { keys, last_control, needless_below } =
+            NewestKeys::find(&mut transaction, stage, with_last_control).await?;
         let rows = fetch(&mut transaction, stage, &[keys.treatment, keys.control].concat(), since).await?;
+        let last_control = fetch(&mut transaction, stage, &last_control, since).await?;
         drop(transaction);
         if let Some(id) = needless_below {
             let mut transaction = self.engine.write().await?;
             recent::trim(&mut transaction, stage, id).await?;
             transaction.commit().await?;
         }
-        Ok(by_arm(&rows)?)
+        Ok(Newest { sessions: by_arm(&rows)?, last_control: by_arm(&last_control)?.control })
     }
 }
 
