@@ -24,9 +24,10 @@ function batch(n) {
   const common = { at: "2026-01-01T00:00:00Z", user: "u", session: `s-${n}`, window: 2, assignments };
   const tokens = { input_tokens: 900 * n, cached_tokens: 500 * n, cache_write_tokens: 30, output_tokens: n * n };
   const calls = { tool_calls: 2 * n, repeated_calls: n % 3, overflows: n % 2 };
+  const outcome = ["ok", "failed", "vetoed", "fallback"][n % 4];
   const events = [
     { type: "turn", failed: n % 4 === 0, cancelled: n % 5 === 0, duration_ms: 70 * n, ...tokens, ...calls },
-    { type: "compaction", trigger: "auto", outcome: ["ok", "failed", "vetoed", "fallback"][n % 4], identifiers_lost: n },
+    { type: "compaction", trigger: "auto", outcome, identifiers_lost: n },
     { type: "window_switch", trigger: "auto" },
     { type: "retrieval", tool: "notes_read_file", miss: n % 5 === 0, first_in_window: n % 2 === 0 },
     { type: "outcome", success: n > 2 },

@@ -13,7 +13,8 @@ export function leftOut({ unit, excluded, opt_outs, scaled_down, sampled_units }
   const rows = Object.entries(excluded).map(([reason, units]) =>
     [`Excluded: ${words(reason).toLowerCase()}`, counted(units, unit)]);
   if (opt_outs.opted_out > 0) {
-    rows.push(["Treated, then opted out", `${count(opt_outs.opted_out)} of ${counted(opt_outs.treated_users, "user")}`]);
+    const share = `${count(opt_outs.opted_out)} of ${counted(opt_outs.treated_users, "user")}`;
+    rows.push(["Treated, then opted out", share]);
   }
   for (const { user, session, metric: key, weight } of scaled_down) {
     const share = `counts for ${percent(weight)} in ${metric(key).name.toLowerCase()}`;
