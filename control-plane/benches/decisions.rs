@@ -23,6 +23,8 @@ use crate::judge::simulation::{Change, Checks, Ending, Scenario};
 const MARGIN: f64 = 0.01;
 /// Users, and the runs of a harmless change and of each other one.
 const FLEETS: [(u64, u64, u64); 3] = [(50, 400, 100), (200, 200, 100), (2_000, 200, 20)];
+/// The rules were tuned on runs below this, so the table is measured on others.
+const FIRST_RUN: u64 = 1_000;
 const TIDY: bool = false;
 const UNTIDY: bool = true;
 const CHANGES: [(&str, Change, bool); 14] = [
@@ -79,7 +81,8 @@ fn rows() -> impl Iterator<Item = (String, Scenario)> {
 
 fn cells(scenario: Scenario, runs: u64) -> String {
     let threads = thread::available_parallelism().map_or(1, usize::from);
-    let share_of = |first: usize| (first as u64..runs).step_by(threads).map(|run| scenario.run(run));
+    let share_of =
+        |first: usize| (first as u64..runs).step_by(threads).map(|run| scenario.run(FIRST_RUN + run));
     let endings: Vec<Ending> = thread::scope(|scope| {
         let workers =
             Vec::from_iter((0..threads).map(|first| scope.spawn(move || Vec::from_iter(share_of(first)))));

@@ -103,6 +103,16 @@ fn one_broken_model_is_named_once_chance_cannot_explain_it() {
 }
 
 #[test]
+fn a_share_that_chance_could_reach_in_a_month_of_checks_does_not_trip_it() {
+    let with = |hit, sound| {
+        let traffic = Traffic::default().and(false, "m", 100..166, 0).and(true, "m", 0..hit, 1);
+        traffic.and(true, "m", 50..50 + sound, 0).trip_at_half(Unit::Session)
+    };
+    assert_eq!([with(4, 2), with(3, 0)], [None, None]);
+    assert!(with(5, 0).is_some() && with(7, 4).is_some());
+}
+
+#[test]
 fn an_outage_in_both_arms_spares_it_and_total_failure_beside_a_poor_control_does_not() {
     let with = |treated_hit, control_hit| {
         let traffic =
@@ -181,8 +191,8 @@ fn a_failing_model_with_too_little_control_is_a_suspect_unless_its_control_fails
 #[test]
 fn a_busy_stage_needs_a_stranger_run_of_luck_among_its_newest_sessions() {
     let after = |sound| {
-        let traffic = Traffic::sound(sound).and(true, "big", 0..80, 0).and(false, "big", 100..200, 0);
-        traffic.and(true, "big", 80..100, 4).trip_at_half(Unit::Session)
+        let traffic = Traffic::sound(sound).and(true, "big", 0..77, 0).and(false, "big", 100..200, 0);
+        traffic.and(true, "big", 77..100, 4).trip_at_half(Unit::Session)
     };
     assert!(after(1_000).is_some());
     assert_eq!(after(50_000), None);

@@ -13,6 +13,10 @@ pub(super) const CONTROL_MULTIPLE: f64 = 2.0;
 pub(super) const FEWEST_USERS: usize = 3;
 /// Strict, because the wire is tried at every check. All tests share it.
 const ERROR_RATE: f64 = 0.0005;
+/// A session that is under way goes in and out of being hit, so a check every minute gives chance many tries
+/// at a lopsided share. Chance hardly ever hits every one of several sessions.
+const PARTIAL_ERROR_RATE: f64 = ERROR_RATE / 10.0;
+const FEWEST_FOR_TOTAL_FAILURE: u64 = 5;
 
 /// What each of so many tests must pass.
 #[derive(Clone, Copy)]
@@ -27,7 +31,9 @@ impl Threshold {
             return None;
         }
         let ln_chance = ln_fisher([hits.treatment, hits.control].map(|arm| (arm.hit, arm.sessions)));
-        (ln_chance < (ERROR_RATE / self.tests as f64).ln()).then_some(ln_chance)
+        let is_total = hits.treatment.hit >= hits.treatment.sessions.max(FEWEST_FOR_TOTAL_FAILURE);
+        let error_rate = if is_total { ERROR_RATE } else { PARTIAL_ERROR_RATE };
+        (ln_chance < (error_rate / self.tests as f64).ln()).then_some(ln_chance)
     }
 }
 
