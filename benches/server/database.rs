@@ -44,6 +44,28 @@ impl Database {
         url.into()
     }
 
+    /// Gives each stored session twins, far faster than they could be reported, until there are `times` as many.
+    pub(super) fn multiply_sessions(&self, times: usize) -> Result<()> {
+        let copy = "INSERT INTO session_counters SELECT * FROM twins; UPDATE twins SET key = key + 1;";
+        self.run(&format!(
+            "CREATE TEMPORARY TABLE twins AS SELECT * FROM session_counters;
+             UPDATE twins SET key = key + 1;
+             {}
+             UPDATE unit_totals SET sessions = sessions * {times};
+             UPDATE census SET sessions = sessions * {times}, hit = hit * {times};",
+            copy.repeat(times - 1)
+        ))
+    }
+
+    fn run(&self, script: &str) -> Result<()> {
+        match self.postgres {
+            Some(_) => psql(&self.location(), script)
+                .and_then(|_| psql(&self.location(), "VACUUM ANALYZE"))
+                .map(drop),
+            None => Ok(rusqlite::Connection::open(self.location())?.execute_batch(script)?),
+        }
+    }
+
     /// Without the write-ahead log.
     pub(super) fn bytes(&self) -> Result<f64> {
         let Some(postgres) = &self.postgres else {
@@ -61,13 +83,15 @@ impl fmt::Display for Database {
 
 impl Postgres {
     fn run(&self, sql: &str) -> Result<String> {
-        let mut psql = Command::new("psql");
-        let output =
-            psql.args(["--quiet", "--tuples-only", "--command", sql, self.cluster.as_str()]).output();
-        let output = output.context("cannot run psql")?;
-        ensure!(output.status.success(), "{sql} failed: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?)
+        psql(self.cluster.as_str(), sql)
     }
+}
+
+fn psql(url: &str, sql: &str) -> Result<String> {
+    let output = Command::new("psql").args(["--quiet", "--tuples-only", "--command", sql, url]).output();
+    let output = output.context("cannot run psql")?;
+    ensure!(output.status.success(), "{sql} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 impl Drop for Postgres {

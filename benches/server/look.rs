@@ -16,6 +16,7 @@ use crate::home::text;
 use crate::times::spread;
 
 const ROUNDS: usize = 3;
+const REPORTED: usize = 1_000_000;
 const LARGE: usize = 10_000_000;
 const CHECK_EVERY: Duration = Duration::from_secs(10);
 const CONNECTIONS: usize = 64;
@@ -48,7 +49,8 @@ pub(crate) async fn run() -> Result<()> {
 pub(crate) async fn run_large() -> Result<()> {
     for database in Database::of_each_kind()? {
         let token = roll_out(&database).await?;
-        batches::store_sessions(&Server::start(&database)?, &token, 0..LARGE).await?;
+        batches::store_sessions(&Server::start(&database)?, &token, 0..REPORTED).await?;
+        database.multiply_sessions(LARGE / REPORTED)?;
         look_at_each_pace(&database, &token, LARGE, "").await?;
         trip_during_a_look(&database).await?;
     }
@@ -84,7 +86,7 @@ async fn trip_during_a_look(database: &Database) -> Result<()> {
 
 async fn look_at_each_pace(database: &Database, token: &str, units: usize, remark: &str) -> Result<()> {
     for (pace, pause) in PACES {
-        let loads = [batches::turns(3, units), ofrep::evaluations()];
+        let loads = [batches::turns(3, units.min(REPORTED)), ofrep::evaluations()];
         let loads = loads.map(|load| load.token(token).connections(CONNECTIONS).pausing(pause));
         let mut rounds = Vec::new();
         for _ in 0..ROUNDS {
