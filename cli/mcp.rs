@@ -9,7 +9,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
-use transom_sdk::bridge::Access;
+use transom_sdk::mirror::Access;
 use transom_sdk::{ToolCall, ToolOutput, ToolSpec};
 
 /// Codex calls it as each window opens, though it is not listed.

@@ -30,22 +30,22 @@
 //!
 //! The types for [evaluating flags](Client::flags) are in [`flags`]. Of other crates, only `serde` 1 and
 //! `serde_json` 1 appear in signatures.
-//!
-//! Items hidden from these docs serve Transom's other crates. They are no promise: any release may change them.
 
+// Each module imports only those before it in `tests/layers.rs`.
 mod agent;
 mod archive;
-#[cfg(feature = "unstable-bridge")]
-#[doc(hidden)]
-pub mod bridge;
 mod client;
+mod clock;
 mod compaction;
 mod config;
+mod engine;
 mod error;
-mod hooks;
+mod history;
 mod http;
 mod item;
-mod memo;
+mod journal;
+pub mod mirror;
+mod model;
 #[cfg_attr(not(feature = "otel"), path = "otel/off.rs")]
 mod otel;
 mod provider;
@@ -56,24 +56,24 @@ mod secret;
 mod session;
 mod store;
 mod text;
-mod tool;
 mod tools;
+mod window;
 
-pub use agent::{Agent, Model, ProviderCompaction};
-pub use archive::{Archive, Fate, Hit, Loss, SearchFor, SessionInfo, Window};
+pub use agent::{Agent, Compaction, CompactionStatus, Hooks, SessionEvent, Tool, Verdict};
+pub use archive::{Archive, Fate, Loss, SearchFor};
 pub use client::{Client, ClientBuilder};
+pub use config::Config;
 pub use error::{Error, ErrorKind};
-pub use hooks::{Compaction, CompactionStatus, Hooks, SessionEvent, Verdict};
-pub use item::{Content, Item, Native, OpaqueKind, Part, Role, Source};
+pub use history::Hit;
+pub use item::{Content, Item, Native, OpaqueKind, Part, Role, Source, ToolCall, ToolOutput, ToolSpec};
+pub use model::{Model, ProviderCompaction, ProviderError};
 #[cfg(feature = "providers")]
 pub use provider::HttpProvider;
-pub use provider::{Api, Deltas, Provider, ProviderError};
+pub use provider::{Api, Deltas, Provider};
 pub use request::{Input, Purpose, Reply, Request, StopReason, Usage};
 pub use session::{Session, SessionBuilder, Turn, WindowUse};
-pub use tool::{Tool, ToolCall, ToolOutput, ToolSpec};
+pub use store::{SessionInfo, Window};
+pub use text::tokens::estimate_tokens;
 pub use transom_events::{CompactionOutcome, Strategy, Trigger, Turn as TurnReport};
 #[doc(no_inline)]
 pub use transom_flags as flags;
-
-#[doc(hidden)]
-pub use self::{config::Config, text::tokens::estimate_tokens};

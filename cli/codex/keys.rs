@@ -1,7 +1,7 @@
 //! From what the flags ask to Codex's config keys. Pure.
 
 use toml::{Value, toml};
-use transom_sdk::bridge::Policy;
+use transom_sdk::mirror::Policy;
 
 use super::arguments::Arguments;
 use super::config::CodexConfig;

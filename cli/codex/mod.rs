@@ -23,7 +23,7 @@ use std::time::Duration;
 use anyhow::{Context, Error, Result};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
-use transom_sdk::bridge::Launch;
+use transom_sdk::mirror::Launch;
 use transom_sdk::{Agent, Client, Model};
 
 use self::arguments::Arguments;

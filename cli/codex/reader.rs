@@ -1,7 +1,7 @@
 //! From the records of a session file to the SDK's steps. Pure.
 
 use serde_json::Value;
-use transom_sdk::bridge::{Compacted, Step, TurnEnd};
+use transom_sdk::mirror::{Compacted, Step, TurnEnd};
 use transom_sdk::{Content, Item, Model, Source, Trigger, Usage};
 
 use super::keys::NOTES_SERVER;

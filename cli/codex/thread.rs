@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use transom_sdk::bridge::{Launch, Mirror, Step, TurnEnd};
+use transom_sdk::mirror::{Launch, Mirror, Step, TurnEnd};
 
 use super::reader::Reader;
 

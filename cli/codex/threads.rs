@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use tokio::sync::Mutex;
 use tokio::task::block_in_place;
-use transom_sdk::bridge::{Launch, TurnEnd};
+use transom_sdk::mirror::{Launch, TurnEnd};
 use transom_sdk::{ToolCall, ToolOutput};
 
 use super::open_files::Inspector;

@@ -22,6 +22,29 @@ fn released_sessions_are_listed_shown_and_searched() {
     }
 }
 
+/// Root may write whatever the modes say, so it runs the commands as nobody.
+#[cfg(unix)]
+#[test]
+fn released_and_migrated_sessions_are_listed_and_searched_where_nothing_can_be_written() {
+    use std::fs::{Permissions, read_dir, set_permissions};
+    use std::os::unix::fs::PermissionsExt;
+
+    for is_migrated in [false, true] {
+        let (release, mut home) = (Release::first(), Release::first().unpack().home);
+        if is_migrated {
+            home.ok("session list");
+        }
+        let set_mode = |path, mode| set_permissions(path, Permissions::from_mode(mode)).unwrap();
+        read_dir(home.path("")).unwrap().for_each(|file| set_mode(file.unwrap().path(), 0o444));
+        set_mode(home.path(""), 0o555);
+        home.give_up_root();
+
+        assert_same_results(&home, &release.json("sessions.json")["commands"]);
+        assert_contains(&home.fails("session delete fresh"), "cannot use");
+        set_mode(home.path(""), 0o755);
+    }
+}
+
 #[test]
 fn released_sessions_of_each_strategy_resume_with_their_history() {
     for release in Release::all() {

@@ -10,6 +10,8 @@ use tempfile::TempDir;
 pub(crate) struct Home {
     folder: TempDir,
     variables: BTreeMap<String, String>,
+    program: PathBuf,
+    user: Option<u32>,
 }
 
 /// A command that has ended.
@@ -22,7 +24,18 @@ pub(crate) struct Run {
 
 impl Home {
     pub(crate) fn new() -> Self {
-        Self { folder: TempDir::new().unwrap(), variables: BTreeMap::new() }
+        let program = env!("CARGO_BIN_EXE_transom").into();
+        Self { folder: TempDir::new().unwrap(), variables: BTreeMap::new(), program, user: None }
+    }
+
+    /// If the tests run as root, has later commands run as nobody, from a copy that nobody can reach.
+    #[cfg(unix)]
+    pub(crate) fn give_up_root(&mut self) {
+        if rustix::process::geteuid().is_root() {
+            let copy = self.path("transom");
+            assert!(Command::new("cp").args([&self.program, &copy]).status().unwrap().success());
+            (self.program, self.user) = (copy, Some(65_534));
+        }
     }
 
     /// Sets an environment variable for every later command.
@@ -46,7 +59,11 @@ impl Home {
 
     /// `transom` with these words as arguments, blind to the settings of whoever runs the tests.
     pub(crate) fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_transom"));
+        let mut command = Command::new(&self.program);
+        #[cfg(unix)]
+        if let Some(user) = self.user {
+            std::os::unix::process::CommandExt::uid(&mut command, user);
+        }
         let is_setting = |name: &str| name.starts_with("TRANSOM_") || name.starts_with("OTEL_");
         for (name, _) in env::vars_os().filter(|(name, _)| is_setting(&name.to_string_lossy())) {
             command.env_remove(name);

@@ -1,6 +1,7 @@
 //! What a host tells the SDK about its agent.
 
-mod model;
+mod hooks;
+mod tool;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -8,18 +9,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::hooks::{BoxedHooks, Hooks};
+use crate::item::ToolSpec;
+use crate::model::{BuiltIn, Model};
 use crate::provider::{BoxedProvider, Provider};
-use crate::tool::{BoxedTool, Tool, ToolSpec};
-use crate::tools::BuiltIn;
-pub use model::{Model, ProviderCompaction};
+use crate::window::setup::Outline;
+use hooks::BoxedHooks;
+pub use hooks::{Compaction, CompactionStatus, Hooks, SessionEvent, Verdict};
+use tool::BoxedTool;
+pub use tool::Tool;
 
 /// A model, its instructions and its tools. Cheap to clone, and shared by any number of sessions.
 #[derive(Clone)]
-pub struct Agent(pub(crate) Arc<Parts>);
+pub struct Agent(pub(crate) Arc<AgentParts>);
 
 #[derive(Clone)]
-pub(crate) struct Parts {
+pub(crate) struct AgentParts {
     pub model: Model,
     pub instructions: String,
     pub pinned: Vec<String>,
@@ -38,7 +42,7 @@ pub(crate) struct Parts {
 impl Agent {
     /// An agent with no instructions and no tools of its own.
     pub fn new(model: Model) -> Self {
-        Self(Arc::new(Parts {
+        Self(Arc::new(AgentParts {
             model,
             instructions: String::new(),
             pinned: Vec::new(),
@@ -54,7 +58,7 @@ impl Agent {
         }))
     }
 
-    fn with(mut self, change: impl FnOnce(&mut Parts)) -> Self {
+    fn with(mut self, change: impl FnOnce(&mut AgentParts)) -> Self {
         change(Arc::make_mut(&mut self.0));
         self
     }
@@ -134,13 +138,22 @@ impl Agent {
     }
 }
 
-impl Parts {
+impl AgentParts {
     pub(crate) fn specs(&self) -> impl Iterator<Item = &ToolSpec> {
         self.tools.iter().map(|(spec, _)| spec)
     }
 
     pub(crate) fn endpoint(&self) -> String {
         self.provider.as_ref().map(|provider| provider.endpoint()).unwrap_or_default()
+    }
+
+    pub(crate) fn outline(&self) -> Outline {
+        Outline {
+            model: self.model.clone(),
+            endpoint: self.endpoint(),
+            sections: [&self.instructions].into_iter().chain(&self.pinned).cloned().collect(),
+            tools: self.specs().cloned().collect(),
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {

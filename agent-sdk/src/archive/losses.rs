@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use transom_events::Strategy;
 
-use super::Window;
 use crate::compaction::{has_block, survivals};
 use crate::error::Result;
+use crate::history::SessionReader;
 use crate::item::Source;
+use crate::item::readable;
 use crate::search::{Index, Query, Scope, rank};
-use crate::store::{Filter, Shelf};
-use crate::text::identifiers::{identifiers, readable};
+use crate::store::Window;
+use crate::text::identifiers::identifiers;
 
 /// A model reads about this many hits.
 const TOP_HITS: usize = 5;
@@ -53,14 +54,14 @@ pub enum SearchFor {
     UsedAgain(usize),
 }
 
-pub(super) fn losses(shelf: &Shelf<'_>, search_for: SearchFor) -> Result<Vec<Loss>> {
-    let windows = shelf.windows()?;
-    let uses = uses_by_the_model(shelf, &windows)?;
+pub(super) fn losses(reader: &SessionReader, search_for: SearchFor) -> Result<Vec<Loss>> {
+    let windows = reader.windows()?;
+    let uses = uses_by_the_model(reader, &windows)?;
     let mut losses = Vec::new();
     for window in &windows {
         let Some(strategy) = window.opened_by else { continue };
-        let (old, new) = (shelf.window(window.number - 1)?, shelf.window(window.number)?);
-        let (first_item, carried) = (*window.items.start(), &new.slots[..new.carried.0]);
+        let (old, new) = (reader.window(window.number - 1)?, reader.window(window.number)?);
+        let (first_item, carried) = (*window.items.start(), &new.slots[..new.opened_with.0]);
         let fates = survivals(&old.slots, carried, &new.setup).into_iter().map(|(name, kept)| {
             let later = uses.get(&name).and_then(|ids| ids.get(ids.partition_point(|&id| id < first_item)));
             Fate { name, kept, used_again: later.copied(), found_by_search: None }
@@ -68,12 +69,12 @@ pub(super) fn losses(shelf: &Shelf<'_>, search_for: SearchFor) -> Result<Vec<Los
         let identifiers = fates.collect();
         losses.push(Loss { window: old.window, strategy, has_block: has_block(carried), identifiers });
     }
-    try_searches(shelf, &windows, &mut losses, search_for)?;
+    try_searches(reader, &windows, &mut losses, search_for)?;
     Ok(losses)
 }
 
 fn try_searches(
-    shelf: &Shelf<'_>,
+    reader: &SessionReader,
     windows: &[Window],
     losses: &mut [Loss],
     search_for: SearchFor,
@@ -93,7 +94,7 @@ fn try_searches(
     if most == 0 || wanted.is_empty() {
         return Ok(());
     }
-    let (index, stride) = (shelf.index()?, wanted.len().div_ceil(most));
+    let (index, stride) = (reader.index()?, wanted.len().div_ceil(most));
     for (last_item, fate) in wanted.into_iter().step_by(stride) {
         fate.found_by_search = Some(is_found(&index, &fate.name, last_item)?);
     }
@@ -101,14 +102,16 @@ fn try_searches(
 }
 
 /// For each identifier, the items after the first window in which the model used it, in order.
-fn uses_by_the_model(shelf: &Shelf<'_>, windows: &[Window]) -> Result<HashMap<String, Vec<u64>>> {
+fn uses_by_the_model(reader: &SessionReader, windows: &[Window]) -> Result<HashMap<String, Vec<u64>>> {
     let mut uses: HashMap<String, Vec<u64>> = HashMap::new();
-    let filter = Filter { role: Some(Source::Model.role_name().to_owned()), ..Filter::default() };
     let since = windows.get(1).map_or(u64::MAX, |window| *window.items.start());
-    for id in shelf.item_ids(&filter, false, usize::MAX)?.into_iter().filter(|&id| id >= since) {
-        let Some((_, item)) = shelf.item(id)? else { continue };
+    for item in reader.items(since..=u64::MAX) {
+        let item = item?;
+        if item.source != Source::Model {
+            continue;
+        }
         for name in identifiers(&readable(&item)) {
-            uses.entry(name.to_owned()).or_default().push(id);
+            uses.entry(name.to_owned()).or_default().push(item.id);
         }
     }
     Ok(uses)

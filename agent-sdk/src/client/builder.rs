@@ -10,7 +10,8 @@ use tokio::time::Instant;
 use transom_events::AgentInfo;
 use transom_flags::{Context, FlagSet};
 
-use super::{Client, Shared, now_ms, shipped_flags};
+use super::Client;
+use super::upkeep::Upkeep;
 use crate::config::Config;
 use crate::error::Result;
 use crate::otel::Instruments;
@@ -18,12 +19,12 @@ use crate::remote::ControlPlane;
 use crate::remote::outbox::Outbox;
 use crate::remote::snapshots::{Follower, Served};
 use crate::secret::Secret;
-use crate::session::end_crashed_turns;
-use crate::session::report::label;
-use crate::store::{Spool, Store};
+use crate::session::Shared;
+use crate::store::{Location, Spool, Store};
+use crate::window::report::label;
+use crate::window::settings::shipped_flags;
 
 const FIRST_FLAGS: Duration = Duration::from_millis(500);
-const DAY_MS: i64 = 24 * 3_600_000;
 
 /// The settings of a [`Client`]. Each overrides the config file and the `TRANSOM_*` variables.
 #[derive(Clone, Debug, Default)]
@@ -83,14 +84,14 @@ impl ClientBuilder {
         self
     }
 
-    /// Leaves any control plane alone, for a program that only reads stored sessions.
+    /// Leaves any control plane alone, for a program that only reads stored sessions. Its disk may be
+    /// read-only.
     pub fn offline(mut self) -> Self {
         self.offline = true;
         self
     }
 
     /// Tells the control plane that its sessions are replayed transcripts, which cannot pass a rollout's gate.
-    #[doc(hidden)]
     pub fn replayed(mut self) -> Self {
         self.replayed = true;
         self
@@ -110,22 +111,23 @@ impl ClientBuilder {
 
         let reports = plane.as_ref().filter(|_| config.is_none_or(Config::telemetry));
         let spool = reports.map(|plane| Spool { url: plane.url.to_string(), filled: Arc::default() });
-        let store = Store::open(config.map(|config| config.data_dir().to_owned()), spool.clone()).await?;
-        if spool.is_some() {
-            store.run(end_crashed_turns).await?;
-        }
-        if let Some(days) = config.map(Config::retain_days).filter(|&days| days > 0) {
-            store
-                .run(move |database| database.delete_idle_since(now_ms() - i64::from(days) * DAY_MS))
-                .await?;
-        }
+        let location = config.map_or(Location::Memory, |config| Location::Folder {
+            path: config.data_dir().to_owned(),
+            may_be_read_only: self.offline,
+        });
+        let store = Store::open(location, spool.clone()).await?;
+        let upkeep = Upkeep { store: store.clone(), is_reporting: spool.is_some() };
+        upkeep.at_start(config.map_or(0, Config::retain_days)).await;
 
         let flags = self.flags.clone().unwrap_or_else(|| shipped_flags().clone());
         let (publisher, served) = watch::channel(Served { flags, settled: plane.is_none() });
         let mut background = JoinSet::new();
+        if config.is_some() || upkeep.is_reporting {
+            background.spawn(upkeep.run());
+        }
         let mut outbox = None;
         if let Some(plane) = plane {
-            background.spawn(Follower::new(plane.clone(), store.clone(), publisher).await?.run());
+            background.spawn(Follower::new(plane.clone(), store.clone(), publisher).await.run());
             if let Some(spool) = spool {
                 let sender = Arc::new(Outbox::new(plane, store.clone(), self.agent(config)?, served.clone()));
                 background.spawn(sender.clone().run(spool.filled));
@@ -142,7 +144,7 @@ impl ClientBuilder {
             attributes,
             config_warnings: config.map(|config| config.warnings().to_vec()).unwrap_or_default().into(),
             served,
-            patience: Instant::now() + FIRST_FLAGS,
+            deadline: Instant::now() + FIRST_FLAGS,
             outbox,
             warned: Default::default(),
             _background: background,
@@ -152,6 +154,10 @@ impl ClientBuilder {
     fn own_context(&self, config: Option<&Config>) -> Result<Context> {
         let context = match (self.user.clone(), config) {
             (Some(user), Some(config)) => config.context(user),
+            // A client that only reads may be on a disk where no id can be kept.
+            (None, Some(config)) if self.offline => {
+                config.context(config.user().unwrap_or_else(|_| random_id()))
+            }
             (None, Some(config)) => config.context(config.user()?),
             (user, None) => Context::new(user.unwrap_or_else(random_id)),
         };

@@ -2,53 +2,26 @@
 
 mod builder;
 mod sessions;
+mod upkeep;
 
-use std::collections::HashSet;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::watch;
-use tokio::task::JoinSet;
-use tokio::time::{Instant, timeout, timeout_at};
-use transom_flags::{Context, FlagSet, Snapshot};
+use tokio::time::timeout;
+use transom_flags::{Context, FlagSet};
 
 use crate::agent::Agent;
 use crate::error::Result;
-use crate::otel::Instruments;
-use crate::remote::outbox::Outbox;
-use crate::remote::snapshots::Served;
-use crate::session::SessionBuilder;
-use crate::store::Store;
+use crate::session::{SessionBuilder, Shared};
 pub use builder::ClientBuilder;
 
 const LAST_FLUSH: Duration = Duration::from_secs(1);
-/// Warnings can name users' input, so the memory of them is bounded.
-const MOST_WARNINGS: usize = 1_000;
 
 /// Make one for the process, and clone it freely. It serves one user or thousands.
 ///
 /// It needs a Tokio runtime with IO and time enabled.
 #[derive(Clone, Debug)]
-pub struct Client(pub(crate) Arc<Shared>);
-
-#[derive(Debug)]
-pub(crate) struct Shared {
-    pub store: Store,
-    pub instruments: Arc<Instruments>,
-    /// The configured user, with the config's attributes and overrides.
-    pub own_context: Context,
-    /// The attributes that other users get too.
-    pub attributes: Vec<(String, transom_flags::Value)>,
-    /// Empty once a session has given them.
-    config_warnings: Mutex<Vec<String>>,
-    served: watch::Receiver<Served>,
-    /// Until when a session may wait for fresh flags.
-    patience: Instant,
-    outbox: Option<Arc<Outbox>>,
-    warned: Mutex<HashSet<String>>,
-    /// Dropping it ends them.
-    _background: JoinSet<()>,
-}
+pub struct Client(Arc<Shared>);
 
 impl Client {
     /// Starts from the config file and the `TRANSOM_*` variables.
@@ -58,7 +31,7 @@ impl Client {
 
     /// Prepares a new session of `agent`, or one to resume.
     pub fn session(&self, agent: &Agent) -> SessionBuilder {
-        SessionBuilder::new(self.clone(), agent.clone())
+        SessionBuilder::new(self.0.clone(), agent.clone())
     }
 
     /// The flags as they are now, for evaluating the host's own.
@@ -80,7 +53,7 @@ impl Client {
     /// # }
     /// ```
     pub fn flags(&self) -> Arc<FlagSet> {
-        self.0.served.borrow().flags.clone()
+        self.0.flags()
     }
 
     /// The client's own user, with the attributes and overrides of their config, to evaluate flags for.
@@ -93,7 +66,7 @@ impl Client {
         match &self.0.outbox {
             Some(outbox) => outbox.drain().await,
             // Cancelled turns may still be on their way to the store.
-            None => self.0.store.run(|_| Ok(())).await,
+            None => self.0.store.settle().await,
         }
     }
 
@@ -102,35 +75,4 @@ impl Client {
     pub async fn close(self) {
         let _ = timeout(LAST_FLUSH, self.flush()).await;
     }
-
-    /// Waits for the control plane's first answer, but only in the client's first half second.
-    pub(crate) async fn settled(&self) {
-        let mut served = self.0.served.clone();
-        let _ = timeout_at(self.0.patience, served.wait_for(|served| served.settled)).await;
-    }
-
-    /// What was wrong with the config files. It concerns the process, so only one session says it.
-    pub(crate) fn take_config_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.0.config_warnings.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    /// Whether `warning` has yet to be given for `user`.
-    pub(crate) fn is_news(&self, user: &str, warning: &str) -> bool {
-        let mut warned = self.0.warned.lock().unwrap_or_else(PoisonError::into_inner);
-        if warned.len() >= MOST_WARNINGS {
-            warned.clear();
-        }
-        warned.insert(format!("{user}\n{warning}"))
-    }
-}
-
-/// The flags of an agent that has never heard from a control plane.
-pub(crate) fn shipped_flags() -> &'static Arc<FlagSet> {
-    static SHIPPED: LazyLock<Arc<FlagSet>> =
-        LazyLock::new(|| Arc::new(FlagSet::compile(&Snapshot::shipped(), &[])));
-    &SHIPPED
-}
-
-pub(crate) fn now_ms() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
 }

@@ -6,16 +6,21 @@ use std::sync::Arc;
 use transom_flags::Context;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{Client, now_ms, shipped_flags};
-use crate::agent::{Agent, Model};
-use crate::archive::{Archive, SessionInfo};
+use super::Client;
+use crate::agent::Agent;
+use crate::archive::Archive;
+use crate::clock::now_ms;
+use crate::compaction;
 use crate::error::{Error, ErrorKind, Result};
+use crate::history::History;
 use crate::item::Item;
-use crate::session::log::Attribution;
-use crate::session::settings::Settings;
-use crate::session::setup::Setup;
-use crate::session::writer::Changes;
-use crate::store::{Database, SessionKey};
+use crate::model::Model;
+use crate::store::{SessionInfo, no_such_session};
+use crate::window::Changes;
+use crate::window::log::Attribution;
+use crate::window::settings::Settings;
+use crate::window::settings::shipped_flags;
+use crate::window::setup::Setup;
 
 /// Stands as the model of an imported session, and begins its id.
 const IMPORTED: &str = "imported";
@@ -23,14 +28,13 @@ const IMPORTED: &str = "imported";
 impl Client {
     /// Every stored session, the one last written to first.
     pub async fn sessions(&self) -> Result<Vec<SessionInfo>> {
-        self.0.store.run(|database| database.sessions(None)).await
+        self.0.store.sessions(None).await
     }
 
     /// The stored session with this id.
     pub async fn archive(&self, id: &str) -> Result<Archive> {
-        let id = id.to_owned();
-        let key = self.0.store.run(move |database| find(database, &id)).await?;
-        Ok(Archive { store: self.0.store.clone(), key })
+        let key = self.0.store.find(id).await?.ok_or_else(|| no_such_session(id))?;
+        Ok(Archive(History::new(self.0.store.clone(), key)))
     }
 
     /// Stores each conversation as a session of one window, all or none, and reports nothing.
@@ -39,29 +43,25 @@ impl Client {
     /// one again changes nothing.
     pub async fn import(&self, conversations: Vec<Vec<Item>>) -> Result<Vec<SessionInfo>> {
         let sessions = conversations.into_iter().map(as_session).collect::<Result<Vec<_>>>()?;
-        let import = move |database: &mut Database| {
-            database.create_all(&sessions)?;
-            let mut imported = Vec::new();
-            for (id, _) in sessions {
-                let key = find(database, &id)?;
-                database.shelf(key).catch_up_index()?;
-                imported.extend(database.sessions(Some(key))?);
-            }
-            Ok(imported)
-        };
-        self.0.store.run(import).await
+        let ids = Vec::from_iter(sessions.iter().map(|(id, _)| id.clone()));
+        self.0.store.create(sessions).await?;
+        let mut imported = Vec::new();
+        for id in ids {
+            let Archive(history) = self.archive(&id).await?;
+            history.read(|reader| reader.catch_up_index().map(drop)).await?;
+            imported.extend(self.0.store.sessions(Some(history.key)).await?);
+        }
+        Ok(imported)
     }
 
-    /// Deletes a session with its history and notes, and overwrites them in the file. One that is in
-    /// the middle of a turn is a [conflict](ErrorKind::Conflict).
+    /// Deletes a session with its history and notes, and overwrites them in the file. Its forks keep what
+    /// they shared. One whose turn is running is a [conflict](ErrorKind::Conflict).
+    ///
+    /// While another program is reading the store, the text cannot be overwritten. The error then says so,
+    /// and calling this again finishes the work.
     pub async fn delete(&self, id: &str) -> Result<()> {
-        let id = id.to_owned();
-        self.0.store.run(move |database| find(database, &id).and_then(|key| database.delete(key))).await
+        self.0.store.delete(id).await
     }
-}
-
-fn find(database: &Database, id: &str) -> Result<SessionKey> {
-    database.find(id)?.ok_or_else(|| Error::new(ErrorKind::NotFound, format!("there is no session `{id}`")))
 }
 
 /// The items are logged but in no window, so a session that resumes it has them only as history.
@@ -76,7 +76,8 @@ fn as_session(items: Vec<Item>) -> Result<(String, Changes)> {
     let id = format!("{IMPORTED}-{:016x}", hash.finish());
 
     let (settings, _) = Settings::read(shipped_flags(), &Context::new(IMPORTED));
-    let setup = Setup::new(&Agent::new(Model::new(IMPORTED, 1_000_000)).0, &[], settings, false);
+    let offer = compaction::offer(&settings, false);
+    let setup = Setup::new(Agent::new(Model::new(IMPORTED, 1_000_000)).0.outline(), &[], settings, offer);
     let attribution =
         Attribution { user: IMPORTED.to_owned(), assignments: Vec::new(), deployment: None, session: None };
     let (mut changes, _) = Changes::first_window(id.as_str().into(), attribution, Arc::new(setup), now_ms());

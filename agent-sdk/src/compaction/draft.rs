@@ -1,11 +1,11 @@
 //! The pieces that a next window is made of, each cut to the room that is left.
 
 use crate::item::{Item, Source};
-use crate::session::budget::Budget;
-use crate::session::slot::{Slot, View, share_out, steps, total};
-use crate::session::state::State;
+use crate::model::Offer;
 use crate::text::frame::Frame;
-use crate::tools::Offer;
+use crate::window::budget::Budget;
+use crate::window::slot::{Slot, View, share_out, steps, total};
+use crate::window::state::State;
 
 /// A quoted request shorter than this would be mostly frame.
 const LEAST_QUOTE: u64 = 96;
@@ -48,7 +48,7 @@ impl<'a> Draft<'a> {
     /// Requests that went unanswered, which the open one may only say to go on with.
     pub(super) fn interrupted_requests(&mut self) -> Vec<Slot> {
         let share = self.allow(self.budget.room() / 8);
-        let ids = self.state.lasting.interrupted.iter();
+        let ids = self.state.carried.interrupted.iter();
         let requests: Vec<&Item> = ids.filter_map(|id| self.state.items.get(id)).collect();
         let slots = share_out(&requests, View::Interrupted, share, self.offer.history);
         let fits = self.taken + total(&slots) <= self.budget.capacity();
@@ -163,13 +163,13 @@ pub(super) fn is_raw(state: &State, slot: &Slot) -> bool {
 }
 
 pub(super) fn is_live(state: &State, slot: &Slot) -> bool {
-    let is_open = state.lasting.turn.as_ref().is_some_and(|turn| turn.request == slot.item.id);
-    is_open || state.lasting.interrupted.contains(&slot.item.id)
+    let is_open = state.carried.turn.as_ref().is_some_and(|turn| turn.request == slot.item.id);
+    is_open || state.carried.interrupted.contains(&slot.item.id)
 }
 
 /// The open turn's replies that are in the window, each with the results of its calls, newest first.
 pub(super) fn rounds(state: &State) -> impl Iterator<Item = &[Slot]> {
-    let request = state.lasting.turn.as_ref().map_or(u64::MAX, |turn| turn.request);
+    let request = state.carried.turn.as_ref().map_or(u64::MAX, |turn| turn.request);
     let in_turn = move |slot: &Slot| slot.source() == Source::Model && slot.item.id > request;
     steps(&state.slots).rev().filter(move |step| step.first().is_some_and(in_turn))
 }

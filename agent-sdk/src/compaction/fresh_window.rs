@@ -2,24 +2,36 @@
 
 use transom_events::Trigger;
 
-use super::Ending;
 use super::draft::{Draft, in_order, rounds};
+use super::{Drafted, OldWindow, Plan};
 use crate::item::{Item, Source};
-use crate::session::slot::{Slot, View, total};
 use crate::text::frame::Frame;
-use crate::text::tokens::head;
-use crate::tools::Note;
+use crate::text::tokens::{estimate_tokens, head};
+use crate::window::Note;
+use crate::window::slot::{Slot, View, total};
 
 /// What a note's frame and the remark on a cut take.
 const NOTE_OVERHEAD: u64 = 48;
 
-/// `notes` are newest first.
-pub(super) fn rebuild(ending: &Ending<'_>, mut draft: Draft<'_>, notes: &[Note]) -> Vec<Slot> {
-    let state = ending.state;
-    let carries = ending.settings.carry_task;
+#[derive(Debug)]
+struct FreshWindow;
+
+pub(super) fn plan(_: &OldWindow<'_>) -> Box<dyn Plan> {
+    Box::new(FreshWindow)
+}
+
+impl Plan for FreshWindow {
+    fn rebuild(&self, old: &OldWindow<'_>, draft: Draft<'_>, notes: &[Note]) -> Result<Drafted, String> {
+        Ok((next_window(old, draft, notes), None))
+    }
+}
+
+fn next_window(old: &OldWindow<'_>, mut draft: Draft<'_>, notes: &[Note]) -> Vec<Slot> {
+    let state = old.state;
+    let carries = old.settings.carry_task;
     // A request that the model has yet to see belongs to the new window, whatever is carried over.
-    let unheard = state.lasting.turn.as_ref().is_some_and(|turn| !turn.heard);
-    let request = match (carries, unheard) {
+    let is_unseen = state.carried.turn.as_ref().is_some_and(|turn| !turn.has_reply);
+    let request = match (carries, is_unseen) {
         (true, _) => draft.live_request(),
         (false, true) => draft.open_request(),
         (false, false) => Vec::new(),
@@ -29,12 +41,7 @@ pub(super) fn rebuild(ending: &Ending<'_>, mut draft: Draft<'_>, notes: &[Note])
     let attributes = [("window_id", window.as_str()), ("previous_window_id", &state.window.to_string())];
     let mut slots = draft.introduction(
         &attributes,
-        &introduction(
-            ending,
-            &draft,
-            notes,
-            request.last().is_some_and(|slot| slot.entry.view == View::Plain),
-        ),
+        &introduction(old, &draft, notes, request.last().is_some_and(|slot| slot.entry.view == View::Plain)),
     );
     if !carries {
         slots.extend(request);
@@ -62,8 +69,8 @@ pub(super) fn rebuild(ending: &Ending<'_>, mut draft: Draft<'_>, notes: &[Note])
     slots
 }
 
-fn introduction(ending: &Ending<'_>, draft: &Draft<'_>, notes: &[Note], has_request: bool) -> String {
-    let mut lines = vec![match ending.trigger {
+fn introduction(old: &OldWindow<'_>, draft: &Draft<'_>, notes: &[Note], has_request: bool) -> String {
+    let mut lines = vec![match old.trigger {
         Trigger::Model => "This is the new window that you asked for; do not ask again.".to_owned(),
         _ => "This is a new window. The earlier conversation is no longer in view.".to_owned(),
     }];
@@ -71,7 +78,7 @@ fn introduction(ending: &Ending<'_>, draft: &Draft<'_>, notes: &[Note], has_requ
         lines.push(format!(
             "Your history holds {} items in {} earlier window(s). Find things in it with \
              history_search_contents, using a few keywords, and read them with history_read_item.",
-            ending.state.last_item, ending.state.window,
+            old.state.last_item, old.state.window,
         ));
     }
     if draft.offer.notes && !notes.is_empty() {
@@ -88,7 +95,7 @@ pub(crate) fn quote_notes(notes: &[Note], allowance: u64) -> Vec<Slot> {
     let mut quoted: Vec<String> = Vec::new();
     let mut slots = Vec::new();
     for note in notes {
-        let path_tokens = crate::estimate_tokens(&note.path);
+        let path_tokens = estimate_tokens(&note.path);
         let room = allowance.saturating_sub(total(&slots) + NOTE_OVERHEAD + path_tokens);
         let start = head(&note.text, room);
         let rest = if start.len() < note.text.len() { "\n[… notes_read_file has the rest]" } else { "" };

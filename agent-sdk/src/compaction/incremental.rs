@@ -6,18 +6,19 @@
 
 use std::ops::Range;
 
-use super::Ending;
 use super::draft::{Draft, in_order, is_live, is_raw};
 use super::summarizer::Summarizer;
 use super::summary::{FALLBACK, HANDOFF, NewestStep};
+use super::{Drafted, OldWindow, Plan};
 use crate::item::Source;
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::request::Reply;
-use crate::session::budget::Budget;
-use crate::session::prompt::Prompt;
-use crate::session::settings::wording;
-use crate::session::slot::{Slot, steps, total};
-use crate::session::state::State;
+use crate::window::Note;
+use crate::window::budget::Budget;
+use crate::window::prompt::Prompt;
+use crate::window::settings::wording;
+use crate::window::slot::{Slot, steps, total};
+use crate::window::state::State;
 
 const REQUEST: &str = include_str!("../../prompts/incremental.md");
 const MERGE: &str = include_str!("../../prompts/merge.md");
@@ -26,7 +27,7 @@ const EXPAND: &str = include_str!("../../prompts/expand.md");
 const LONGEST_LEAF: u64 = 2_400;
 
 #[derive(Debug)]
-pub(super) struct Incremental {
+struct Incremental {
     newest: NewestStep,
     /// The slots that the new summary stands for. Summaries come before, and the tail after.
     run: Range<usize>,
@@ -36,10 +37,14 @@ pub(super) struct Incremental {
     merge: Option<Summarizer>,
 }
 
+pub(super) fn plan(old: &OldWindow<'_>) -> Box<dyn Plan> {
+    Box::new(Incremental::new(old))
+}
+
 impl Incremental {
-    pub(super) fn plan(ending: &Ending<'_>) -> Self {
-        let (state, budget) = (ending.state, ending.budget());
-        let newest = NewestStep::find(ending);
+    fn new(old: &OldWindow<'_>) -> Self {
+        let (state, budget) = (old.state, old.budget());
+        let newest = NewestStep::find(old);
         let start =
             state.slots.iter().rposition(|slot| slot.source() == Source::Summary).map_or(0, |last| last + 1);
         let start = start.max(state.provided().len());
@@ -55,26 +60,44 @@ impl Incremental {
 
         let run = start..tail_start(state, start..newest.start, tail_allowance);
         let is_new = state.slots[run.clone()].iter().any(|slot| is_raw(state, slot));
-        let summary_prompt = wording(&ending.settings.summary_prompt, REQUEST);
+        let summary_prompt = wording(&old.settings.summary_prompt, REQUEST);
         Self {
-            leaf: is_new.then(|| Summarizer::new(ending, run.clone(), summary_prompt, leaf_share)),
-            merge: merges
-                .then(|| Summarizer::new(ending, state.provided().len()..start, MERGE, leaf_share * 2)),
+            leaf: is_new.then(|| Summarizer::new(old, run.clone(), summary_prompt, leaf_share)),
+            merge: merges.then(|| Summarizer::new(old, state.provided().len()..start, MERGE, leaf_share * 2)),
             newest,
             run,
             target,
         }
     }
 
-    pub(super) fn prompt(&self, ending: &Ending<'_>) -> Option<Prompt> {
-        self.leaf.iter().chain(&self.merge).find_map(|summarizer| summarizer.prompt(ending))
+    /// The size of the steps that no summary stands for, and that must therefore stay.
+    fn tail(&self, state: &State) -> u64 {
+        let tail = self.newest.older(state)[self.run.end..].iter().filter(|slot| is_raw(state, slot));
+        tail.map(|slot| slot.tokens).sum()
     }
 
-    pub(super) fn answer(&mut self, ending: &Ending<'_>, answer: Result<&Reply, &ProviderError>) {
+    /// The round before `tail`, cut to the room that is left, so that one large result cannot empty the tail.
+    fn bridge(&self, state: &State, tail: &[Slot], draft: &mut Draft<'_>) -> Vec<Slot> {
+        let is_kept =
+            |step: &&[Slot]| step.iter().any(|slot| tail.iter().any(|kept| kept.item.id == slot.item.id));
+        let older = &self.newest.older(state)[self.run.start..];
+        let before = steps(older).take_while(|step| !is_kept(step)).last();
+        let round = before.filter(|step| step.iter().any(|slot| slot.source() == Source::Tool));
+        let left = self.target.saturating_sub(draft.taken());
+        if left < self.target / 8 { Vec::new() } else { draft.round(round.unwrap_or_default(), left) }
+    }
+}
+
+impl Plan for Incremental {
+    fn prompt(&self, old: &OldWindow<'_>) -> Option<Prompt> {
+        self.leaf.iter().chain(&self.merge).find_map(|summarizer| summarizer.prompt(old))
+    }
+
+    fn answer(&mut self, old: &OldWindow<'_>, answer: Result<&Reply, &ProviderError>) {
         if let Some(asking) =
             self.leaf.iter_mut().chain(&mut self.merge).find(|summarizer| summarizer.is_asking())
         {
-            asking.answer(ending, answer);
+            asking.answer(old, answer);
         }
         // A model that has just failed is not kept waiting on twice.
         if self.leaf.as_ref().is_some_and(|leaf| !leaf.is_asking() && leaf.summary().is_err()) {
@@ -82,23 +105,18 @@ impl Incremental {
         }
     }
 
-    /// The next window, and why it lacks a summary that it should have had.
-    pub(super) fn rebuild(
-        &self,
-        ending: &Ending<'_>,
-        mut draft: Draft<'_>,
-    ) -> Result<(Vec<Slot>, Option<String>), String> {
-        let state = ending.state;
+    fn rebuild(&self, old: &OldWindow<'_>, mut draft: Draft<'_>, _: &[Note]) -> Result<Drafted, String> {
+        let state = old.state;
         let leaf = self.leaf.as_ref().map(Summarizer::summary).transpose();
         let merged = self.merge.as_ref().map(Summarizer::summary).transpose();
         if let Err(failure) = &leaf {
-            failure.allow_fallback(ending)?;
+            failure.allow_fallback(old)?;
         }
         let problem = leaf.as_ref().err().or(merged.as_ref().err()).map(|failure| failure.problem.clone());
-        let drops_tail = leaf.is_err() && ending.is_rescue();
+        let drops_tail = leaf.is_err() && old.is_rescue();
 
         let handoff =
-            if leaf.is_ok() { wording(&ending.settings.handoff_prompt, HANDOFF) } else { FALLBACK.trim() };
+            if leaf.is_ok() { wording(&old.settings.handoff_prompt, HANDOFF) } else { FALLBACK.trim() };
         let expand = if draft.offer.history { EXPAND.trim() } else { "" };
         let (room, share) = (draft.budget.room(), leaf_share(draft.budget));
         let request = draft.live_request();
@@ -123,23 +141,6 @@ impl Incremental {
         let recent = if drops_tail { Vec::new() } else { [bridge, tail].concat() };
         let conversation = in_order([recent, request, round]);
         Ok(([block, introduction, earlier, leaf, conversation].concat(), problem))
-    }
-
-    /// The size of the steps that no summary stands for, and that must therefore stay.
-    fn tail(&self, state: &State) -> u64 {
-        let tail = self.newest.older(state)[self.run.end..].iter().filter(|slot| is_raw(state, slot));
-        tail.map(|slot| slot.tokens).sum()
-    }
-
-    /// The round before `tail`, cut to the room that is left, so that one large result cannot empty the tail.
-    fn bridge(&self, state: &State, tail: &[Slot], draft: &mut Draft<'_>) -> Vec<Slot> {
-        let is_kept =
-            |step: &&[Slot]| step.iter().any(|slot| tail.iter().any(|kept| kept.item.id == slot.item.id));
-        let older = &self.newest.older(state)[self.run.start..];
-        let before = steps(older).take_while(|step| !is_kept(step)).last();
-        let round = before.filter(|step| step.iter().any(|slot| slot.source() == Source::Tool));
-        let left = self.target.saturating_sub(draft.taken());
-        if left < self.target / 8 { Vec::new() } else { draft.round(round.unwrap_or_default(), left) }
     }
 }
 

@@ -1,5 +1,5 @@
 //! How a full window is replaced. Each strategy plans, takes the model's answers, and drafts the next
-//! window. Nothing here does IO: `session::compact` drives it.
+//! window. To add one, write its file and give it a row in `table.rs`.
 
 mod draft;
 mod fresh_window;
@@ -7,72 +7,79 @@ mod incremental;
 mod provider;
 mod summarizer;
 mod summary;
+mod survival;
+mod table;
 pub(crate) mod unfold;
 
-use std::collections::HashSet;
+use std::fmt::Debug;
 
 use transom_events::{Strategy, Trigger};
 
-#[cfg(feature = "unstable-bridge")]
-pub(crate) use self::fresh_window::quote_notes;
-use crate::item::Source;
-use crate::provider::ProviderError;
+use crate::model::{Offer, ProviderError};
 use crate::request::Reply;
-use crate::session::budget::Budget;
-use crate::session::prompt::Prompt;
-use crate::session::settings::Settings;
-use crate::session::setup::Setup;
-use crate::session::slot::{Slot, total};
-use crate::session::state::State;
-use crate::text::identifiers::{identifiers, readable};
-use crate::tools::{BuiltIn, Note};
+use crate::window::budget::Budget;
+use crate::window::prompt::Prompt;
+use crate::window::settings::Settings;
+use crate::window::setup::Setup;
+use crate::window::slot::{Slot, total};
+use crate::window::state::State;
+use crate::window::{Note, TokenCalibration};
 use draft::Draft;
-use incremental::Incremental;
-use provider::Provided;
-pub(crate) use provider::provider_can_compact;
-use summary::Summary;
+pub(crate) use fresh_window::quote_notes;
+pub(crate) use survival::{has_block, identifiers_lost, survivals};
+pub(crate) use table::{STRATEGIES, row};
+
+/// One strategy's work on one window.
+trait Plan: Debug + Send + Sync {
+    /// What to ask the model, or `None` once the plan is ready to rebuild.
+    fn prompt(&self, _: &OldWindow<'_>) -> Option<Prompt> {
+        None
+    }
+
+    /// Takes the model's answer to that prompt.
+    fn answer(&mut self, _: &OldWindow<'_>, _: Result<&Reply, &ProviderError>) {}
+
+    /// Why a summary must take over, once one must.
+    fn given_up(&self) -> Option<&str> {
+        None
+    }
+
+    /// The next window, and what it lacks that it should have had. An error says why there can be none.
+    /// `notes` are newest first.
+    fn rebuild(&self, old: &OldWindow<'_>, draft: Draft<'_>, notes: &[Note]) -> Result<Drafted, String>;
+}
+
+type Drafted = (Vec<Slot>, Option<String>);
 
 /// The window that is ending, under the flags as they were when its compaction began.
-pub(crate) struct Ending<'a> {
+pub(crate) struct OldWindow<'a> {
     pub state: &'a State,
     pub settings: &'a Settings,
     pub trigger: Trigger,
 }
 
-impl Ending<'_> {
-    /// How it is to end. A window that does not suit the provider is summarised, and since nothing has gone
-    /// wrong that is no fallback. `is_offered` says that the provider has compacted it already.
+impl OldWindow<'_> {
+    /// How it is to end. `is_offered` says that the provider has compacted it already.
     pub(crate) fn strategy(&self, is_offered: bool) -> Strategy {
-        match self.state.setup.strategy(self.settings) {
-            Strategy::Provider if !is_offered && !Provided::new(self).is_suitable(self) => Strategy::Summary,
-            chosen => chosen,
-        }
+        let chosen = row(self.state.setup.strategy(self.settings));
+        if is_offered || (chosen.suits_window)(self) { chosen.strategy } else { table::SUMMARY.strategy }
     }
 
     /// The host asked after a turn failed, so it may be something in this window that the provider refuses.
     fn is_rescue(&self) -> bool {
-        self.trigger == Trigger::Manual && self.state.lasting.last_turn_failed
+        self.trigger == Trigger::Manual && self.state.carried.last_turn_failed
     }
 
     fn budget(&self) -> Budget {
-        self.state.budget(self.settings)
+        budget(self.state, self.settings)
     }
 }
 
-/// A compaction under way.
+/// A compaction under way: the chosen strategy's plan, or the summary that took over from it.
 #[derive(Debug)]
-pub(crate) struct Plan {
-    way: Way,
-    /// Why `way` is not the strategy that was chosen.
+pub(crate) struct Compactor {
+    plan: Box<dyn Plan>,
     fell_back: Option<String>,
-}
-
-#[derive(Debug)]
-enum Way {
-    FreshWindow,
-    Incremental(Box<Incremental>),
-    Provider(Provided),
-    Summary(Summary),
 }
 
 /// The next window's conversation.
@@ -84,68 +91,46 @@ pub(crate) struct Rebuilt {
     pub fell_back: Option<String>,
 }
 
-impl Plan {
+impl Compactor {
     /// `offered` is the reply of a provider that has compacted unasked, on passing its threshold.
-    pub(crate) fn new(strategy: Strategy, ending: &Ending<'_>, offered: Option<&Reply>) -> Self {
-        let way = match strategy {
-            Strategy::FreshWindow => Way::FreshWindow,
-            Strategy::Incremental => Way::Incremental(Box::new(Incremental::plan(ending))),
-            Strategy::Provider => Way::Provider(Provided::new(ending)),
-            _ => Way::Summary(Summary::plan(ending)),
-        };
-        let mut plan = Self { way, fell_back: None };
-        match (&plan.way, offered) {
-            (Way::Provider(_), Some(reply)) => plan.answer(ending, Ok(reply)),
-            (Way::Provider(_), None) if ending.state.lasting.gauge.block_refused => {
-                plan.fall_back(ending, "the provider refused its last block".to_owned());
-            }
-            _ => {}
+    pub(crate) fn new(strategy: Strategy, old: &OldWindow<'_>, offered: Option<&Reply>) -> Self {
+        let mut compactor = Self { plan: (row(strategy).plan)(old), fell_back: None };
+        // The flags may have chosen another strategy since the request went out.
+        let prompt = offered.and_then(|_| compactor.prompt(old));
+        if let Some(reply) =
+            offered.filter(|_| prompt.is_some_and(|prompt| prompt.asks_provider_to_compact()))
+        {
+            compactor.plan.answer(old, Ok(reply));
         }
-        plan
+        compactor.fall_back_if_needed(old);
+        compactor
     }
 
-    /// What to ask the model, or `None` once the plan is ready to rebuild.
-    pub(crate) fn prompt(&self, ending: &Ending<'_>) -> Option<Prompt> {
-        match &self.way {
-            Way::FreshWindow => None,
-            Way::Incremental(incremental) => incremental.prompt(ending),
-            Way::Provider(provided) => provided.prompt(ending),
-            Way::Summary(summary) => summary.prompt(ending),
-        }
+    /// What to ask the model, or `None` once it is ready to rebuild.
+    pub(crate) fn prompt(&self, old: &OldWindow<'_>) -> Option<Prompt> {
+        self.plan.prompt(old)
     }
 
-    pub(crate) fn answer(&mut self, ending: &Ending<'_>, answer: Result<&Reply, &ProviderError>) {
-        match &mut self.way {
-            Way::FreshWindow => {}
-            Way::Incremental(incremental) => incremental.answer(ending, answer),
-            Way::Provider(provided) => {
-                if let Err(problem) = provided.answer(ending, answer) {
-                    self.fall_back(ending, problem);
-                }
-            }
-            Way::Summary(summary) => summary.answer(ending, answer),
-        }
+    pub(crate) fn answer(&mut self, old: &OldWindow<'_>, answer: Result<&Reply, &ProviderError>) {
+        self.plan.answer(old, answer);
+        self.fall_back_if_needed(old);
     }
 
-    fn fall_back(&mut self, ending: &Ending<'_>, problem: String) {
-        *self = Self { way: Way::Summary(Summary::plan(ending)), fell_back: Some(problem) };
+    fn fall_back_if_needed(&mut self, old: &OldWindow<'_>) {
+        if let Some(problem) = self.plan.given_up() {
+            *self = Self { fell_back: Some(problem.to_owned()), plan: (table::SUMMARY.plan)(old) };
+        }
     }
 
     /// Drafts the next window and checks that its first request fits. An error says why not.
     pub(crate) fn rebuild(
         &self,
-        ending: &Ending<'_>,
+        old: &OldWindow<'_>,
         next: &Setup,
         notes: &[Note],
     ) -> Result<Rebuilt, String> {
-        let budget = Budget::new(next, ending.settings, &ending.state.lasting.gauge);
-        let draft = Draft::new(ending.state, &budget, next.offer);
-        let (slots, problem) = match &self.way {
-            Way::FreshWindow => (fresh_window::rebuild(ending, draft, notes), None),
-            Way::Incremental(incremental) => incremental.rebuild(ending, draft)?,
-            Way::Provider(provided) => (provided.rebuild(ending, draft), None),
-            Way::Summary(summary) => summary.rebuild(ending, draft)?,
-        };
+        let budget = empty_budget(next, old.settings, &old.state.carried.calibration);
+        let (slots, problem) = self.plan.rebuild(old, Draft::new(old.state, &budget, next.offer), notes)?;
         let fell_back =
             self.fell_back.iter().cloned().chain(problem).reduce(|first, then| format!("{first}; {then}"));
         let size = budget.size_of(total(&slots));
@@ -155,36 +140,27 @@ impl Plan {
                 budget.limit
             ));
         }
-        if ending.state.lasting.overflows_in_a_row > 1 && size >= ending.state.size() {
+        if old.state.carried.overflows_in_a_row > 1 && size >= old.state.size() {
             return Err("the provider refuses the little that is left; shorten the request".to_owned());
         }
         Ok(Rebuilt { slots, size, fell_back })
     }
 }
 
-/// The identifiers that the user or the model used in the old window, each with whether the new one has
-/// it. That is unknown where only a provider's block could.
-pub(crate) fn survivals(old: &[Slot], new: &[Slot], next: &Setup) -> Vec<(String, Option<bool>)> {
-    let new_texts: Vec<_> =
-        new.iter().map(|slot| readable(&slot.shown)).chain([(*next.instructions).into()]).collect();
-    let kept: HashSet<&str> = new_texts.iter().flat_map(|text| identifiers(text)).collect();
-    let otherwise = (!has_block(new)).then_some(false);
-
-    let said = old.iter().filter(|slot| matches!(slot.source(), Source::User | Source::Model));
-    // Search leaves out its own calls, so a query would seem lost beyond finding.
-    let said = said.filter(|slot| slot.item.tool_name().and_then(BuiltIn::named).is_none());
-    let old_texts: Vec<_> = said.map(|slot| readable(&slot.shown)).collect();
-    let mut seen = HashSet::new();
-    let used = old_texts.iter().flat_map(|text| identifiers(text)).filter(|name| seen.insert(*name));
-    used.map(|name| (name.to_owned(), if kept.contains(name) { Some(true) } else { otherwise })).collect()
+/// The limits of the current window, under the flags as they are now.
+pub(crate) fn budget(state: &State, settings: &Settings) -> Budget {
+    empty_budget(&state.setup, settings, &state.carried.calibration).opened_with(state.opened_with.1)
 }
 
-/// How many of those the new window lacks, if that can be known.
-pub(crate) fn identifiers_lost(old: &[Slot], new: &[Slot], next: &Setup) -> Option<usize> {
-    let lost = || survivals(old, new, next).iter().filter(|(_, kept)| *kept == Some(false)).count();
-    (!has_block(new)).then(lost)
+/// The limits of a window that holds nothing yet.
+pub(crate) fn empty_budget(setup: &Setup, settings: &Settings, calibration: &TokenCalibration) -> Budget {
+    Budget::new(setup, settings, calibration, row(setup.strategy(settings)).prompt_cap)
 }
 
-pub(crate) fn has_block(slots: &[Slot]) -> bool {
-    slots.iter().any(|slot| slot.item.opaque_kind().is_some())
+/// The built-in tools of a window that opens under `settings`. `keeps_history` says that the session has had
+/// a fresh window with history and notes.
+pub(crate) fn offer(settings: &Settings, keeps_history: bool) -> Offer {
+    let notes = !settings.history_killed && (settings.history || keeps_history);
+    let needs_history = !settings.history_killed && row(settings.strategy()).needs_history;
+    Offer { context: settings.token_budget, history: notes || needs_history, notes }
 }

@@ -2,54 +2,70 @@
 
 use serde_json::{Map, Value};
 
-use super::Ending;
 use super::draft::{Draft, covered_by, in_order, is_raw};
 use super::summary::NewestStep;
-use crate::agent::{Model, ProviderCompaction};
+use super::{Drafted, OldWindow, Plan};
 use crate::item::{Item, OpaqueKind, Source};
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
+use crate::model::{Model, ProviderCompaction};
 use crate::request::{Purpose, Reply};
-use crate::session::budget::LEAST_THRESHOLD;
-use crate::session::prompt::Prompt;
-use crate::session::slot::{Slot, View, total};
-use crate::session::state::State;
 use crate::text::redact::redact;
+use crate::window::Note;
+use crate::window::prompt::Prompt;
+use crate::window::slot::{Slot, View, total};
+use crate::window::state::State;
 
+/// The lowest threshold that Anthropic accepts.
+const LEAST_THRESHOLD: u64 = 50_000;
 const PAUSE: &str = "[The conversation is paused to be compacted.]";
 
 #[derive(Debug)]
-pub(super) struct Provided {
+struct Provided {
     newest: NewestStep,
     /// What the provider returned, once it has.
     block: Option<Vec<Slot>>,
+    problem: Option<String>,
 }
 
-impl Provided {
-    pub(super) fn new(ending: &Ending<'_>) -> Self {
-        Self { newest: NewestStep::find(ending), block: None }
-    }
+pub(super) fn plan(old: &OldWindow<'_>) -> Box<dyn Plan> {
+    let was_refused = old.state.carried.calibration.block_refused;
+    let problem = was_refused.then(|| "the provider refused its last block".to_owned());
+    Box::new(Provided { newest: NewestStep::find(old), block: None, problem })
+}
 
-    /// Whether this window is one that the provider could compact at all.
-    pub(super) fn is_suitable(&self, ending: &Ending<'_>) -> bool {
-        let (state, budget) = (ending.state, ending.budget());
-        let size = Prompt::of_window(state, Purpose::ProviderCompaction, self.newest.start).size;
-        let is_asked_at_this_size = match state.setup.model.provider_compaction {
-            None => false,
-            Some(ProviderCompaction::AtThreshold) => size > LEAST_THRESHOLD,
-            Some(_) => true,
-        };
-        let has_history = self.newest.older(state).iter().any(|slot| is_raw(state, slot));
-        is_asked_at_this_size && has_history && size <= budget.limit.min(budget.window)
-    }
+pub(super) fn suits_model(model: &Model) -> bool {
+    takes_prompt_of(model, model.context_window)
+}
 
-    pub(super) fn prompt(&self, ending: &Ending<'_>) -> Option<Prompt> {
+pub(super) fn suits_window(old: &OldWindow<'_>) -> bool {
+    let (state, budget, newest) = (old.state, old.budget(), NewestStep::find(old));
+    let size = Prompt::of_window(state, Purpose::ProviderCompaction, newest.start).size;
+    let has_history = newest.older(state).iter().any(|slot| is_raw(state, slot));
+    takes_prompt_of(&state.setup.model, size) && has_history && size <= budget.limit.min(budget.window)
+}
+
+pub(super) fn watches_trigger(state: &State, trigger: u64) -> bool {
+    state.setup.model.provider_compaction == Some(ProviderCompaction::AtThreshold)
+        && !state.carried.calibration.block_refused
+        && trigger >= LEAST_THRESHOLD
+}
+
+fn takes_prompt_of(model: &Model, size: u64) -> bool {
+    match model.provider_compaction {
+        None => false,
+        Some(ProviderCompaction::AtThreshold) => size > LEAST_THRESHOLD,
+        Some(ProviderCompaction::OnDemand) => true,
+    }
+}
+
+impl Plan for Provided {
+    fn prompt(&self, old: &OldWindow<'_>) -> Option<Prompt> {
         if self.block.is_some() {
             return None;
         }
-        let mut prompt = Prompt::of_window(ending.state, Purpose::ProviderCompaction, self.newest.start);
+        let mut prompt = Prompt::of_window(old.state, Purpose::ProviderCompaction, self.newest.start);
         // The two kinds of block cannot be mixed, so a threshold model is asked by a threshold that it is over.
-        let by_threshold =
-            ending.state.setup.model.provider_compaction == Some(ProviderCompaction::AtThreshold);
+        let by_threshold = old.state.setup.model.provider_compaction == Some(ProviderCompaction::AtThreshold);
         prompt.compaction_threshold = by_threshold.then_some(LEAST_THRESHOLD);
         // That is an ordinary request, which some models refuse if it ends with their own words.
         if by_threshold && prompt.items.last().is_some_and(Item::is_assistants) {
@@ -60,10 +76,24 @@ impl Provided {
         Some(prompt)
     }
 
+    fn answer(&mut self, old: &OldWindow<'_>, answer: Result<&Reply, &ProviderError>) {
+        self.problem = self.take_block(old, answer).err();
+    }
+
+    fn given_up(&self) -> Option<&str> {
+        self.problem.as_deref()
+    }
+
+    fn rebuild(&self, old: &OldWindow<'_>, draft: Draft<'_>, _: &[Note]) -> Result<Drafted, String> {
+        Ok((self.assemble(old, draft, self.block.as_deref().unwrap_or_default()), None))
+    }
+}
+
+impl Provided {
     /// Takes the provider's block, or says why it will not do.
-    pub(super) fn answer(
+    fn take_block(
         &mut self,
-        ending: &Ending<'_>,
+        old: &OldWindow<'_>,
         answer: Result<&Reply, &ProviderError>,
     ) -> Result<(), String> {
         let reply = answer.map_err(|error| format!("the provider's compaction failed: {error}"))?;
@@ -76,20 +106,15 @@ impl Provided {
         let said = reply.items[last..].iter().skip(1).position(|item| item.source == Source::Model);
         let returned = &reply.items[..said.map_or(reply.items.len(), |offset| last + 1 + offset)];
 
-        let block = self.slots_of(ending.state, returned);
+        let block = self.slots_of(old.state, returned);
 
-        let budget = ending.budget();
-        let trial =
-            self.assemble(ending, Draft::new(ending.state, &budget, ending.state.setup.offer), &block);
+        let budget = old.budget();
+        let trial = self.assemble(old, Draft::new(old.state, &budget, old.state.setup.offer), &block);
         if total(&trial) > budget.room() / 8 * 7 {
             return Err("the provider's compaction freed too little room".to_owned());
         }
         self.block = Some(block);
         Ok(())
-    }
-
-    pub(super) fn rebuild(&self, ending: &Ending<'_>, draft: Draft<'_>) -> Vec<Slot> {
-        self.assemble(ending, draft, self.block.as_deref().unwrap_or_default())
     }
 
     /// OpenAI returns the same kept messages each time. They are logged once, and referred to from then on.
@@ -109,26 +134,17 @@ impl Provided {
     }
 
     /// The block must come first, so there is no introduction.
-    fn assemble(&self, ending: &Ending<'_>, mut draft: Draft<'_>, block: &[Slot]) -> Vec<Slot> {
+    fn assemble(&self, old: &OldWindow<'_>, mut draft: Draft<'_>, block: &[Slot]) -> Vec<Slot> {
         let block = draft.take(block.to_vec());
         // OpenAI keeps the user's messages beside its block, and a second copy would be kept next time.
         let is_kept = |request: &Item| block.iter().any(|slot| slot.item.content == request.content);
-        let has_round = self.newest.round(ending.state).is_some();
-        let is_there = has_round && ending.state.request().is_some_and(is_kept);
+        let has_round = self.newest.round(old.state).is_some();
+        let is_there = has_round && old.state.request().is_some_and(is_kept);
         let open = if is_there { Vec::new() } else { draft.open_request() };
         let mut interrupted = draft.interrupted_requests();
         interrupted.retain(|slot| !is_kept(&slot.item));
-        let round = self.newest.carry(ending.state, &mut draft);
+        let round = self.newest.carry(old.state, &mut draft);
         [block, in_order([interrupted, open, round])].concat()
-    }
-}
-
-/// Whether any window of this model could be compacted by its provider.
-pub(crate) fn provider_can_compact(model: &Model) -> bool {
-    match model.provider_compaction {
-        None => false,
-        Some(ProviderCompaction::AtThreshold) => model.context_window > LEAST_THRESHOLD,
-        Some(_) => true,
     }
 }
 

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use transom_events::Trigger;
 
-use super::Ending;
+use super::OldWindow;
 use super::draft::covered_by;
 use crate::item::{Item, Source};
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::request::{Purpose, Reply, StopReason};
-use crate::session::prompt::Prompt;
-use crate::session::slot::{Slot, total};
 use crate::text::frame::Frame;
 use crate::text::redact::redact;
 use crate::text::tokens::{estimate_tokens, head, tail};
+use crate::window::prompt::Prompt;
+use crate::window::slot::{Slot, total};
 
 const INSTRUCTIONS: &str = include_str!("../../prompts/summarizer.md");
 /// Refused or unusable answers that are worth another try.
@@ -29,8 +29,8 @@ pub(super) struct Summarizer {
     request: String,
     /// The length to ask for.
     words: u64,
-    setbacks: u32,
-    stage: Stage,
+    failures: u32,
+    phase: Phase,
 }
 
 /// Why there is no summary.
@@ -45,14 +45,14 @@ pub(super) struct Failure {
 
 impl Failure {
     /// An error if the window had better stay as it is.
-    pub(super) fn allow_fallback(&self, ending: &Ending<'_>) -> Result<(), String> {
-        let can_wait = ending.trigger == Trigger::Manual && !ending.is_rescue();
+    pub(super) fn allow_fallback(&self, old: &OldWindow<'_>) -> Result<(), String> {
+        let can_wait = old.trigger == Trigger::Manual && !old.is_rescue();
         if self.is_general || can_wait { Err(self.problem.clone()) } else { Ok(()) }
     }
 }
 
 #[derive(Debug)]
-enum Stage {
+enum Phase {
     /// The request is added to the end of the window's own prompt.
     Extending,
     /// The slots are quoted as text, a part at a time, to a model without tools.
@@ -70,60 +70,60 @@ enum Stage {
 
 impl Summarizer {
     /// Asks, in the words of `request`, for a summary of `slots` that takes at most `share`.
-    pub(super) fn new(ending: &Ending<'_>, slots: Range<usize>, request: &str, share: u64) -> Self {
-        let budget = ending.budget();
+    pub(super) fn new(old: &OldWindow<'_>, slots: Range<usize>, request: &str, share: u64) -> Self {
+        let budget = old.budget();
         // A long turn's request is carried from window to window, but only the first summary covers it.
-        let summarised = covered_by(&ending.state.slots[..slots.start]).map_or(0, |(_, last)| last);
-        let covers = covered_by(&ending.state.slots[slots.clone()]);
+        let summarised = covered_by(&old.state.slots[..slots.start]).map_or(0, |(_, last)| last);
+        let covers = covered_by(&old.state.slots[slots.clone()]);
         let covers = covers.map(|(first, last)| (first.max(summarised + 1).min(last), last));
         // Names and paths bring a word to about two tokens.
         let words = (share.min(budget.output / 2) / 2).max(20);
         let request = request.trim().to_owned();
-        let mut summarizer = Self { slots, covers, request, words, setbacks: 0, stage: Stage::Extending };
-        let size = summarizer.prompt(ending).map_or(0, |prompt| prompt.size);
+        let mut summarizer = Self { slots, covers, request, words, failures: 0, phase: Phase::Extending };
+        let size = summarizer.prompt(old).map_or(0, |prompt| prompt.size);
         if size > budget.largest_summary_prompt {
-            summarizer.stage = summarizer.in_parts(ending, u64::MAX);
+            summarizer.phase = summarizer.in_parts(old, u64::MAX);
         }
         summarizer
     }
 
-    pub(super) fn prompt(&self, ending: &Ending<'_>) -> Option<Prompt> {
+    pub(super) fn prompt(&self, old: &OldWindow<'_>) -> Option<Prompt> {
         let request = format!("{}\n\nUse at most {} words.", self.request, self.words);
-        let gauge = &ending.state.lasting.gauge;
-        match &self.stage {
-            Stage::Extending => {
-                let mut prompt = Prompt::of_window(ending.state, Purpose::Summary, self.slots.end);
+        let calibration = &old.state.carried.calibration;
+        match &self.phase {
+            Phase::Extending => {
+                let mut prompt = Prompt::of_window(old.state, Purpose::Summary, self.slots.end);
                 let request = Item::written(Source::Guidance, request);
                 prompt.size += request.estimated_tokens();
                 prompt.items.push(request);
                 Some(prompt)
             }
-            Stage::InParts { unread, part_tokens, so_far } => {
+            Phase::InParts { unread, part_tokens, so_far } => {
                 let so_far = (!so_far.is_empty()).then(|| Frame::Summary.around(&[], so_far));
                 let part = Frame::Transcript.around(&[], head(unread, *part_tokens));
                 let text = so_far.into_iter().chain([part, request]).collect::<Vec<_>>().join("\n\n");
                 let item = Item::written(Source::Guidance, text);
                 Some(Prompt {
                     purpose: Purpose::Summary,
-                    size: estimate_tokens(INSTRUCTIONS) + gauge.real(item.estimated_tokens()),
+                    size: estimate_tokens(INSTRUCTIONS) + calibration.real(item.estimated_tokens()),
                     instructions: INSTRUCTIONS.trim().into(),
                     items: vec![item],
                     tools: [].into(),
                     compaction_threshold: None,
                 })
             }
-            Stage::Done { .. } | Stage::GaveUp(_) => None,
+            Phase::Done { .. } | Phase::GaveUp(_) => None,
         }
     }
 
-    pub(super) fn answer(&mut self, ending: &Ending<'_>, answer: Result<&Reply, &ProviderError>) {
+    pub(super) fn answer(&mut self, old: &OldWindow<'_>, answer: Result<&Reply, &ProviderError>) {
         let problem = match answer {
             Err(error) if error.is_overflow() => {
-                self.read_less(ending);
+                self.read_less(old);
                 format!("the summary request was too long: {error}")
             }
-            Err(error) if error.is_stale_block() && matches!(self.stage, Stage::Extending) => {
-                self.stage = self.in_parts(ending, u64::MAX);
+            Err(error) if error.is_stale_block() && matches!(self.phase, Phase::Extending) => {
+                self.phase = self.in_parts(old, u64::MAX);
                 format!("the summary request was refused: {error}")
             }
             Err(error) => {
@@ -134,34 +134,34 @@ impl Summarizer {
                 "the summary ran into the output cap".to_owned()
             }
             Ok(reply) if !is_summary(reply) => {
-                if matches!(self.stage, Stage::Extending) {
-                    self.stage = self.in_parts(ending, u64::MAX);
+                if matches!(self.phase, Phase::Extending) {
+                    self.phase = self.in_parts(old, u64::MAX);
                 }
                 "the model did not answer with a summary".to_owned()
             }
-            Ok(reply) => return self.accept(ending, redact(reply.said().trim()).into_owned()),
+            Ok(reply) => return self.accept(old, redact(reply.said().trim()).into_owned()),
         };
-        self.setbacks += 1;
-        if self.setbacks > MOST_SETBACKS {
+        self.failures += 1;
+        if self.failures > MOST_SETBACKS {
             self.give_up(problem, false);
         }
     }
 
     pub(super) fn is_asking(&self) -> bool {
-        matches!(self.stage, Stage::Extending | Stage::InParts { .. })
+        matches!(self.phase, Phase::Extending | Phase::InParts { .. })
     }
 
     /// Whether the summary was written from the window itself, blocks and images included.
     pub(super) fn read_the_window(&self) -> bool {
-        matches!(self.stage, Stage::Done { in_parts: false, .. })
+        matches!(self.phase, Phase::Done { in_parts: false, .. })
     }
 
     /// The summary, or why there is none.
     pub(super) fn summary(&self) -> Result<Item, Failure> {
-        match &self.stage {
-            Stage::Done { summary, .. } => Ok(self.item(summary)),
-            Stage::GaveUp(failure) => Err(failure.clone()),
-            Stage::Extending | Stage::InParts { .. } => Err(Failure {
+        match &self.phase {
+            Phase::Done { summary, .. } => Ok(self.item(summary)),
+            Phase::GaveUp(failure) => Err(failure.clone()),
+            Phase::Extending | Phase::InParts { .. } => Err(Failure {
                 problem: "the summary is unfinished".to_owned(),
                 partial: None,
                 is_general: false,
@@ -174,47 +174,47 @@ impl Summarizer {
     }
 
     fn give_up(&mut self, problem: String, is_general: bool) {
-        let partial = match &self.stage {
-            Stage::InParts { so_far, .. } if !so_far.is_empty() => Some(self.item(so_far)),
+        let partial = match &self.phase {
+            Phase::InParts { so_far, .. } if !so_far.is_empty() => Some(self.item(so_far)),
             _ => None,
         };
-        self.stage = Stage::GaveUp(Failure { problem, partial, is_general });
+        self.phase = Phase::GaveUp(Failure { problem, partial, is_general });
     }
 
-    fn accept(&mut self, ending: &Ending<'_>, summary: String) {
-        if let Stage::InParts { unread, part_tokens, so_far } = &mut self.stage {
+    fn accept(&mut self, old: &OldWindow<'_>, summary: String) {
+        if let Phase::InParts { unread, part_tokens, so_far } = &mut self.phase {
             unread.drain(..head(unread, *part_tokens).len());
             if !unread.is_empty() {
-                head(&summary, ending.budget().allowance(ending.budget().output)).clone_into(so_far);
+                head(&summary, old.budget().allowance(old.budget().output)).clone_into(so_far);
                 return;
             }
         }
-        self.stage = Stage::Done { summary, in_parts: !matches!(self.stage, Stage::Extending) };
+        self.phase = Phase::Done { summary, in_parts: !matches!(self.phase, Phase::Extending) };
     }
 
-    fn read_less(&mut self, ending: &Ending<'_>) {
-        match &mut self.stage {
-            Stage::InParts { unread, part_tokens, .. } => {
+    fn read_less(&mut self, old: &OldWindow<'_>) {
+        match &mut self.phase {
+            Phase::InParts { unread, part_tokens, .. } => {
                 *part_tokens = ((*part_tokens).min(estimate_tokens(unread)) / 2).max(LEAST_PART);
             }
-            _ => self.stage = self.in_parts(ending, total(&ending.state.slots[..self.slots.end]) / 2),
+            _ => self.phase = self.in_parts(old, total(&old.state.slots[..self.slots.end]) / 2),
         }
     }
 
-    fn in_parts(&self, ending: &Ending<'_>, largest_part: u64) -> Stage {
-        let budget = ending.budget();
+    fn in_parts(&self, old: &OldWindow<'_>, largest_part: u64) -> Phase {
+        let budget = old.budget();
         // Room for the reply and for the summary so far, and a quarter spare for the error in our estimate.
         let around = budget.output * 2 + estimate_tokens(INSTRUCTIONS) + estimate_tokens(&self.request);
         let fits =
             budget.allowance(budget.window.saturating_sub(around).min(budget.largest_summary_prompt)) / 4 * 3;
         let part_tokens = fits.min(largest_part).max(LEAST_PART);
 
-        let mut unread = transcript(&ending.state.slots[self.slots.clone()]);
+        let mut unread = transcript(&old.state.slots[self.slots.clone()]);
         if estimate_tokens(&unread) > part_tokens * MOST_PARTS {
             let (start, end) = (head(&unread, part_tokens), tail(&unread, part_tokens * (MOST_PARTS - 2)));
             unread = format!("{start}\n[… the middle of the conversation is left out …]\n{end}");
         }
-        Stage::InParts { unread, part_tokens, so_far: String::new() }
+        Phase::InParts { unread, part_tokens, so_far: String::new() }
     }
 }
 

@@ -3,17 +3,18 @@
 //! The newest step is not summarised. The model has yet to act on it, and leaving it out makes the
 //! summary request an extension of the last prompt, which is cached and known to fit.
 
-use super::Ending;
 use super::draft::{Draft, in_order, is_raw, rounds};
 use super::summarizer::Summarizer;
+use super::{Drafted, OldWindow, Plan};
 use crate::item::Source;
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::request::Reply;
-use crate::session::budget::Budget;
-use crate::session::prompt::Prompt;
-use crate::session::settings::wording;
-use crate::session::slot::{Slot, total};
-use crate::session::state::State;
+use crate::window::Note;
+use crate::window::budget::Budget;
+use crate::window::prompt::Prompt;
+use crate::window::settings::wording;
+use crate::window::slot::{Slot, total};
+use crate::window::state::State;
 
 const REQUEST: &str = include_str!("../../prompts/summary.md");
 pub(super) const HANDOFF: &str = include_str!("../../prompts/handoff.md");
@@ -22,51 +23,51 @@ const LONGEST_SUMMARY: u64 = 8_000;
 const MOST_PAST_REQUESTS: u64 = 20_000;
 
 #[derive(Debug)]
-pub(super) struct Summary {
+struct Summary {
     newest: NewestStep,
     /// `None` when nothing before the newest step is new.
     summarizer: Option<Summarizer>,
 }
 
+pub(super) fn plan(old: &OldWindow<'_>) -> Box<dyn Plan> {
+    Box::new(Summary::new(old))
+}
+
 impl Summary {
-    pub(super) fn plan(ending: &Ending<'_>) -> Self {
-        let (state, newest) = (ending.state, NewestStep::find(ending));
+    fn new(old: &OldWindow<'_>) -> Self {
+        let (state, newest) = (old.state, NewestStep::find(old));
         let is_new = newest.older(state).iter().any(|slot| is_raw(state, slot));
-        let (request, share) =
-            (wording(&ending.settings.summary_prompt, REQUEST), summary_share(&ending.budget()));
-        Self { summarizer: is_new.then(|| Summarizer::new(ending, 0..newest.start, request, share)), newest }
+        let (request, share) = (wording(&old.settings.summary_prompt, REQUEST), summary_share(&old.budget()));
+        Self { summarizer: is_new.then(|| Summarizer::new(old, 0..newest.start, request, share)), newest }
+    }
+}
+
+impl Plan for Summary {
+    fn prompt(&self, old: &OldWindow<'_>) -> Option<Prompt> {
+        self.summarizer.as_ref()?.prompt(old)
     }
 
-    pub(super) fn prompt(&self, ending: &Ending<'_>) -> Option<Prompt> {
-        self.summarizer.as_ref()?.prompt(ending)
-    }
-
-    pub(super) fn answer(&mut self, ending: &Ending<'_>, answer: Result<&Reply, &ProviderError>) {
+    fn answer(&mut self, old: &OldWindow<'_>, answer: Result<&Reply, &ProviderError>) {
         if let Some(summarizer) = &mut self.summarizer {
-            summarizer.answer(ending, answer);
+            summarizer.answer(old, answer);
         }
     }
 
-    /// The next window, and why it has no new summary if it should have had one.
-    pub(super) fn rebuild(
-        &self,
-        ending: &Ending<'_>,
-        mut draft: Draft<'_>,
-    ) -> Result<(Vec<Slot>, Option<String>), String> {
+    fn rebuild(&self, old: &OldWindow<'_>, mut draft: Draft<'_>, _: &[Note]) -> Result<Drafted, String> {
         let (summary, problem) = match self.summarizer.as_ref().map(Summarizer::summary).transpose() {
             Err(failure) => {
-                failure.allow_fallback(ending)?;
+                failure.allow_fallback(old)?;
                 (failure.partial, Some(failure.problem))
             }
             Ok(summary) => (summary, None),
         };
-        let (state, room) = (ending.state, draft.budget.room());
+        let (state, room) = (old.state, draft.budget.room());
         let older = self.newest.older(state);
         let earlier =
             || older.iter().skip(state.provided().len()).filter(|slot| slot.source() == Source::Summary);
         let has_summary = problem.is_none() && (summary.is_some() || earlier().next().is_some());
         let handoff =
-            if has_summary { wording(&ending.settings.handoff_prompt, HANDOFF) } else { FALLBACK.trim() };
+            if has_summary { wording(&old.settings.handoff_prompt, HANDOFF) } else { FALLBACK.trim() };
 
         let request = draft.live_request();
         let introduction = draft.introduction(&[], handoff);
@@ -78,7 +79,7 @@ impl Summary {
         // A provider's block stays unless the new summary was written with it in view.
         let block_was_read = self.summarizer.as_ref().is_some_and(Summarizer::read_the_window);
         let block = if block_was_read { Vec::new() } else { draft.provider_block(room / 3) };
-        if problem.is_some() && ending.is_rescue() {
+        if problem.is_some() && old.is_rescue() {
             return Ok(([block, introduction, summaries, in_order([request, round])].concat(), problem));
         }
         let spare = (room / 2).saturating_sub(total(&round) + total(&summaries) + total(&block));
@@ -99,8 +100,8 @@ pub(super) struct NewestStep {
 
 impl NewestStep {
     /// A round that the next window could not hold does not count, so it is summarised with the rest.
-    pub(super) fn find(ending: &Ending<'_>) -> Self {
-        let (state, budget) = (ending.state, ending.budget());
+    pub(super) fn find(old: &OldWindow<'_>) -> Self {
+        let (state, budget) = (old.state, old.budget());
         let first = match rounds(state).next() {
             Some(round) => {
                 let mut trial = Draft::new(state, &budget, state.setup.offer);

@@ -1,12 +1,12 @@
 //! Rebuilds a window for a provider that cannot read another's blocks, or has refused its own.
 
 use super::draft::in_order;
+use super::empty_budget;
 use crate::item::{Item, Source};
-use crate::session::budget::Budget;
-use crate::session::setup::Setup;
-use crate::session::slot::{Slot, View, share_out, steps};
-use crate::session::state::State;
 use crate::text::frame::Frame;
+use crate::window::setup::Setup;
+use crate::window::slot::{Slot, View, share_out, steps};
+use crate::window::state::State;
 
 const INTRODUCTION: &str = "The conversation so far follows. Its oldest part may be missing.";
 /// What comes back may be several windows long, and is then summarised in parts. This bounds the cost.
@@ -32,7 +32,7 @@ pub(crate) fn plain_window(state: &State, next: &Setup, logged: &[Item]) -> Vec<
     let whole = request.into_iter().chain(logged).filter(|item| was_said(item) && !is_kept(item));
     let whole: Vec<Slot> = whole.map(|item| Slot::whole(item, View::Plain)).collect();
 
-    let allowance = Budget::new(next, &next.settings, &Default::default()).round();
+    let allowance = empty_budget(next, &next.settings, &Default::default()).round();
     let unfolded = steps(&whole).flat_map(|step| {
         let (outputs, said): (Vec<&Slot>, Vec<&Slot>) =
             step.iter().partition(|slot| slot.source() == Source::Tool);

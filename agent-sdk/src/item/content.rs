@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::tool::{ToolCall, ToolOutput};
+use crate::item::{ToolCall, ToolOutput};
 
 /// What an [`Item`](crate::Item) says, in a form that any provider can take.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

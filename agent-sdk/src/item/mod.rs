@@ -1,6 +1,10 @@
 //! What a conversation is made of.
 
 mod content;
+mod memo;
+mod readable;
+mod size;
+mod tool;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -8,9 +12,10 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::tool::{ToolCall, ToolOutput};
 pub(crate) use content::text_of;
 pub use content::{Content, Native, OpaqueKind, Part, Role};
+pub(crate) use readable::{readable, searchable};
+pub use tool::{ToolCall, ToolOutput, ToolSpec};
 
 const LARGEST_BYTES: usize = 16 << 20;
 
@@ -205,7 +210,6 @@ impl Item {
 
 impl Source {
     /// The name under which the history tools show and filter it.
-    #[doc(hidden)]
     pub const fn role_name(self) -> &'static str {
         match self {
             Self::User => "user",

@@ -6,12 +6,12 @@ use reqwest::Url;
 
 use super::operation::Operation;
 use super::{Observer, names, number};
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::request::{Purpose, Reply, Request, StopReason, Usage};
-use crate::session::log::Cause;
-use crate::session::reply::reported;
-use crate::session::report::label;
-use crate::session::state::State;
+use crate::window::log::Cause;
+use crate::window::reply::reported;
+use crate::window::report::label;
+use crate::window::state::State;
 
 impl Observer {
     pub(crate) fn begin_call(&mut self, request: &Request, state: &State) {

@@ -5,7 +5,7 @@ use opentelemetry::trace::SpanKind;
 use transom_events::{Compaction, CompactionOutcome, Strategy, Trigger};
 
 use super::{Observer, names, number, window};
-use crate::session::state::State;
+use crate::window::state::State;
 
 impl Observer {
     pub(crate) fn begin_compaction(&mut self, trigger: Trigger, state: &State) {

@@ -8,7 +8,7 @@ use opentelemetry::trace::{Span, Tracer};
 use transom_flags::{Context, FlagSet, Reason, Value};
 
 use super::{Observer, names, number};
-use crate::session::settings::Settings;
+use crate::window::settings::Settings;
 
 /// What a session made of a flag.
 enum Used<'a> {

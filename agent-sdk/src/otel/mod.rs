@@ -17,10 +17,10 @@ use std::sync::Arc;
 use opentelemetry::trace::{FutureExt, SpanKind};
 use opentelemetry::{Context, KeyValue};
 
-use crate::agent::Parts;
+use crate::agent::AgentParts;
 use crate::error::ErrorKind;
-use crate::session::report::label;
-use crate::session::state::State;
+use crate::window::report::label;
+use crate::window::state::State;
 pub(crate) use instruments::Instruments;
 use operation::Operation;
 
@@ -36,11 +36,11 @@ pub(crate) struct Observer {
     compaction: Option<Operation>,
     call: Option<Operation>,
     /// Why the turn is about to fail.
-    blamed: Option<ErrorKind>,
+    failure: Option<ErrorKind>,
 }
 
 impl Observer {
-    pub(crate) fn new(instruments: &Arc<Instruments>, agent: &Parts, session: &Arc<str>) -> Self {
+    pub(crate) fn new(instruments: &Arc<Instruments>, agent: &AgentParts, session: &Arc<str>) -> Self {
         let provider = agent.provider_name.as_deref().or_else(|| agent.provider.as_ref()?.name());
         Self {
             instruments: instruments.clone(),
@@ -53,7 +53,7 @@ impl Observer {
             turn: None,
             compaction: None,
             call: None,
-            blamed: None,
+            failure: None,
         }
     }
 

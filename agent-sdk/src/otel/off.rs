@@ -5,15 +5,16 @@ use std::sync::Arc;
 use transom_events::{Compaction, Strategy, Trigger};
 use transom_flags::{Context, FlagSet};
 
-use crate::TurnReport;
-use crate::agent::Parts;
+use crate::agent::AgentParts;
 use crate::error::{ErrorKind, Result};
-use crate::provider::ProviderError;
+use crate::model::BuiltIn;
+use crate::model::ProviderError;
 use crate::request::{Reply, Request};
-use crate::session::report::TurnEnd;
-use crate::session::settings::Settings;
-use crate::session::state::State;
-use crate::tools::{Answer, BuiltIn};
+use crate::tools::Answer;
+use crate::window::report::TurnEnd;
+use crate::window::settings::Settings;
+use crate::window::state::State;
+use transom_events::Turn as TurnReport;
 
 #[derive(Debug)]
 pub(crate) struct Instruments;
@@ -30,7 +31,7 @@ impl Instruments {
 }
 
 impl Observer {
-    pub(crate) fn new(_: &Arc<Instruments>, _: &Parts, _: &Arc<str>) -> Self {
+    pub(crate) fn new(_: &Arc<Instruments>, _: &AgentParts, _: &Arc<str>) -> Self {
         Self
     }
 
@@ -46,7 +47,7 @@ impl Observer {
     pub(crate) fn read_flags(&self, _: &FlagSet, _: &Context, _: &Settings) {}
     pub(crate) fn begin_turn(&mut self, _: &State) {}
     pub(crate) fn finish_turn(&mut self, _: &TurnReport) {}
-    pub(crate) fn blame(&mut self, _: ErrorKind) {}
+    pub(crate) fn note_failure(&mut self, _: ErrorKind) {}
     pub(crate) fn stop_turn(&mut self, _: TurnEnd, _: &TurnReport) {}
     pub(crate) fn drop_step(&mut self) {}
     pub(crate) fn begin_call(&mut self, _: &Request, _: &State) {}

@@ -6,7 +6,8 @@ use opentelemetry::trace::SpanKind;
 use super::operation::Operation;
 use super::{Observer, names, number};
 use crate::error::Result;
-use crate::tools::{Answer, BuiltIn};
+use crate::model::BuiltIn;
+use crate::tools::Answer;
 
 impl Observer {
     /// It takes the tool and not the call, since the name in a call is the model's own text.

@@ -4,10 +4,10 @@ use opentelemetry::KeyValue;
 use opentelemetry::trace::SpanKind;
 
 use super::{Observer, names, number, window};
-use crate::TurnReport;
 use crate::error::ErrorKind;
-use crate::session::report::TurnEnd;
-use crate::session::state::State;
+use crate::window::report::TurnEnd;
+use crate::window::state::State;
+use transom_events::Turn as TurnReport;
 
 impl Observer {
     pub(crate) fn begin_turn(&mut self, state: &State) {
@@ -29,13 +29,13 @@ impl Observer {
     }
 
     /// Says why the turn is about to be stopped as failed.
-    pub(crate) fn blame(&mut self, kind: ErrorKind) {
-        self.blamed = Some(kind);
+    pub(crate) fn note_failure(&mut self, kind: ErrorKind) {
+        self.failure = Some(kind);
     }
 
     /// Ends whatever is open. What is dropped counts as cancelled.
     pub(crate) fn stop_turn(&mut self, end: TurnEnd, tally: &TurnReport) {
-        let error_type = self.blamed.take().map_or("panic", ErrorKind::as_str);
+        let error_type = self.failure.take().map_or("panic", ErrorKind::as_str);
         if let Some(turn) = &self.turn {
             turn.describe(|| counts(tally));
         }

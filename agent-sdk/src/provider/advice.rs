@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::HeaderMap;
 
-use super::error::{Failure, ProviderError};
+use crate::model::{Failure, ProviderError};
 
 impl ProviderError {
     /// Heeds what the answer's headers say about trying again, as `HttpProvider` does.

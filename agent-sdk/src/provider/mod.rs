@@ -1,7 +1,6 @@
 //! The way to a model.
 
 mod advice;
-mod error;
 #[cfg(feature = "providers")]
 mod http;
 mod wire;
@@ -10,8 +9,8 @@ use std::fmt;
 
 use futures_util::future::BoxFuture;
 
+use crate::model::ProviderError;
 use crate::request::{Reply, Request};
-pub use error::ProviderError;
 #[cfg(feature = "providers")]
 pub use http::HttpProvider;
 pub use wire::Api;

@@ -11,7 +11,7 @@ use transom_events::{AgentInfo, Receipt};
 
 use super::snapshots::Served;
 use super::{ControlPlane, Outage, REQUEST_TIMEOUT};
-use crate::client::now_ms;
+use crate::clock::now_ms;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{SealedBatch, Store};
 
@@ -56,24 +56,19 @@ impl Outbox {
 
     pub(crate) async fn drain(&self) -> Result<()> {
         let _sending = self.sending.lock().await;
-        let url: Arc<str> = self.plane.url.to_string().into();
+        let url = self.plane.url.to_string();
         self.trim(url.clone()).await?;
         loop {
             let mut agent = self.agent.clone();
             agent.revision = Some(self.served.borrow().flags.revision());
-            let (sealing, settling) = (url.clone(), url.clone());
-            let batch = self.store.run(move |database| database.next_batch(&sealing, &agent)).await?;
-            let Some(batch) = batch else { return Ok(()) };
+            let Some(batch) = self.store.claim_batch(url.clone(), agent).await? else { return Ok(()) };
             let dropped = self.send(&batch).await?;
-            self.store.run(move |database| database.settle_batch(&settling, &batch.id, dropped)).await?;
+            self.store.settle_batch(url.clone(), batch.id, dropped).await?;
         }
     }
 
-    async fn trim(&self, url: Arc<str>) -> Result<()> {
-        let trim = self
-            .store
-            .run(move |database| Ok((database.trim_spool(&url, now_ms())?, database.dropped_events(&url)?)));
-        let (dropped, in_all) = trim.await?;
+    async fn trim(&self, url: String) -> Result<()> {
+        let (dropped, in_all) = self.store.trim_spool(url, now_ms()).await?;
         if dropped > 0 {
             tracing::warn!(
                 "dropped the {dropped} oldest events ({in_all} so far): the spool holds 64 MiB or 7 days"

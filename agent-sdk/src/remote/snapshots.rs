@@ -43,13 +43,11 @@ pub(crate) struct Follower {
 
 impl Follower {
     /// Serves the cached flags at once, if there are any.
-    pub(crate) async fn new(
-        plane: ControlPlane,
-        store: Store,
-        served: watch::Sender<Served>,
-    ) -> Result<Self> {
-        let url = plane.url.to_string();
-        let cached = store.run(move |database| database.cached_flags(&url)).await?;
+    pub(crate) async fn new(plane: ControlPlane, store: Store, served: watch::Sender<Served>) -> Self {
+        let cached = store.cached_flags(plane.url.to_string()).await.unwrap_or_else(|error| {
+            tracing::warn!("going on without the cached flags: {}", with_causes(&error));
+            None
+        });
         let mut follower = Self {
             plane,
             store,
@@ -67,7 +65,7 @@ impl Follower {
             (follower.etag, follower.snapshot) = (etag, Some(snapshot));
             follower.publish();
         }
-        Ok(follower)
+        follower
     }
 
     pub(crate) async fn run(mut self) {
@@ -103,15 +101,15 @@ impl Follower {
             Err(_) => return ended("did not open"),
         };
         let mut events = response.bytes_stream().eventsource();
-        let mut patience = FIRST_EVENT;
+        let mut deadline = FIRST_EVENT;
         loop {
             let event = tokio::select! {
                 event = events.next() => event,
-                () = sleep(patience) => return ended("went silent"),
+                () = sleep(deadline) => return ended("went silent"),
                 () = self.take_downloads() => continue,
             };
             let Some(Ok(event)) = event else { return ended("closed") };
-            patience = SILENCE;
+            deadline = SILENCE;
             let taken = match event.event.as_str() {
                 "snapshot" => self.take(event.id, event.data),
                 "heartbeat" if event.data != self.etag => self.poll().await,
@@ -155,7 +153,7 @@ impl Follower {
             self.downloads = JoinSet::new();
             (self.etag, self.snapshot) = (etag.clone(), Some(snapshot));
             self.publish();
-            self.cache(move |database, url| database.cache_snapshot(url, &etag, &json, &hashes));
+            cache(self.store.cache_snapshot(self.plane.url.to_string(), etag, json, hashes));
         }
         self.outage.end();
         self.download_missing();
@@ -182,7 +180,11 @@ impl Follower {
                 Ok(Ok(list)) => {
                     self.lists.push(list.clone());
                     self.publish();
-                    self.cache(move |database, url| database.cache_list(url, list.hash(), &list.encode()));
+                    cache(self.store.cache_list(
+                        self.plane.url.to_string(),
+                        list.hash().to_owned(),
+                        list.encode(),
+                    ));
                 }
                 Ok(Err(error)) => tracing::warn!("cannot fetch a cohort's list: {}", with_causes(&error)),
                 Err(_) => {}
@@ -204,15 +206,15 @@ impl Follower {
     fn settle(&self) {
         self.served.send_if_modified(|served| !std::mem::replace(&mut served.settled, true));
     }
+}
 
-    fn cache(&self, write: impl FnOnce(&mut crate::store::Database, &str) -> Result<()> + Send + 'static) {
-        let url = self.plane.url.to_string();
-        self.store.submit(move |database| {
-            if let Err(error) = write(database, &url) {
-                tracing::warn!("cannot cache the flags: {}", with_causes(&error));
-            }
-        });
-    }
+/// Nothing waits for the cache.
+fn cache(write: impl Future<Output = Result<()>> + Send + 'static) {
+    tokio::spawn(async {
+        if let Err(error) = write.await {
+            tracing::warn!("cannot cache the flags: {}", with_causes(&error));
+        }
+    });
 }
 
 async fn download(plane: ControlPlane, hash: String) -> Result<IdList> {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::item::ToolSpec;
 use crate::item::{Item, Part};
-use crate::tool::ToolSpec;
 pub use reply::{Reply, StopReason, Usage};
 
 /// What a session wants sent to the model. Send it as it is, whatever its purpose.

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::item::ToolCall;
 use crate::item::{Content, Item, OpaqueKind};
-use crate::tool::ToolCall;
 
 /// The model's answer to a [`Request`](crate::Request).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

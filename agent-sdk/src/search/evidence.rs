@@ -61,21 +61,22 @@ pub(super) struct Evidence {
 impl Evidence {
     /// `alone` says that the query is little more than this clue, which may then be part of a word.
     pub(super) fn of(clue: &Clue, alone: bool, index: &impl Index, corpus: &Corpus) -> Result<Self> {
-        let own = index.postings(&clue.term)?;
+        let own = index.postings(std::slice::from_ref(&clue.term))?.concat();
         let typed = Token(&clue.typed).literal();
         let may_be_fragment = match clue.kind {
             Kind::Literal => true,
             Kind::Word => (alone && typed.len() > 1) || (own.is_empty() && typed.len() >= SHORTEST_PART),
             Kind::Characters | Kind::Piece => false,
         };
-        let containing = if may_be_fragment { containing(index, &typed)? } else { Vec::new() };
-        let mut names = postings(index, containing.into_iter().filter(|term| *term != clue.term))?;
+        let mut containing = if may_be_fragment { containing(index, &typed)? } else { Vec::new() };
+        containing.retain(|term| *term != clue.term);
+        let mut names = index.postings(&containing)?;
         let containing = union(&names);
         if clue.kind == Kind::Word && !own.is_empty() {
             names.clear();
         }
         let related = if clue.kind == Kind::Word { related(index, &clue.term)? } else { Vec::new() };
-        let related = union(&postings(index, related.into_iter())?);
+        let related = union(&index.postings(&related)?);
 
         let scored = |postings: &[Posting], weight: f32| -> Vec<(usize, f32)> {
             let docs = postings.iter().map(|posting| (posting.doc as usize, posting.count));
@@ -101,10 +102,6 @@ impl Evidence {
             is_whole: !own.is_empty(),
         })
     }
-}
-
-fn postings(index: &impl Index, terms: impl Iterator<Item = String>) -> Result<Vec<Vec<Posting>>> {
-    terms.map(|term| index.postings(&term)).collect()
 }
 
 /// The documents in any of `lists`, each once.

@@ -37,7 +37,8 @@ pub(crate) trait Index {
     /// Visits lists that between them have at least the terms wanted, each after a line break.
     fn vocabulary(&self, wanted: Terms, visit: &mut dyn FnMut(&str)) -> Result<()>;
 
-    fn postings(&self, term: &str) -> Result<Vec<Posting>>;
+    /// A list for each term, in the order of the documents.
+    fn postings(&self, terms: &[String]) -> Result<Vec<Vec<Posting>>>;
 
     /// A document's text, for checking an exact match.
     fn text(&self, doc: usize) -> Result<String>;
@@ -68,8 +69,8 @@ impl Index for Texts<'_> {
         Ok(())
     }
 
-    fn postings(&self, term: &str) -> Result<Vec<Posting>> {
-        Ok(self.segment.postings.get(term).cloned().unwrap_or_default())
+    fn postings(&self, terms: &[String]) -> Result<Vec<Vec<Posting>>> {
+        Ok(terms.iter().map(|term| self.segment.postings.get(term).cloned().unwrap_or_default()).collect())
     }
 
     fn text(&self, doc: usize) -> Result<String> {

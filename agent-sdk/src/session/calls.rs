@@ -1,16 +1,17 @@
 //! A round of tool calls: the session answers its own, and hands the rest to the host.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use transom_events::EventKind;
-
-use super::{Session, report};
+use super::Session;
+use crate::agent::SessionEvent;
+use crate::compaction;
 use crate::error::{Error, ErrorKind, Result};
-use crate::hooks::SessionEvent;
 use crate::item::{Item, are_oversized};
+use crate::item::{ToolCall, ToolOutput};
+use crate::model::BuiltIn;
 use crate::request::Reply;
-use crate::tool::{ToolCall, ToolOutput};
-use crate::tools::{Answer, BuiltIn, context};
+use crate::tools::{Answer, context};
+use crate::window::report;
 
 const TOO_LARGE: &str = "The result is over the limit of 16 MiB and was not kept. Ask for a smaller part.";
 
@@ -20,19 +21,21 @@ impl Session {
     pub async fn record_output(&mut self, call: &ToolCall, output: impl Into<ToolOutput>) -> Result<()> {
         let output = Some(output.into()).filter(|output| !are_oversized(output.parts()));
         self.refresh().await?;
-        let Some(item) = self.state.open_calls().find(|item| Some(item.id) == call.item).cloned() else {
+        let Some(item) = self.journal.state.open_calls().find(|item| Some(item.id) == call.item).cloned()
+        else {
             let message = format!("that call of `{}` is not waiting for an output", call.name());
             return Err(Error::new(ErrorKind::OutOfOrder, message));
         };
-        self.store_answer(&item, output.unwrap_or_else(|| ToolOutput::error(TOO_LARGE)).into()).await
+        let output = output.unwrap_or_else(|| ToolOutput::error(TOO_LARGE));
+        self.store_answer(&item, output.into(), Duration::ZERO).await
     }
 
     /// Answers the calls that are not the host's, and returns those that are.
     pub(super) async fn start_round(&mut self) -> Result<Vec<ToolCall>> {
         let mut hosts = Vec::new();
-        for item in self.state.open_calls().cloned().collect::<Vec<_>>() {
+        for item in self.journal.state.open_calls().cloned().collect::<Vec<_>>() {
             match handed_out(&item) {
-                Some(call) if self.state.setup.is_host_tool(call.name()) => hosts.push(call),
+                Some(call) if self.journal.state.setup.is_host_tool(call.name()) => hosts.push(call),
                 _ => self.answer_built_in(item).await?,
             }
         }
@@ -46,8 +49,8 @@ impl Session {
         let Some(call) = handed_out(&item) else { return Ok(()) };
         self.notify(SessionEvent::ToolStarted { call: call.clone() });
         let started = Instant::now();
-        let mut answer = match self.state.setup.offer.tools().find(|tool| tool.name() == call.name()) {
-            None => context::unknown(&self.state, call.name()),
+        let answer = match self.journal.state.setup.offer.tools().find(|tool| tool.name() == call.name()) {
+            None => context::unknown(&self.journal.state, call.name()),
             Some(tool) => {
                 let span = self.observer.begin_tool(tool);
                 let answer = self.run_built_in(tool, call).await;
@@ -55,50 +58,41 @@ impl Session {
                 answer?
             }
         };
-        if let Some(retrieval) = &mut answer.retrieval {
-            retrieval.tool = item.tool_name().unwrap_or_default().to_owned();
-            retrieval.first_in_window = self.state.awaits_first_retrieval();
-            retrieval.duration_ms = report::count(started.elapsed().as_millis() as u64);
-        }
-        self.store_answer(&item, answer).await
+        self.store_answer(&item, answer, started.elapsed()).await
     }
 
     async fn run_built_in(&self, tool: BuiltIn, call: ToolCall) -> Result<Answer> {
         match tool {
-            BuiltIn::NewContext => Ok(context::new_context(&self.state)),
-            BuiltIn::GetContextRemaining => Ok(context::remaining(&self.state, &self.settings)),
+            BuiltIn::NewContext => Ok(context::new_context(&self.journal.state)),
+            BuiltIn::GetContextRemaining => Ok(context::remaining(&self.journal.state, &self.settings)),
             BuiltIn::Stored(tool) => {
-                let (key, cap) = (self.key, self.state.budget(&self.settings).tool_result());
-                self.client.0.store.run(move |database| tool.run(&call, &database.shelf(key), cap)).await
+                let cap = compaction::budget(&self.journal.state, &self.settings).tool_result();
+                tool.run(call, &self.journal.history, cap).await
             }
         }
     }
 
     /// How many of the reply's host tool calls were made in an earlier window, and not yet in this one.
     pub(super) async fn count_repeated(&self, reply: &Reply) -> Result<u32> {
-        let calls = reply.calls().filter(|call| self.state.setup.is_host_tool(call.name()));
-        let mut fingerprints: Vec<i64> = calls.map(ToolCall::fingerprint).collect();
-        let (key, window) = (self.key, self.state.window);
-        if fingerprints.is_empty() || window == 1 {
+        let state = &self.journal.state;
+        let calls = Vec::from_iter(reply.calls().filter(|call| state.setup.is_host_tool(call.name())));
+        if state.window == 1 {
             return Ok(0);
         }
-        fingerprints.sort_unstable();
-        fingerprints.dedup();
-        self.client
-            .0
-            .store
-            .run(move |database| database.shelf(key).count_repeated(&fingerprints, window))
-            .await
+        let mut past = self.journal.past_calls(&calls).await?;
+        Ok(calls.into_iter().map(|call| u32::from(past.is_repeat(call, state.window))).sum())
     }
 
-    async fn store_answer(&mut self, item: &Item, answer: Answer) -> Result<()> {
+    async fn store_answer(&mut self, item: &Item, answer: Answer, took: Duration) -> Result<()> {
         let Answer { output, effect, note, retrieval } = answer;
+        self.take_up_if_parked().await?;
         self.write(|writer| {
+            if let Some(retrieval) = retrieval {
+                let tool = item.tool_name().unwrap_or_default();
+                writer.report_retrieval(tool, retrieval, report::count(took.as_millis() as u64));
+            }
             writer.answer(item, output.clone(), effect);
             writer.changes.note = note;
-            if let Some(retrieval) = retrieval {
-                writer.report(EventKind::Retrieval(retrieval));
-            }
         })
         .await?;
         if let Some(call) = handed_out(item) {
@@ -108,7 +102,7 @@ impl Session {
     }
 }
 
-fn handed_out(item: &Item) -> Option<ToolCall> {
+pub(super) fn handed_out(item: &Item) -> Option<ToolCall> {
     let mut call = item.as_tool_call()?.clone();
     call.item = Some(item.id);
     Some(call)

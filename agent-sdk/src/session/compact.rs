@@ -3,40 +3,39 @@
 
 use std::sync::Arc;
 
-use transom_events::{CompactionOutcome, EventKind, Strategy, Trigger, WindowSwitch};
+use transom_events::{CompactionOutcome, Trigger};
 
-use super::log::{Cause, Record};
-use super::overflow::Refused;
-use super::prompt::Prompt;
-use super::report::{count, milliseconds};
-use super::settings::Settings;
-use super::setup::Setup;
-use super::slot::total;
-use super::state::State;
-use super::writer::Writer;
-use super::{Session, reply};
-use crate::client::now_ms;
-use crate::compaction::{Ending, Plan, Rebuilt, identifiers_lost, provider_can_compact};
+use super::Session;
+use crate::agent::{Compaction, CompactionStatus, SessionEvent, Verdict};
+use crate::clock::now_ms;
+use crate::compaction::{self, Compactor, OldWindow, Rebuilt};
+use crate::engine::reporting::{Measured, NewWindow};
 use crate::error::{Error, ErrorKind, Result, with_causes};
-use crate::hooks::{Compaction, CompactionStatus, SessionEvent, Verdict};
-use crate::item::Source;
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::request::{Reply, Request};
+use crate::window::log::Record;
+use crate::window::overflow::Refused;
+use crate::window::prompt::Prompt;
+use crate::window::reply;
+use crate::window::report::milliseconds;
+use crate::window::settings::Settings;
+use crate::window::setup::Setup;
+use crate::window::state::State;
 
 /// A window has room for no more notes than this.
-const NEWEST_NOTES: u32 = 20;
+const NEWEST_NOTES: usize = 20;
 
 /// A compaction under way. Nothing of it is stored before its commit, so a crash simply forgets it.
 #[derive(Debug)]
 pub(super) struct Running {
-    progress: Progress,
+    attempt: Attempt,
     /// The flags as they were when it began.
     settings: Settings,
-    plan: Plan,
+    plan: Compactor,
 }
 
 #[derive(Clone, Debug)]
-struct Progress {
+struct Attempt {
     shown: Compaction,
     started_ms: i64,
     summary_tokens: u64,
@@ -45,30 +44,16 @@ struct Progress {
 }
 
 impl Running {
-    fn ending<'a>(&'a self, state: &'a State) -> Ending<'a> {
-        Ending { state, settings: &self.settings, trigger: self.progress.shown.trigger }
+    fn old<'a>(&'a self, state: &'a State) -> OldWindow<'a> {
+        OldWindow { state, settings: &self.settings, trigger: self.attempt.shown.trigger }
     }
 }
 
-impl Progress {
-    /// Reports the compaction under the window that it ends.
-    fn report(
-        &self,
-        writer: &mut Writer<'_>,
-        outcome: CompactionOutcome,
-        after: u64,
-        lost: Option<usize>,
-    ) -> transom_events::Compaction {
-        let mut event = transom_events::Compaction::default();
-        event.trigger = self.shown.trigger;
-        event.outcome = outcome;
-        event.tokens_before = count(self.shown.tokens_before);
-        event.tokens_after = count(after);
-        event.summary_tokens = count(self.summary_tokens);
-        event.duration_ms = milliseconds(self.started_ms, writer.changes.at_ms);
-        event.identifiers_lost = lost.map(|lost| count(lost as u64));
-        writer.report_under(self.shown.strategy, EventKind::Compaction(event.clone()));
-        event
+impl Attempt {
+    fn measured(&self, outcome: CompactionOutcome, tokens_after: u64) -> Measured {
+        let Compaction { strategy, trigger, tokens_before, .. } = self.shown;
+        let (summary_tokens, duration_ms) = (self.summary_tokens, milliseconds(self.started_ms, now_ms()));
+        Measured { strategy, trigger, outcome, tokens_before, tokens_after, summary_tokens, duration_ms }
     }
 
     fn failed(&self, problem: String) -> Compaction {
@@ -79,55 +64,57 @@ impl Progress {
 
 impl Session {
     pub(super) async fn start_compaction(&mut self, trigger: Trigger) -> Result<()> {
-        self.observer.begin_compaction(trigger, &self.state);
-        self.warn_if_provider_cannot_compact();
-        let offered = self.step.offered.take();
-        let ending = Ending { state: &self.state, settings: &self.settings, trigger };
+        self.observer.begin_compaction(trigger, &self.journal.state);
+        self.warn_if_model_is_unsuited();
+        let offered = self.call.offered.take();
+        let old = OldWindow { state: &self.journal.state, settings: &self.settings, trigger };
         let shown = Compaction {
             status: CompactionStatus::Started,
             session: self.id().to_owned(),
-            window: self.state.window,
-            strategy: ending.strategy(offered.is_some()),
+            window: self.journal.state.window,
+            strategy: old.strategy(offered.is_some()),
             trigger,
-            tokens_before: self.state.size(),
+            tokens_before: self.journal.state.size(),
             tokens_after: None,
             outcome: None,
             problem: None,
         };
         let summary_tokens = offered.as_ref().and_then(Reply::usage).map_or(0, |usage| usage.output_tokens);
-        let mut progress = Progress { shown, started_ms: now_ms(), summary_tokens, outage: None };
+        let mut attempt = Attempt { shown, started_ms: now_ms(), summary_tokens, outage: None };
         for hooks in self.agent.0.hooks.clone() {
-            if hooks.pre_compact(&progress.shown).await == Verdict::Veto {
-                self.observer.choose_strategy(progress.shown.strategy);
-                self.decline(&progress, CompactionOutcome::Vetoed).await?;
+            if hooks.pre_compact(&attempt.shown).await == Verdict::Veto {
+                self.observer.choose_strategy(attempt.shown.strategy);
+                self.decline(&attempt, CompactionOutcome::Vetoed).await?;
                 return self.fail_if(trigger == Trigger::Overflow, "the host vetoed the compaction").await;
             }
         }
         // A hook may have waited for a person, and a kill must not.
         self.follow_flags();
         let settings = self.settings.clone();
-        let ending = Ending { state: &self.state, settings: &settings, trigger };
-        progress.shown.strategy = ending.strategy(offered.is_some());
-        self.observer.choose_strategy(progress.shown.strategy);
+        let old = OldWindow { state: &self.journal.state, settings: &settings, trigger };
+        attempt.shown.strategy = old.strategy(offered.is_some());
+        self.observer.choose_strategy(attempt.shown.strategy);
 
-        let plan = Plan::new(progress.shown.strategy, &ending, offered.as_ref());
-        self.notify(SessionEvent::ContextCompaction(progress.shown.clone()));
-        self.compacting = Some(Running { progress, settings, plan });
+        let plan = Compactor::new(attempt.shown.strategy, &old, offered.as_ref());
+        self.notify(SessionEvent::ContextCompaction(attempt.shown.clone()));
+        self.compacting = Some(Running { attempt, settings, plan });
         Ok(())
     }
 
-    fn warn_if_provider_cannot_compact(&mut self) {
-        let setup = &self.state.setup;
-        if setup.strategy(&self.settings) == Strategy::Provider && !provider_can_compact(&setup.model) {
-            let warning = "the model is not set up for provider compaction, so `summary` is used";
-            self.warn_once(vec![warning.to_owned()]);
+    fn warn_if_model_is_unsuited(&mut self) {
+        let setup = &self.journal.state.setup;
+        let strategy = setup.strategy(&self.settings);
+        if !(compaction::row(strategy).suits_model)(&setup.model) {
+            self.warn_once(vec![format!(
+                "the model is not set up for {strategy} compaction, so `summary` is used"
+            )]);
         }
     }
 
     /// The provider has compacted in place of answering. The lifecycle runs as ever, and can still veto.
     pub(super) async fn take_offer(&mut self, request: &Request, reply: Reply) -> Result<()> {
         let usage = reply::usage(request, &reply);
-        self.step.offered = Some(reply);
+        self.call.offered = Some(reply);
         self.write(|writer| {
             writer.record(Record::Spent { usage });
             writer.record(Record::CompactionAsked { trigger: Trigger::Auto });
@@ -138,23 +125,26 @@ impl Session {
     /// Gives the plan's next prompt, or else brings the compaction to its end.
     pub(super) async fn advance_compaction(&mut self) -> Result<Option<Prompt>> {
         let Some(running) = &self.compacting else { return Ok(None) };
-        if let Some(prompt) = running.plan.prompt(&running.ending(&self.state)) {
+        if let Some(prompt) = running.plan.prompt(&running.old(&self.journal.state)) {
             return Ok(Some(prompt));
         }
-        let progress = running.progress.clone();
+        let attempt = running.attempt.clone();
         match self.rebuild(running).await? {
-            Ok((setup, rebuilt)) => self.complete(progress, setup, rebuilt).await?,
+            Ok((setup, rebuilt)) => self.complete(attempt, setup, rebuilt).await?,
             Err(problem) => {
-                self.decline(&progress, CompactionOutcome::Failed).await?;
-                self.conclude(progress.failed(problem.clone())).await;
-                if let Some(outage) = progress.outage.filter(|_| self.state.lasting.turn.is_some()) {
+                self.decline(&attempt, CompactionOutcome::Failed).await?;
+                self.conclude(attempt.failed(problem.clone())).await;
+                if let Some(outage) = attempt.outage.filter(|_| self.journal.state.carried.turn.is_some()) {
                     return Err(self.fail_with(outage.into()).await);
                 }
-                let stuck = match progress.shown.trigger {
+                let stuck = match attempt.shown.trigger {
                     Trigger::Overflow => true,
-                    // It gave nothing up, so one that falls back can still make room.
+                    // A manual compaction never falls back, so an automatic one may still make room.
                     Trigger::Manual => false,
-                    _ => self.state.size() > self.state.budget(&self.settings).limit,
+                    _ => {
+                        self.journal.state.size()
+                            > compaction::budget(&self.journal.state, &self.settings).limit
+                    }
                 };
                 self.fail_if(stuck, &problem).await?;
             }
@@ -172,11 +162,11 @@ impl Session {
             Err(error) if error.is_overflow() => Record::SummaryOverflowed(Refused::new(request, error)),
             _ => Record::Spent { usage },
         };
-        if let Some(Running { progress, settings, plan }) = &mut self.compacting {
-            progress.summary_tokens = progress.summary_tokens.saturating_add(usage.output_tokens);
-            progress.outage = reply.as_ref().err().filter(|error| error.is_general()).cloned();
+        if let Some(Running { attempt, settings, plan }) = &mut self.compacting {
+            attempt.summary_tokens = attempt.summary_tokens.saturating_add(usage.output_tokens);
+            attempt.outage = reply.as_ref().err().filter(|error| error.is_general()).cloned();
             plan.answer(
-                &Ending { state: &self.state, settings, trigger: progress.shown.trigger },
+                &OldWindow { state: &self.journal.state, settings, trigger: attempt.shown.trigger },
                 reply.as_ref(),
             );
         }
@@ -188,71 +178,49 @@ impl Session {
         self.observer.drop_step();
         if let Some(running) = self.compacting.take() {
             self.notify(SessionEvent::ContextCompaction(
-                running.progress.failed("it was interrupted".to_owned()),
+                running.attempt.failed("it was interrupted".to_owned()),
             ));
         }
     }
 
     /// The next window, or why there can be none.
     async fn rebuild(&self, running: &Running) -> Result<Result<(Arc<Setup>, Rebuilt), String>> {
-        let fresh = running.progress.shown.strategy == Strategy::FreshWindow;
+        let fresh = compaction::row(running.attempt.shown.strategy).starts_afresh;
         let setup = match self.next_setup(fresh).await {
             Ok(setup) => setup,
             Err(error) => return Ok(Err(with_causes(&error))),
         };
         let mut notes = Vec::new();
         if fresh && setup.offer.notes {
-            let key = self.key;
-            notes = self
-                .client
-                .0
-                .store
-                .run(move |database| database.shelf(key).newest_notes(NEWEST_NOTES))
-                .await?;
+            notes = self.journal.history.newest_notes(NEWEST_NOTES).await?;
         }
-        Ok(running.plan.rebuild(&running.ending(&self.state), &setup, &notes).map(|rebuilt| (setup, rebuilt)))
+        Ok(running
+            .plan
+            .rebuild(&running.old(&self.journal.state), &setup, &notes)
+            .map(|rebuilt| (setup, rebuilt)))
     }
 
-    async fn complete(&mut self, progress: Progress, setup: Arc<Setup>, rebuilt: Rebuilt) -> Result<()> {
+    async fn complete(&mut self, attempt: Attempt, setup: Arc<Setup>, rebuilt: Rebuilt) -> Result<()> {
         let Rebuilt { slots, size, fell_back } = rebuilt;
         let outcome = if fell_back.is_some() { CompactionOutcome::Fallback } else { CompactionOutcome::Ok };
-        let lost = identifiers_lost(&self.state.slots, &slots, &setup);
-        let strategy = progress.shown.strategy;
-        let mut switch = WindowSwitch::default();
-        switch.trigger = progress.shown.trigger;
-        switch.notes_written = self.state.notes_written;
-        // The SDK's own introduction comes first, unless the request left no room for it.
-        let introduced = slots.first().is_some_and(|slot| slot.source() == Source::Guidance);
-        switch.carried_tokens = count(total(&slots[usize::from(introduced)..]));
-
-        let attribution = self.attribution();
-        let stored = self.write(|writer| {
-            let event = progress.report(writer, outcome, size, lost);
-            writer.open_window(Cause::Compaction(strategy), attribution, setup, slots);
-            // Under the new window, like the retrievals that it is compared with.
-            if strategy == Strategy::FreshWindow {
-                writer.report_under(strategy, EventKind::WindowSwitch(switch));
-            }
-            event
-        });
-        let event = stored.await?;
+        let new = NewWindow { attribution: self.attribution(), setup, slots, is_readable: true };
+        let event =
+            self.write(|writer| writer.end_compaction(&attempt.measured(outcome, size), Some(new))).await?;
         self.observer.finish_compaction(&event);
-        if self.state.setup.offer.history {
-            // While the model thinks, so that its first search need not wait. A search would report a failure.
-            let key = self.key;
-            self.client.0.store.submit(move |database| drop(database.shelf(key).catch_up_index()));
+        if self.journal.state.setup.offer.history {
+            self.journal.history.index_in_background();
         }
         let (status, tokens_after, outcome) = (CompactionStatus::Completed, Some(size), Some(outcome));
-        self.conclude(Compaction { status, tokens_after, outcome, problem: fell_back, ..progress.shown })
+        self.conclude(Compaction { status, tokens_after, outcome, problem: fell_back, ..attempt.shown })
             .await;
         Ok(())
     }
 
     /// Reports a compaction that leaves the window as it is.
-    async fn decline(&mut self, progress: &Progress, outcome: CompactionOutcome) -> Result<()> {
-        self.step.declined = true;
+    async fn decline(&mut self, attempt: &Attempt, outcome: CompactionOutcome) -> Result<()> {
+        self.call.declined = true;
         let stored = self.write(|writer| {
-            let event = progress.report(writer, outcome, progress.shown.tokens_before, None);
+            let event = writer.end_compaction(&attempt.measured(outcome, attempt.shown.tokens_before), None);
             writer.record(Record::CompactionDropped);
             event
         });
@@ -269,7 +237,7 @@ impl Session {
 
     /// Fails the turn if it is `stuck` without the compaction.
     async fn fail_if(&mut self, stuck: bool, problem: &str) -> Result<()> {
-        if !stuck || self.state.lasting.turn.is_none() {
+        if !stuck || self.journal.state.carried.turn.is_none() {
             return Ok(());
         }
         Err(self

@@ -5,17 +5,19 @@ use std::time::Duration;
 use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio::time::{Instant, sleep_until};
 
-use super::log::{Count, Record};
-use super::next::{Next, next};
-use super::overflow::Refused;
-use super::prompt::Prompt;
-use super::report::TurnEnd;
-use super::{Session, reply};
+use super::Session;
+use crate::compaction;
+use crate::engine::next::{Next, next};
 use crate::error::{Error, ErrorKind, Result};
+use crate::item::ToolCall;
 use crate::item::{Item, Source};
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::request::{Purpose, Reply, Request, Usage};
-use crate::tool::ToolCall;
+use crate::window::log::{Count, Record};
+use crate::window::overflow::Refused;
+use crate::window::prompt::Prompt;
+use crate::window::reply;
+use crate::window::report::TurnEnd;
 
 /// Each overflow shrinks the next window, so this many in a row means that nothing will fit.
 const MOST_OVERFLOWS: u32 = 4;
@@ -24,7 +26,7 @@ const LONGEST_WAIT: Duration = Duration::from_mins(2);
 
 /// What is known of the model call at hand. None of it is stored.
 #[derive(Debug, Default)]
-pub(super) struct Step {
+pub(super) struct CallState {
     /// The id of the request that awaits its reply.
     outstanding: Option<String>,
     /// When that request times out, if it is a compaction's.
@@ -45,7 +47,7 @@ impl Session {
     /// reply withdraws the last request.
     pub async fn next_request(&mut self) -> Result<Option<Request>> {
         self.refresh().await?;
-        if let Some(not_before) = self.step.not_before {
+        if let Some(not_before) = self.call.not_before {
             sleep_until(not_before).await;
         }
         loop {
@@ -55,10 +57,12 @@ impl Session {
                     None => continue,
                 }
             }
-            match next(&self.state, &self.settings, self.agent.0.max_model_calls, self.step.declined) {
+            match next(&self.journal.state, &self.settings, self.agent.0.max_model_calls, self.call.declined)
+            {
                 Next::Idle => return Ok(None),
                 Next::Send { threshold } => {
-                    let prompt = Prompt::of_window(&self.state, Purpose::Turn, self.state.slots.len());
+                    let prompt =
+                        Prompt::of_window(&self.journal.state, Purpose::Turn, self.journal.state.slots.len());
                     return Ok(Some(self.issue(Prompt { compaction_threshold: threshold, ..prompt })));
                 }
                 Next::Answer(call) => self.answer_built_in(call).await?,
@@ -102,7 +106,7 @@ impl Session {
         reply: Result<Reply, ProviderError>,
     ) -> Result<Vec<ToolCall>> {
         self.refresh().await?;
-        if self.step.outstanding.take_if(|id| *id == request.id).is_none() {
+        if self.call.outstanding.take_if(|id| *id == request.id).is_none() {
             return Err(Error::new(
                 ErrorKind::OutOfOrder,
                 "that request was withdrawn, or has its reply already",
@@ -111,19 +115,19 @@ impl Session {
         let reply = reply.and_then(within_limit);
         self.observer.finish_call(&reply);
         if let Some(wait) = reply.as_ref().err().and_then(|error| self.wait_for_retry(error)) {
-            self.step.not_before = Some(Instant::now() + wait);
+            self.call.not_before = Some(Instant::now() + wait);
             self.write(|writer| writer.record(Record::Spent { usage: Usage::default() })).await?;
             return Ok(Vec::new());
         }
-        self.step = Step::default();
+        self.call = CallState::default();
 
         match reply {
             reply if request.purpose != Purpose::Turn => self.answer_compaction(request, reply).await?,
             Ok(reply) if request.compaction_threshold.is_some() && reply.is_compaction() => {
                 self.take_offer(request, reply).await?;
             }
-            Ok(reply) => return self.hear(request, reply).await,
-            Err(error) => self.survive(request, error).await?,
+            Ok(reply) => return self.take_reply(request, reply).await,
+            Err(error) => self.recover(request, error).await?,
         }
         Ok(Vec::new())
     }
@@ -133,18 +137,23 @@ impl Session {
         let timeout =
             if prompt.purpose == Purpose::Turn { agent.turn_timeout } else { agent.compaction_timeout };
         let id = format!("{:032x}", fastrand::u128(..));
-        self.step.outstanding = Some(id.clone());
-        self.step.deadline = Instant::now().checked_add(timeout).filter(|_| prompt.purpose != Purpose::Turn);
-        let request = prompt.into_request(id, &self.state, &self.state.budget(&self.settings), timeout);
-        self.observer.begin_call(&request, &self.state);
+        self.call.outstanding = Some(id.clone());
+        self.call.deadline = Instant::now().checked_add(timeout).filter(|_| prompt.purpose != Purpose::Turn);
+        let request = prompt.into_request(
+            id,
+            &self.journal.state,
+            &compaction::budget(&self.journal.state, &self.settings),
+            timeout,
+        );
+        self.observer.begin_call(&request, &self.journal.state);
         request
     }
 
     /// How long to wait before the request is made again, if it is to be.
     fn wait_for_retry(&mut self, error: &ProviderError) -> Option<Duration> {
         // A compaction can do without the model, so one that hangs is not waited for again.
-        let hung = self.step.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        if hung || !error.is_transient() || self.step.retries >= self.agent.0.retries {
+        let hung = self.call.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if hung || !error.is_transient() || self.call.retries >= self.agent.0.retries {
             return None;
         }
         let backoff = ExponentialBuilder::new()
@@ -152,17 +161,17 @@ impl Session {
             .with_max_delay(Duration::from_secs(8))
             .with_jitter()
             .without_max_times();
-        let wait = error.retry_after().or_else(|| backoff.build().nth(self.step.retries as usize))?;
+        let wait = error.retry_after().or_else(|| backoff.build().nth(self.call.retries as usize))?;
         if wait > LONGEST_WAIT {
             return None;
         }
-        self.step.retries += 1;
+        self.call.retries += 1;
         self.warn(format!("trying the model again in {:.1} s: {error}", wait.as_secs_f64()));
         Some(wait)
     }
 
-    async fn hear(&mut self, request: &Request, reply: Reply) -> Result<Vec<ToolCall>> {
-        let (usage, count) = (reply::usage(request, &reply), reply::judge_count(&self.state, &reply));
+    async fn take_reply(&mut self, request: &Request, reply: Reply) -> Result<Vec<ToolCall>> {
+        let (usage, count) = (reply::usage(request, &reply), reply::judge_count(&self.journal.state, &reply));
         if count == Count::Truncated {
             self.warn(format!(
                 "the server read only {} of about {} tokens, so its window is smaller than configured; \
@@ -174,7 +183,7 @@ impl Session {
             self.warn(flaw);
         }
         let repeated_calls = self.count_repeated(&reply).await?;
-        let items = reply::usable_items(reply, self.state.last_item);
+        let items = reply::usable_items(reply, self.journal.state.last_item);
         let ended = self.write(|writer| {
             let items = items.into_iter().map(|item| writer.log_item(item)).collect();
             writer.record(Record::Replied { items, usage, count, repeated_calls });
@@ -182,9 +191,9 @@ impl Session {
         });
         match ended.await? {
             Some(report) => {
-                self.lock = None;
                 report.iter().for_each(|report| self.observer.finish_turn(report));
                 self.announce_end(report);
+                self.journal.release().await;
                 Ok(Vec::new())
             }
             None => self.start_round().await,
@@ -192,22 +201,22 @@ impl Session {
     }
 
     /// Lets an overflow start a compaction and a stale block a plain window. Anything else fails the turn.
-    async fn survive(&mut self, request: &Request, error: ProviderError) -> Result<()> {
+    async fn recover(&mut self, request: &Request, error: ProviderError) -> Result<()> {
         let refused = error.is_overflow().then(|| Refused::new(request, &error));
         let record = refused.map_or(Record::Spent { usage: Usage::default() }, Record::Overflowed);
         self.write(|writer| writer.record(record)).await?;
-        let configured = self.state.setup.model.context_window;
+        let configured = self.journal.state.setup.model.context_window;
         if let Some(window) = refused.and_then(|refused| refused.window).filter(|&window| window < configured)
         {
             self.warn_once(vec![format!(
                 "the server says that its window is {window} tokens, not {configured}"
             )]);
         }
-        if error.is_stale_block() && self.state.slots.iter().any(|slot| slot.shown.native.is_some()) {
+        if error.is_stale_block() && self.journal.state.slots.iter().any(|slot| slot.shown.native.is_some()) {
             self.warn(format!("going on without the provider's own blocks: {error}"));
             return self.reopen_plain(true).await;
         }
-        let failure = match (error.is_overflow(), self.state.lasting.overflows_in_a_row) {
+        let failure = match (error.is_overflow(), self.journal.state.carried.overflows_in_a_row) {
             (true, ..MOST_OVERFLOWS) => return Ok(()),
             (true, _) => Error::new(ErrorKind::ContextFull, "the context is full, even after compaction")
                 .because(error),

@@ -1,77 +1,57 @@
-//! A conversation with a model. `next` decides what is due, `writer` applies it, and the files that
-//! extend [`Session`] carry it out: `open`, `refresh`, `reassign`, `exchange`, `calls`, `compact` and
-//! `turn`.
+//! A conversation with a model. The files that extend [`Session`] carry out what the `engine` decides.
 
-pub(crate) mod budget;
 mod calls;
 mod compact;
 mod exchange;
-mod gauge;
-pub(crate) mod log;
-mod next;
+mod managed;
 mod open;
-mod overflow;
+mod park;
 mod project_files;
-pub(crate) mod prompt;
-mod reassign;
 mod refresh;
-pub(crate) mod reply;
-pub(crate) mod report;
-pub(crate) mod settings;
-pub(crate) mod setup;
-pub(crate) mod slot;
-pub(crate) mod state;
-mod turn;
-pub(crate) mod writer;
+mod shared;
 
 use std::sync::Arc;
 
-use transom_events::{EventKind, Strategy, TaskOutcome, Trigger};
+use transom_events::{EventKind, Strategy, TaskOutcome, Trigger, Turn as TurnReport};
 use transom_flags::{Context, FlagSet};
 
-use crate::TurnReport;
-use crate::agent::Agent;
-use crate::client::{Client, now_ms};
-use crate::error::{Error, ErrorKind, Result, with_causes};
-use crate::hooks::SessionEvent;
+use crate::agent::{Agent, SessionEvent};
+use crate::compaction;
+use crate::engine::writer::Writer;
+use crate::error::{Error, ErrorKind, Result};
 use crate::item::{Item, Part, Role};
+use crate::journal::Journal;
 use crate::otel::Observer;
 use crate::request::Input;
-use crate::store::{SessionKey, TurnLock};
-use log::Record;
+use crate::window::log::Record;
+use crate::window::report::TurnEnd;
+use crate::window::settings::Settings;
+pub use managed::Turn;
 pub use open::SessionBuilder;
-#[cfg(feature = "unstable-bridge")]
 pub(crate) use refresh::attribution;
-pub(crate) use refresh::end_crashed_turns;
-use report::TurnEnd;
-use settings::Settings;
-use state::State;
-pub use turn::Turn;
-use writer::Writer;
+pub(crate) use shared::Shared;
 
 /// One conversation, stored as it goes.
 ///
 /// Run it with [`turn`](Self::turn), or keep your own loop around [`begin_turn`](Self::begin_turn),
 /// [`next_request`](Self::next_request), [`record_reply`](Self::record_reply) and
 /// [`record_output`](Self::record_output). Any of its futures can be dropped: the next call goes on
-/// from what was stored. Dropping the session cancels its turn.
+/// from what was stored. Dropping the session cancels its turn, unless that is [parked](Self::park).
 #[derive(Debug)]
 pub struct Session {
-    client: Client,
+    shared: Arc<Shared>,
     agent: Agent,
     context: Context,
-    key: SessionKey,
-    state: State,
-    /// `state` may be ahead of the store or behind it, and must be loaded again.
-    stale: bool,
-    /// Held while a turn is open.
-    lock: Option<TurnLock>,
+    /// It has the lease while a turn is running.
+    journal: Journal,
+    /// Whether the stored window is known to have this agent's model and tools.
+    suits_agent: bool,
     /// The flags last seen, and what they say for this session.
     flags: Arc<FlagSet>,
     settings: Settings,
-    step: exchange::Step,
+    call: exchange::CallState,
     compacting: Option<compact::Running>,
-    audience: turn::Audience,
+    listeners: managed::Listeners,
     observer: Observer,
     last_turn: Option<TurnReport>,
 }
@@ -93,16 +73,16 @@ pub struct WindowUse {
 impl Session {
     /// The id to resume it by.
     pub fn id(&self) -> &str {
-        &self.state.id
+        &self.journal.state.id
     }
 
     /// How full the window is.
     pub fn window_use(&self) -> WindowUse {
         WindowUse {
-            window: self.state.window,
-            tokens: self.state.size(),
-            trigger_tokens: self.state.budget(&self.settings).trigger,
-            strategy: self.state.setup.strategy(&self.settings),
+            window: self.journal.state.window,
+            tokens: self.journal.state.size(),
+            trigger_tokens: compaction::budget(&self.journal.state, &self.settings).trigger,
+            strategy: self.journal.state.setup.strategy(&self.settings),
         }
     }
 
@@ -119,9 +99,8 @@ impl Session {
         self.reassign_if_due().await?;
         self.check_request(&request)?;
 
-        let key = self.key;
-        self.lock = Some(self.client.0.store.run(move |database| database.lock_turn(key)).await?);
-        self.observer.begin_turn(&self.state);
+        self.journal.take_lease().await?;
+        self.observer.begin_turn(&self.journal.state);
         let began = self.write(|writer| {
             let request = writer.log_item(request);
             writer.record(Record::TurnBegan { request, at_ms: writer.changes.at_ms });
@@ -142,8 +121,8 @@ impl Session {
         self.end_turn(TurnEnd::Failed).await
     }
 
-    /// The same for a replayed turn whose recording stops short of an answer. It counts as neither.
-    #[doc(hidden)]
+    /// The same for a turn that the host ends on purpose with no answer, as when a tool hands the
+    /// conversation over or a recording stops. It counts as neither.
     pub async fn finish_turn(&mut self) -> Result<()> {
         self.refresh().await?;
         self.end_turn(TurnEnd::Finished).await
@@ -171,7 +150,7 @@ impl Session {
         if request.is_oversized() {
             return Err(Error::new(ErrorKind::Limit, "the request is over the limit of 16 MiB"));
         }
-        let budget = self.state.budget(&self.settings);
+        let budget = compaction::budget(&self.journal.state, &self.settings);
         let (size, limit) = (budget.fixed_and(request.estimated_tokens()), budget.limit);
         if size > limit {
             let message = format!(
@@ -184,62 +163,45 @@ impl Session {
 
     /// Applies a change and stores it in one transaction.
     async fn write<T>(&mut self, change: impl FnOnce(&mut Writer<'_>) -> T) -> Result<T> {
-        let mut writer = Writer::new(&mut self.state, now_ms());
-        let outcome = change(&mut writer);
-        let (key, changes) = (self.key, writer.changes);
-        self.stale = true;
-        let stored = self.client.0.store.run(move |database| database.append(key, &changes)).await;
+        let stored = self.journal.write(change).await;
         if stored.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict) {
-            self.lock = None;
             self.observe_failure(ErrorKind::Conflict);
+            self.journal.release().await;
         }
-        stored?;
-        self.stale = false;
-        Ok(outcome)
+        stored
     }
 
     /// Ends the spans of a turn that cannot go on.
     fn observe_failure(&mut self, kind: ErrorKind) {
-        self.observer.blame(kind);
-        self.observer.stop_turn(TurnEnd::Failed, &self.state.lasting.tally);
+        self.observer.note_failure(kind);
+        self.observer.stop_turn(TurnEnd::Failed, &self.journal.state.carried.tally);
     }
 
     async fn end_turn(&mut self, end: TurnEnd) -> Result<()> {
-        self.observer.stop_turn(end, &self.state.lasting.tally);
+        self.observer.stop_turn(end, &self.journal.state.carried.tally);
         self.drop_compaction();
-        self.step = Default::default();
-        if self.state.lasting.turn.is_some() {
+        self.call = Default::default();
+        if self.journal.state.carried.turn.is_some() {
             let report = self.write(|writer| writer.end_turn(end, writer.changes.at_ms)).await?;
             self.announce_end(report);
         }
-        self.lock = None;
+        self.journal.release().await;
         Ok(())
     }
 
     /// Ends the turn as failed, and gives `error` back unless that fails too.
     async fn fail_with(&mut self, error: Error) -> Error {
-        self.observer.blame(error.kind());
+        self.observer.note_failure(error.kind());
         self.end_turn(TurnEnd::Failed).await.err().unwrap_or(error)
     }
 
-    /// Ends the turn from a destructor. The store's thread does the work, ahead of whatever comes next.
+    /// Ends the turn from a destructor. It is stored ahead of whatever comes next.
     fn abandon_turn(&mut self, end: TurnEnd) {
-        self.observer.stop_turn(end, &self.state.lasting.tally);
+        self.observer.stop_turn(end, &self.journal.state.carried.tally);
         self.drop_compaction();
-        self.step = Default::default();
-        let Some(lock) = self.lock.take() else { return };
-        let (key, ended_ms) = (self.key, now_ms());
-        self.stale = true;
-        self.client.0.store.submit(move |database| {
-            let loaded = database.load(key);
-            let ended = loaded
-                .and_then(|mut loaded| refresh::end_turn(database, key, &mut loaded.state, end, ended_ms));
-            if let Err(error) = ended {
-                tracing::error!("cannot end a cancelled turn: {}", with_causes(&error));
-            }
-            drop(lock);
-        });
-        self.announce_end(report::turn(&self.state, end, ended_ms).map(|(report, _)| report));
+        self.call = Default::default();
+        let report = self.journal.abandon_turn(end);
+        self.announce_end(report);
     }
 
     fn announce_end(&mut self, report: Option<TurnReport>) {
@@ -252,6 +214,10 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.abandon_turn(TurnEnd::on_drop());
+        self.abandon_turn(end_on_drop());
     }
+}
+
+fn end_on_drop() -> TurnEnd {
+    if std::thread::panicking() { TurnEnd::Failed } else { TurnEnd::Cancelled }
 }

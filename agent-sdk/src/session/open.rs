@@ -1,35 +1,45 @@
 //! Creates a session, or finds the one to resume.
 
-use transom_events::{EventKind, MAX_ID_BYTES, Strategy};
-use transom_flags::{Context, Value};
+use std::sync::Arc;
 
-use super::Session;
-use super::log::Record;
+use transom_events::{EventKind, MAX_ID_BYTES};
+use transom_flags::{Context, FlagSet, Value};
+
 use super::refresh::{attribution, prepare_setup};
-use super::settings::Settings;
-use super::writer::{Changes, Writer};
+use super::{Session, Shared};
 use crate::agent::Agent;
-use crate::client::{Client, now_ms};
-use crate::compaction::provider_can_compact;
+use crate::compaction::STRATEGIES;
+use crate::engine::writer::Writer;
 use crate::error::{Error, ErrorKind, Result};
+use crate::journal::Journal;
 use crate::otel::Observer;
-use crate::store::{Database, SessionKey};
+use crate::window::log::Record;
+use crate::window::settings::Settings;
 
 /// Whose session to open, and which.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SessionBuilder {
-    pub(crate) client: Client,
+    pub(crate) shared: Arc<Shared>,
     pub(crate) agent: Agent,
     id: Option<String>,
+    fork: Option<(String, u64)>,
     user: Option<String>,
     attributes: Vec<(String, Value)>,
     overrides: Vec<(String, Value)>,
 }
 
 impl SessionBuilder {
-    pub(crate) fn new(client: Client, agent: Agent) -> Self {
-        Self { client, agent, id: None, user: None, attributes: Vec::new(), overrides: Vec::new() }
+    pub(crate) fn new(shared: Arc<Shared>, agent: Agent) -> Self {
+        Self {
+            shared,
+            agent,
+            id: None,
+            fork: None,
+            user: None,
+            attributes: Vec::new(),
+            overrides: Vec::new(),
+        }
     }
 
     /// Resumes the session with this id, or creates it. The id is reported, so put nothing private in it.
@@ -56,46 +66,47 @@ impl SessionBuilder {
         self
     }
 
-    /// Opens it. A turn that a crash left open is ended, and reported as failed.
+    /// Makes it a new session that begins as `parent` was when it had logged `item`. It shares the parent's
+    /// items and notes up to there, and from then on neither sees the other's. A turn that was open at that
+    /// item is over in the fork. In a rollout, a fork counts as its parent.
+    pub fn fork(mut self, parent: impl Into<String>, item: u64) -> Self {
+        self.fork = Some((parent.into(), item));
+        self
+    }
+
+    /// Opens it. A turn that a crash left open is ended, and reported as failed. A parked one stays open.
     pub async fn open(self) -> Result<Session> {
         self.agent.0.check()?;
         let id = checked_id(self.id.clone())?;
-        let context = self.context(&id);
-        let Self { client, agent, .. } = self;
-        client.settled().await;
-        let flags = client.flags();
+        self.shared.wait_for_first_flags().await;
+        let flags = self.shared.flags();
+        let journal = self.journal(&id, &flags).await?;
+        let context = self.context(journal.state.attribution.session.as_deref().unwrap_or(&id));
         let (settings, warnings) = Settings::read(&flags, &context);
 
-        let setup = prepare_setup(&agent, settings.clone(), false).await?;
-        let (changes, state) =
-            Changes::first_window(id.as_str().into(), attribution(&flags, &context), setup, now_ms());
-        let (key, stale) =
-            client.0.store.run(move |database| create_or_find(database, &id, &changes)).await?;
-
-        let observer = Observer::new(&client.0.instruments, &agent.0, &state.id);
+        let Self { shared, agent, .. } = self;
+        let observer = Observer::new(&shared.instruments, &agent.0, &journal.state.id);
         observer.read_flags(&flags, &context, &settings);
         let mut session = Session {
-            client,
+            shared,
             agent,
             context,
-            key,
-            state,
-            stale,
-            lock: None,
+            journal,
+            suits_agent: false,
             flags,
             settings,
-            step: Default::default(),
+            call: Default::default(),
             compacting: None,
-            audience: Default::default(),
+            listeners: Default::default(),
             observer,
             last_turn: None,
         };
         session.refresh().await?;
-        let stored = session.state.attribution.clone();
+        let stored = session.journal.state.attribution.clone();
         session.reassign_if_due().await?;
-        let is_exposed = !session.state.attribution.counts_like(&stored);
+        let is_exposed = !session.journal.state.attribution.counts_like(&stored);
         let announce = |writer: &mut Writer<'_>| {
-            if writer.state.lasting.gauge.doubts_window() {
+            if writer.state.carried.calibration.doubts_window() {
                 writer.record(Record::Resumed);
             }
             if !is_exposed {
@@ -103,15 +114,29 @@ impl SessionBuilder {
             }
         };
         session.write(announce).await?;
-        for warning in session.client.take_config_warnings() {
+        for warning in session.shared.take_config_warnings() {
             session.warn(warning);
         }
         session.warn_once(warnings);
         Ok(session)
     }
 
+    async fn journal(&self, id: &str, flags: &FlagSet) -> Result<Journal> {
+        let (store, context) = (&self.shared.store, self.context(id));
+        // An agent that could open no window is refused now, even if its session has one.
+        let setup = prepare_setup(&self.agent, Settings::read(flags, &context).0, false).await?;
+        if let Some((parent, item)) = &self.fork {
+            return Journal::fork(store, id, parent, *item).await;
+        }
+        if let Some(journal) = Journal::create(store, id, None, attribution(flags, &context), setup).await? {
+            return Ok(journal);
+        }
+        let deleted = || Error::new(ErrorKind::Conflict, "the session was deleted while it was being opened");
+        Journal::open(store, store.find(id).await?.ok_or_else(deleted)?).await
+    }
+
     pub(crate) fn context(&self, id: &str) -> Context {
-        let shared = &self.client.0;
+        let shared = &self.shared;
         let (mut context, inherited) = match &self.user {
             Some(user) if user != shared.own_context.user() => {
                 (Context::new(user), shared.attributes.as_slice())
@@ -125,8 +150,8 @@ impl SessionBuilder {
             context = context.with_override(key, value.clone());
         }
         let model = &self.agent.0.model;
-        if !provider_can_compact(model) {
-            context = context.unable_to_follow("summary_mode", Some(Strategy::Provider.as_str().into()));
+        for unsuited in STRATEGIES.iter().filter(|row| !(row.suits_model)(model)) {
+            context = context.unable_to_follow("summary_mode", Some(unsuited.strategy.as_str().into()));
         }
         context.session(id).attribute("model", model.name.as_str())
     }
@@ -141,13 +166,4 @@ fn checked_id(id: Option<String>) -> Result<String> {
         ));
     }
     Ok(id)
-}
-
-/// Returns the session's key, and whether it was there already.
-fn create_or_find(database: &mut Database, id: &str, changes: &Changes) -> Result<(SessionKey, bool)> {
-    if let Some(key) = database.create(id, changes)? {
-        return Ok((key, false));
-    }
-    let deleted = || Error::new(ErrorKind::Conflict, "the session was deleted while it was being opened");
-    Ok((database.find(id)?.ok_or_else(deleted)?, true))
 }

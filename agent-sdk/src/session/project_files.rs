@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::setup::ProjectFile;
 use crate::error::{Error, ErrorKind, Result};
+use crate::window::setup::ProjectFile;
 
 /// Those of `paths` that exist.
 pub(super) async fn read(paths: Vec<PathBuf>) -> Result<Vec<ProjectFile>> {

@@ -5,61 +5,81 @@ use std::sync::Arc;
 use transom_events::Trigger;
 use transom_flags::{Context, FlagSet};
 
-use super::budget::Budget;
-use super::log::{Attribution, Cause, Record};
-use super::report::TurnEnd;
-use super::settings::Settings;
-use super::setup::Setup;
-use super::state::State;
-use super::writer::Writer;
 use super::{Session, project_files};
 use crate::agent::Agent;
-use crate::client::now_ms;
-use crate::compaction::unfold;
+use crate::compaction::{self, unfold};
+use crate::engine::reassign;
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::{Database, Loaded, SessionKey};
+use crate::window::TurnStatus;
+use crate::window::log::{Attribution, Cause, Record};
+use crate::window::report::TurnEnd;
+use crate::window::settings::Settings;
+use crate::window::setup::Setup;
 
 impl Session {
-    /// The one cure for a cancel, a crash, a failed write and a second writer: go on from the store.
+    /// Every public method begins with this.
     pub(super) async fn refresh(&mut self) -> Result<()> {
         self.follow_flags();
-        if !self.stale {
-            return Ok(());
+        if self.journal.needs_reload() {
+            self.drop_compaction();
+            self.call = Default::default();
+            self.suits_agent = false;
+            self.journal.reload().await?;
+            if self.journal.state.turn_status() != TurnStatus::Running {
+                self.observer.stop_turn(TurnEnd::Cancelled, &self.journal.state.carried.tally);
+                self.journal.release().await;
+            }
         }
-        self.drop_compaction();
-        self.step = Default::default();
-        let (key, in_turn) = (self.key, self.lock.is_some());
-        self.state = self.client.0.store.run(move |database| resume(database, key, in_turn)).await?;
-        if self.state.lasting.turn.is_none() {
-            self.lock = None;
-            self.observer.stop_turn(TurnEnd::Cancelled, &self.state.lasting.tally);
+        // A round of calls must end in the window that made them.
+        if !self.suits_agent && self.journal.state.round.is_empty() {
+            if !self.journal.state.setup.has_model_and_tools_of(&self.agent.0.outline()) {
+                self.reopen_plain(false).await?;
+            }
+            self.suits_agent = true;
         }
-
-        let agent = &self.agent.0;
-        if !self.state.setup.has_model_of(agent) || !self.state.setup.has_tools_of(agent) {
-            self.reopen_plain(false).await?;
-        }
-        self.stale = false;
         Ok(())
+    }
+
+    /// Between two turns, assigns the session afresh if that is due. It opens a window only if the prompt
+    /// must change.
+    pub(super) async fn reassign_if_due(&mut self) -> Result<()> {
+        let Self { journal, flags, context, settings, .. } = &*self;
+        let state = &journal.state;
+        let (attribution, settings) = if state.carried.turn.is_some() {
+            return Ok(());
+        } else if reassign::is_due(state, flags, context, settings) {
+            if !state
+                .setup
+                .has_prompt_of(settings, compaction::offer(settings, state.keeps_history(settings)))
+            {
+                return self.reopen_plain(false).await;
+            }
+            (self.attribution(), settings.clone())
+        } else if state.attribution.deployment.is_none() {
+            let deployment = Some(flags.deployment());
+            (Attribution { deployment, ..state.attribution.clone() }, state.setup.settings.clone())
+        } else {
+            return Ok(());
+        };
+        self.write(|writer| writer.reassign(attribution, settings)).await
     }
 
     /// Opens a window with the same conversation and none of a provider's blocks. `refused` says that
     /// the provider has just refused one.
     pub(super) async fn reopen_plain(&mut self, refused: bool) -> Result<()> {
-        let keeps_history = self.state.keeps_history(&self.settings);
+        let keeps_history = self.journal.state.keeps_history(&self.settings);
         let setup = prepare_setup(&self.agent, self.settings.clone(), keeps_history).await?;
-        let folded = unfold::folded(&self.state, &setup);
+        let folded = unfold::folded(&self.journal.state, &setup);
         let mut logged = Vec::new();
         if let Some((covers, tokens)) = folded {
-            let key = self.key;
-            let read = move |database: &mut Database| database.shelf(key).newest_steps(covers, tokens);
-            logged = self.client.0.store.run(read).await?;
+            logged = self.journal.history.read(move |reader| reader.newest_steps(covers, tokens)).await?;
         }
-        let (slots, attribution) = (unfold::plain_window(&self.state, &setup, &logged), self.attribution());
-        let asked_by_host = self.state.asked.filter(|&trigger| trigger == Trigger::Manual);
+        let (slots, attribution) =
+            (unfold::plain_window(&self.journal.state, &setup, &logged), self.attribution());
+        let asked_by_host = self.journal.state.asked.filter(|&trigger| trigger == Trigger::Manual);
         self.write(|writer| {
-            writer.state.lasting.gauge.block_refused |= refused && folded.is_some();
-            writer.state.lasting.keeps_history = keeps_history;
+            writer.state.carried.calibration.block_refused |= refused && folded.is_some();
+            writer.state.carried.keeps_history = keeps_history;
             writer.open_window(Cause::Change, attribution, setup, slots);
             if let Some(trigger) = asked_by_host {
                 writer.record(Record::CompactionAsked { trigger });
@@ -69,7 +89,7 @@ impl Session {
     }
 
     pub(super) fn follow_flags(&mut self) {
-        let flags = self.client.flags();
+        let flags = self.shared.flags();
         if !Arc::ptr_eq(&flags, &self.flags) {
             let (settings, warnings) = Settings::read(&flags, &self.context);
             self.observer.read_flags(&flags, &self.context, &settings);
@@ -80,17 +100,19 @@ impl Session {
 
     /// What a window would open with now. `fresh` says that it would be a fresh window.
     pub(super) async fn next_setup(&self, fresh: bool) -> Result<Arc<Setup>> {
-        let keeps_history = self.state.lasting.keeps_history || (fresh && self.state.setup.offer.notes);
+        let keeps_history =
+            self.journal.state.carried.keeps_history || (fresh && self.journal.state.setup.offer.notes);
         prepare_setup(&self.agent, self.settings.clone(), keeps_history).await
     }
 
     pub(super) fn attribution(&self) -> Attribution {
-        attribution(&self.flags, &self.context)
+        let session = self.journal.state.attribution.session.clone();
+        Attribution { session, ..attribution(&self.flags, &self.context) }
     }
 
     pub(super) fn warn_once(&mut self, warnings: Vec<String>) {
         for warning in warnings {
-            if self.client.is_news(self.context.user(), &warning) {
+            if self.shared.is_first_warning(self.context.user(), &warning) {
                 self.warn(warning);
             }
         }
@@ -113,8 +135,9 @@ pub(super) async fn prepare_setup(
     keeps_history: bool,
 ) -> Result<Arc<Setup>> {
     let files = project_files::read(agent.0.project_files.clone()).await?;
-    let setup = Setup::new(&agent.0, &files, settings, keeps_history);
-    let limit = Budget::new(&setup, &setup.settings, &Default::default()).limit;
+    let offer = compaction::offer(&settings, keeps_history);
+    let setup = Setup::new(agent.0.outline(), &files, settings, offer);
+    let limit = compaction::empty_budget(&setup, &setup.settings, &Default::default()).limit;
     if setup.tokens < limit {
         return Ok(Arc::new(setup));
     }
@@ -124,35 +147,4 @@ pub(super) async fn prepare_setup(
         setup.tokens, setup.model.context_window
     );
     Err(Error::new(ErrorKind::ContextFull, message))
-}
-
-/// Ends and reports the turns of processes that have died. Most such sessions are never opened again.
-pub(crate) fn end_crashed_turns(database: &mut Database) -> Result<()> {
-    for key in database.sessions_in_a_turn()? {
-        // One that is running elsewhere, or cannot be read, is left as it is.
-        let _ = resume(database, key, false);
-    }
-    Ok(())
-}
-
-/// Loads the state. An open turn that is not ours is either running elsewhere or has crashed.
-fn resume(database: &mut Database, key: SessionKey, in_turn: bool) -> Result<State> {
-    let Loaded { mut state, updated_ms } = database.load(key)?;
-    if state.lasting.turn.is_some() && !in_turn {
-        let _lock = database.lock_turn(key)?;
-        end_turn(database, key, &mut state, TurnEnd::Failed, updated_ms)?;
-    }
-    Ok(state)
-}
-
-pub(super) fn end_turn(
-    database: &mut Database,
-    key: SessionKey,
-    state: &mut State,
-    end: TurnEnd,
-    ended_ms: i64,
-) -> Result<()> {
-    let mut writer = Writer::new(state, now_ms());
-    writer.end_turn(end, ended_ms);
-    database.append(key, &writer.changes)
 }

@@ -1,10 +1,11 @@
 //! The tools that concern the window itself.
 
 use super::Answer;
-use crate::session::log::Effect;
-use crate::session::settings::Settings;
-use crate::session::state::State;
-use crate::tool::ToolOutput;
+use crate::compaction;
+use crate::item::ToolOutput;
+use crate::window::log::Effect;
+use crate::window::settings::Settings;
+use crate::window::state::State;
 
 /// More new windows than this with no work between is a loop.
 const MOST_IDLE_SWITCHES: u32 = 3;
@@ -14,7 +15,7 @@ pub(crate) fn new_context(state: &State) -> Answer {
     if state.asked.is_some() {
         return "A new window already opens after this step.".into();
     }
-    if state.lasting.idle_switches >= MOST_IDLE_SWITCHES {
+    if state.carried.idle_switches >= MOST_IDLE_SWITCHES {
         let refusal =
             "Refused: you have asked for three new windows with no work between. Go on in this one.";
         return ToolOutput::error(refusal).into();
@@ -23,7 +24,7 @@ pub(crate) fn new_context(state: &State) -> Answer {
 }
 
 pub(crate) fn remaining(state: &State, settings: &Settings) -> Answer {
-    let remaining = state.budget(settings).trigger.saturating_sub(state.size());
+    let remaining = compaction::budget(state, settings).trigger.saturating_sub(state.size());
     format!("About {remaining} tokens are left in window {}.", state.window).into()
 }
 

@@ -4,12 +4,13 @@ use serde::Deserialize;
 
 use super::page::Page;
 use super::{Answer, Stop, Whole, positive, refuse};
+use crate::history::SessionReader;
+use crate::item::ToolOutput;
 use crate::item::{Item, Part, Source};
 use crate::search::Query;
-use crate::store::{Filter, Shelf};
+use crate::store::{Filter, ItemRow};
 use crate::text::frame::Frame;
 use crate::text::redact::redact;
-use crate::tool::ToolOutput;
 
 const ROLES: [&str; 6] = ["user", "assistant", "tool", "summary", "guidance", "system"];
 /// No page holds more entries than this, so no more are fetched.
@@ -70,9 +71,13 @@ impl Narrowing {
     }
 }
 
-pub(super) fn list_windows(arguments: &ListWindows, shelf: &Shelf<'_>, cap: u64) -> Result<Answer, Stop> {
+pub(super) fn list_windows(
+    arguments: &ListWindows,
+    reader: &SessionReader,
+    cap: u64,
+) -> Result<Answer, Stop> {
     let limit = positive("limit", arguments.limit, 50)?;
-    let mut windows = shelf.windows()?;
+    let mut windows = reader.windows()?;
     if arguments.recent_first.unwrap_or(false) {
         windows.reverse();
     }
@@ -92,15 +97,18 @@ pub(super) fn list_windows(arguments: &ListWindows, shelf: &Shelf<'_>, cap: u64)
     Ok(page.finish(more).into())
 }
 
-pub(super) fn list_items(arguments: &ListItems, shelf: &Shelf<'_>, cap: u64) -> Result<Answer, Stop> {
+pub(super) fn list_items(arguments: &ListItems, reader: &SessionReader, cap: u64) -> Result<Answer, Stop> {
     let limit = positive("limit", arguments.limit, 20)?.min(MOST_ENTRIES);
     let characters = positive("max_chars_per_item", arguments.max_chars_per_item, 200)?;
-    let ids =
-        shelf.item_ids(&arguments.narrowing.filter()?, arguments.recent_first.unwrap_or(false), limit + 1)?;
+    let ids = reader.item_ids(
+        &arguments.narrowing.filter()?,
+        arguments.recent_first.unwrap_or(false),
+        limit + 1,
+    )?;
 
     let mut page = Page::new(cap);
     for &id in ids.iter().take(limit) {
-        let Some((window, item)) = shelf.item(id)? else { continue };
+        let Some(ItemRow { window, item }) = reader.item(id)? else { continue };
         let text = text_of(&item);
         let start = first_characters(&text, characters);
         let ellipsis = if start.len() < text.len() { "…" } else { "" };
@@ -119,13 +127,13 @@ pub(super) fn list_items(arguments: &ListItems, shelf: &Shelf<'_>, cap: u64) -> 
     Ok(page.finish(footer).into())
 }
 
-pub(super) fn read_item(arguments: &ReadItem, shelf: &Shelf<'_>, cap: u64) -> Result<Answer, Stop> {
+pub(super) fn read_item(arguments: &ReadItem, reader: &SessionReader, cap: u64) -> Result<Answer, Stop> {
     let limit = positive("limit_chars", arguments.limit_chars, usize::MAX)?;
     let Ok(offset) = usize::try_from(arguments.offset_chars.map_or(0, |Whole(offset)| offset)) else {
         return refuse("`offset_chars` counts from 0.");
     };
     let Whole(id) = arguments.item_id;
-    let Some((window, item)) = shelf.item(u64::try_from(id).unwrap_or(0))? else {
+    let Some(ItemRow { window, item }) = reader.item(u64::try_from(id).unwrap_or(0))? else {
         let message = format!("There is no item {id}. Take an item_id from a search or a listing.");
         return Ok(Answer::retrieved(ToolOutput::error(message), 0, false));
     };
@@ -144,17 +152,17 @@ pub(super) fn read_item(arguments: &ReadItem, shelf: &Shelf<'_>, cap: u64) -> Re
     Ok(Answer::retrieved(page.finish(more), 1, quoted.len() < wanted.len()))
 }
 
-pub(super) fn search(arguments: &Search, shelf: &Shelf<'_>, cap: u64) -> Result<Answer, Stop> {
+pub(super) fn search(arguments: &Search, reader: &SessionReader, cap: u64) -> Result<Answer, Stop> {
     let limit = positive("limit", arguments.limit, 10)?.min(MOST_ENTRIES);
     let query = Query::new(&arguments.query).map_err(ToolOutput::error)?;
-    let (filter, windows) = (arguments.narrowing.filter()?, shelf.windows()?.len() as i64);
+    let (filter, windows) = (arguments.narrowing.filter()?, reader.windows()?.len() as i64);
     if filter.window.is_some_and(|window| !(1..=windows).contains(&window)) {
         return refuse(format!("`window_id` runs from 1 to {windows}. Leave it out to search them all."));
     }
-    let hits = shelf.search(&query, &filter, limit)?;
+    let hits = reader.search(&query, &filter, limit)?;
     if hits.is_empty() {
         let advice = "Nothing matches. Try other words, part of a name, or no filters; or browse with history_list_items.";
-        return Ok(Answer::retrieved(if has_history(shelf)? { advice } else { NO_HISTORY }, 0, false));
+        return Ok(Answer::retrieved(if has_history(reader)? { advice } else { NO_HISTORY }, 0, false));
     }
     let mut page = Page::new(cap);
     for hit in &hits {
@@ -173,10 +181,10 @@ pub(super) fn search(arguments: &Search, shelf: &Shelf<'_>, cap: u64) -> Result<
 }
 
 /// Instructions alone are none.
-fn has_history(shelf: &Shelf<'_>) -> Result<bool, Stop> {
+fn has_history(reader: &SessionReader) -> Result<bool, Stop> {
     for source in [Source::User, Source::Model, Source::Tool, Source::Summary] {
         let filter = Filter { role: Some(source.role_name().to_owned()), ..Filter::default() };
-        if !shelf.item_ids(&filter, false, 1)?.is_empty() {
+        if !reader.item_ids(&filter, false, 1)?.is_empty() {
             return Ok(true);
         }
     }

@@ -1,94 +1,29 @@
-//! The built-in tools: which are on offer, and running those that read the store.
+//! Runs the built-in tools.
 
 pub(crate) mod context;
 mod history;
 mod notes;
 mod page;
-mod specs;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use transom_events::Retrieval;
 
+use crate::clock::now_ms;
 use crate::error::{Error, Result};
-use crate::session::log::Effect;
-use crate::session::report::count;
-use crate::store::Shelf;
+use crate::history::{History, SessionReader};
+use crate::item::{ToolCall, ToolOutput};
+use crate::model::{BuiltIn, StoredTool};
 use crate::text::tokens::estimate_tokens;
-use crate::tool::{ToolCall, ToolOutput};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum BuiltIn {
-    NewContext,
-    GetContextRemaining,
-    Stored(StoredTool),
-}
-
-/// A tool over the session's history or notes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum StoredTool {
-    ListWindows,
-    ListItems,
-    ReadItem,
-    SearchHistory,
-    ListNotes,
-    ReadNote,
-    SearchNotes,
-    AppendToNote,
-    WriteNote,
-}
-
-impl BuiltIn {
-    const ALL: [Self; 11] = [
-        Self::NewContext,
-        Self::GetContextRemaining,
-        Self::Stored(StoredTool::ListWindows),
-        Self::Stored(StoredTool::ListItems),
-        Self::Stored(StoredTool::ReadItem),
-        Self::Stored(StoredTool::SearchHistory),
-        Self::Stored(StoredTool::ListNotes),
-        Self::Stored(StoredTool::ReadNote),
-        Self::Stored(StoredTool::SearchNotes),
-        Self::Stored(StoredTool::AppendToNote),
-        Self::Stored(StoredTool::WriteNote),
-    ];
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tool| tool.name() == name)
-    }
-}
-
-/// The groups of built-in tools that a window has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Offer {
-    pub context: bool,
-    pub history: bool,
-    pub notes: bool,
-}
-
-impl Offer {
-    pub(crate) fn tools(self) -> impl Iterator<Item = BuiltIn> {
-        use StoredTool::{ListItems, ListWindows, ReadItem, SearchHistory};
-        BuiltIn::ALL.into_iter().filter(move |tool| match tool {
-            BuiltIn::NewContext | BuiltIn::GetContextRemaining => self.context,
-            BuiltIn::Stored(ListWindows | ListItems | ReadItem | SearchHistory) => self.history,
-            BuiltIn::Stored(_) => self.notes,
-        })
-    }
-}
-
-/// A file of a session's notes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Note {
-    pub path: String,
-    pub text: String,
-}
+use crate::window::NoteEdit;
+use crate::window::log::Effect;
+use crate::window::report::count;
 
 /// What a call to a built-in tool came to. Tools only read: a note is stored with the output.
 #[derive(Debug)]
 pub(crate) struct Answer {
     pub output: ToolOutput,
     pub effect: Effect,
-    pub note: Option<Note>,
+    pub note: Option<NoteEdit>,
     pub retrieval: Option<Retrieval>,
 }
 
@@ -133,37 +68,40 @@ fn refuse<T>(message: impl Into<String>) -> Result<T, Stop> {
     Err(ToolOutput::error(message).into())
 }
 
+/// Runs a history or notes tool outside any turn, and saves its note at once.
+pub(crate) async fn call_unlogged(history: &History, call: &ToolCall, cap: u64) -> Result<Answer> {
+    let Some(BuiltIn::Stored(tool)) = BuiltIn::named(call.name()) else {
+        return Ok(ToolOutput::error("There is no such tool.").into());
+    };
+    let mut answer = tool.run(call.clone(), history, cap).await?;
+    if let Some(edit) = answer.note.take() {
+        history.store.edit_note(history.key, edit, now_ms()).await?;
+    }
+    Ok(answer)
+}
+
 impl StoredTool {
-    pub(crate) fn writes(self) -> bool {
-        matches!(self, Self::AppendToNote | Self::WriteNote)
-    }
-
-    /// Whether it is a search or a read.
-    #[cfg(feature = "unstable-bridge")]
-    pub(crate) fn retrieves(self) -> bool {
-        matches!(self, Self::ReadItem | Self::SearchHistory | Self::ReadNote | Self::SearchNotes)
-    }
-
     /// Answers `call` in at most `cap` tokens.
-    pub(crate) fn run(self, call: &ToolCall, shelf: &Shelf<'_>, cap: u64) -> Result<Answer> {
-        match self.dispatch(call, shelf, cap) {
+    pub(crate) async fn run(self, call: ToolCall, history: &History, cap: u64) -> Result<Answer> {
+        let answering = history.read(move |reader| match self.dispatch(&call, reader, cap) {
             Ok(answer) => Ok(answer),
             Err(Stop::Refused(output)) => Ok(output.into()),
             Err(Stop::Failed(error)) => Err(error),
-        }
+        });
+        answering.await
     }
 
-    fn dispatch(self, call: &ToolCall, shelf: &Shelf<'_>, cap: u64) -> Result<Answer, Stop> {
+    fn dispatch(self, call: &ToolCall, reader: &SessionReader, cap: u64) -> Result<Answer, Stop> {
         match self {
-            Self::ListWindows => history::list_windows(&call.parse()?, shelf, cap),
-            Self::ListItems => history::list_items(&call.parse()?, shelf, cap),
-            Self::ReadItem => history::read_item(&call.parse()?, shelf, cap),
-            Self::SearchHistory => history::search(&call.parse()?, shelf, cap),
-            Self::ListNotes => notes::list(&call.parse()?, shelf, cap),
-            Self::ReadNote => notes::read(&call.parse()?, shelf, cap),
-            Self::SearchNotes => notes::search(&call.parse()?, shelf, cap),
-            Self::AppendToNote => notes::append(&call.parse()?, shelf),
-            Self::WriteNote => notes::write(&call.parse()?, shelf),
+            Self::ListWindows => history::list_windows(&call.parse()?, reader, cap),
+            Self::ListItems => history::list_items(&call.parse()?, reader, cap),
+            Self::ReadItem => history::read_item(&call.parse()?, reader, cap),
+            Self::SearchHistory => history::search(&call.parse()?, reader, cap),
+            Self::ListNotes => notes::list(&call.parse()?, reader, cap),
+            Self::ReadNote => notes::read(&call.parse()?, reader, cap),
+            Self::SearchNotes => notes::search(&call.parse()?, reader, cap),
+            Self::AppendToNote => notes::append(&call.parse()?, reader),
+            Self::WriteNote => notes::write(&call.parse()?, reader),
         }
     }
 }

@@ -3,14 +3,16 @@
 use serde::Deserialize;
 
 use super::page::Page;
-use super::{Answer, Note, Stop, Whole, positive, refuse};
+use super::{Answer, Stop, Whole, positive, refuse};
+use crate::history::SessionReader;
+use crate::item::ToolOutput;
 use crate::search::{Query, Scope, Texts, rank};
-use crate::session::log::Effect;
-use crate::store::Shelf;
+use crate::store::NoteInfo;
 use crate::text::frame::Frame;
 use crate::text::redact::redact;
 use crate::text::tokens::head;
-use crate::tool::ToolOutput;
+use crate::window::log::Effect;
+use crate::window::{Note, NoteEdit};
 
 const LONGEST_PATH: usize = 256;
 const LARGEST_FILE: usize = 1_000_000;
@@ -47,11 +49,11 @@ pub(super) struct Write {
     text: String,
 }
 
-pub(super) fn list(arguments: &List, shelf: &Shelf<'_>, cap: u64) -> Result<Answer, Stop> {
+pub(super) fn list(arguments: &List, reader: &SessionReader, cap: u64) -> Result<Answer, Stop> {
     let limit = positive("max_results", arguments.max_results, 100)?;
-    let files = shelf.note_sizes(bare(arguments.prefix.as_deref().unwrap_or_default()))?;
+    let files = reader.notes(bare(arguments.prefix.as_deref().unwrap_or_default()))?;
     let mut page = Page::new(cap);
-    for (path, bytes) in files.iter().take(limit) {
+    for NoteInfo { path, bytes, .. } in files.iter().take(limit) {
         if !page.push(format!("{} ({bytes} bytes)", serde_json::Value::from(path.as_str()))) {
             break;
         }
@@ -63,9 +65,9 @@ pub(super) fn list(arguments: &List, shelf: &Shelf<'_>, cap: u64) -> Result<Answ
     Ok(page.finish(footer).into())
 }
 
-pub(super) fn read(arguments: &Read, shelf: &Shelf<'_>, cap: u64) -> Result<Answer, Stop> {
+pub(super) fn read(arguments: &Read, reader: &SessionReader, cap: u64) -> Result<Answer, Stop> {
     let path = checked_path(&arguments.path)?;
-    let Some(text) = shelf.note(path)? else {
+    let Some(text) = reader.note(path)? else {
         let message = "There is no such note. notes_list_files_by_prefix shows those there are.";
         return Ok(Answer::retrieved(ToolOutput::error(message), 0, false));
     };
@@ -98,14 +100,14 @@ pub(super) fn read(arguments: &Read, shelf: &Shelf<'_>, cap: u64) -> Result<Answ
     Ok(Answer::retrieved(page.finish(more), 1, next <= stop))
 }
 
-pub(super) fn search(arguments: &Search, shelf: &Shelf<'_>, cap: u64) -> Result<Answer, Stop> {
+pub(super) fn search(arguments: &Search, reader: &SessionReader, cap: u64) -> Result<Answer, Stop> {
     let most_files = positive("max_files", arguments.max_files, 10)?;
     let most_matches = positive("max_matches_per_file", arguments.max_matches_per_file, 5)?;
     let query = Query::new(&arguments.query).map_err(ToolOutput::error)?;
 
     let mut notes = Vec::new();
-    for (path, _) in shelf.note_sizes(bare(arguments.path_prefix.as_deref().unwrap_or_default()))? {
-        notes.push(Note { text: shelf.note(&path)?.unwrap_or_default(), path });
+    for NoteInfo { path, .. } in reader.notes(bare(arguments.path_prefix.as_deref().unwrap_or_default()))? {
+        notes.push(Note { text: reader.note(&path)?.unwrap_or_default(), path });
     }
     let files = matching_lines(&notes, &query, cap)?;
     if files.is_empty() {
@@ -166,31 +168,36 @@ fn matching_lines<'a>(
     Ok(files)
 }
 
-pub(super) fn write(arguments: &Write, shelf: &Shelf<'_>) -> Result<Answer, Stop> {
-    save(checked_path(&arguments.path)?, &arguments.text, shelf)
+pub(super) fn write(arguments: &Write, reader: &SessionReader) -> Result<Answer, Stop> {
+    save(checked_path(&arguments.path)?, None, &arguments.text, reader)
 }
 
-pub(super) fn append(arguments: &Write, shelf: &Shelf<'_>) -> Result<Answer, Stop> {
+pub(super) fn append(arguments: &Write, reader: &SessionReader) -> Result<Answer, Stop> {
     let path = checked_path(&arguments.path)?;
-    save(path, &(shelf.note(path)?.unwrap_or_default() + &arguments.text), shelf)
+    save(path, Some(&reader.note(path)?.unwrap_or_default()), &arguments.text, reader)
 }
 
-fn save(path: &str, text: &str, shelf: &Shelf<'_>) -> Result<Answer, Stop> {
+/// `kept` is what the note holds already, if `added` is to follow that.
+fn save(path: &str, kept: Option<&str>, added: &str, reader: &SessionReader) -> Result<Answer, Stop> {
+    let text = [kept.unwrap_or_default(), added].concat();
     if text.len() > LARGEST_FILE {
         return refuse("Not saved: a note holds at most 1,000,000 bytes. Use another file.");
     }
-    let mut others = shelf.note_sizes("")?;
-    others.retain(|(other, _)| other != path);
+    let mut others = reader.notes("")?;
+    others.retain(|other| other.path != path);
     if others.len() >= MOST_FILES {
         return refuse("Not saved: a session holds at most 1,000 notes. Replace or add to one of them.");
     }
-    if others.iter().map(|(_, bytes)| bytes).sum::<usize>() + text.len() > MOST_BYTES {
+    if others.iter().map(|other| other.bytes).sum::<usize>() + text.len() > MOST_BYTES {
         return refuse("Not saved: a session holds at most 64 MiB of notes. Shorten some first.");
     }
-    let clean = redact(text);
+    let clean = redact(&text);
     let remark = if clean == text { "" } else { " What looked like a key was redacted." };
     let saved = Answer::from(format!("Saved: the note has {} bytes.{remark}", clean.len()));
-    let note = Note { path: path.to_owned(), text: clean.into_owned() };
+    // A key that spans both parts changes what was kept.
+    let addition = kept.and_then(|kept| clean.strip_prefix(kept));
+    let (is_addition, text) = (addition.is_some(), addition.unwrap_or(&clean).to_owned());
+    let note = NoteEdit { path: path.to_owned(), text, is_addition };
     Ok(Answer { effect: Effect::WroteNote, note: Some(note), ..saved })
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::json;
 use crate::item::Item;
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::request::StopReason;
 use crate::text::redact::redact;
 use crate::text::tokens::head;

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::item::ToolOutput;
 use crate::item::{Item, Part, Role};
-use crate::tool::ToolOutput;
 
 /// What a message or a tool's result says, in a request's body.
 #[derive(Serialize)]
@@ -18,7 +18,7 @@ pub(super) enum Said<'a> {
     Text(Cow<'a, str>),
     /// Text that is a JSON string already.
     Escaped(Cow<'a, RawValue>),
-    Parts(Vec<Value>),
+    AgentParts(Vec<Value>),
 }
 
 impl Said<'_> {
@@ -26,7 +26,7 @@ impl Said<'_> {
         match self {
             Self::Text(text) => Said::Text(text.into_owned().into()),
             Self::Escaped(json) => Said::Escaped(Cow::Owned(json.into_owned())),
-            Self::Parts(parts) => Said::Parts(parts),
+            Self::AgentParts(parts) => Said::AgentParts(parts),
         }
     }
 }
@@ -126,6 +126,6 @@ pub(super) fn content<'a>(parts: impl IntoIterator<Item = &'a Part>, encode: fn(
     match parts.iter().map(text).collect::<Option<Vec<_>>>().as_deref() {
         Some(&[text]) => Said::Text(text.into()),
         Some(texts) => Said::Text(texts.join("\n\n").into()),
-        None => Said::Parts(parts.into_iter().map(encode).collect()),
+        None => Said::AgentParts(parts.into_iter().map(encode).collect()),
     }
 }

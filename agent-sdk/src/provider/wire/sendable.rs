@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Api, json};
+use crate::item::ToolCall;
 use crate::item::{Content, Item, Native, Part, Role};
 use crate::request::Request;
-use crate::tool::ToolCall;
 
 /// Stands in for a message or a result with nothing in it, which Anthropic refuses.
 pub(super) const NOTHING_SAID: &str = "(empty)";

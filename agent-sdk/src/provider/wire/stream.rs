@@ -1,7 +1,7 @@
 //! What the three APIs' streams have in common.
 
 use super::{Api, anthropic, chat, responses};
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::request::Reply;
 
 /// Gathers one streamed reply from the data of its events. Events that it does not know are skipped.

@@ -5,11 +5,11 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::item::{Item, Native, OpaqueKind, Part, Role, text_of};
-use crate::provider::ProviderError;
+use crate::item::{ToolCall, ToolOutput};
+use crate::model::ProviderError;
 use crate::provider::wire::json::{self, count, list, text};
 use crate::provider::wire::{Api, errors};
 use crate::request::{Reply, StopReason, Usage};
-use crate::tool::{ToolCall, ToolOutput};
 
 #[derive(Deserialize)]
 struct Message {

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::compaction;
 use crate::item::{Content, Item, Part};
+use crate::item::{ToolOutput, ToolSpec};
 use crate::provider::wire::json::{self, Said};
 use crate::provider::wire::{Api, Dialect, sendable};
 use crate::request::Request;
-use crate::tool::{ToolOutput, ToolSpec};
 
 const VERSION: &str = "2026-10-21";
 /// Ends a compaction's messages if the assistant's would, which newer models refuse.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::decode::{assistant_item, call, reply};
 use crate::item::Item;
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::provider::wire::errors;
 use crate::provider::wire::json::{self, count, text};
 use crate::provider::wire::stream::{Progress, Reader};

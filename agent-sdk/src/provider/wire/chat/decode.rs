@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::item::{Item, Native, OpaqueKind, Part, Role};
-use crate::provider::ProviderError;
+use crate::item::{ToolCall, ToolOutput};
+use crate::model::ProviderError;
 use crate::provider::wire::json::{self, count, list, text};
 use crate::provider::wire::{Api, errors};
 use crate::request::{Reply, StopReason, Usage};
-use crate::tool::{ToolCall, ToolOutput};
 
 /// Where servers other than OpenAI's put a model's reasoning. Some fill both.
 pub(super) const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];

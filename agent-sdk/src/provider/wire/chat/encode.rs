@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::item::{Content, Item, Part};
+use crate::item::{ToolCall, ToolSpec};
 use crate::provider::wire::json::{self, Said};
 use crate::provider::wire::{Api, Dialect, sendable};
 use crate::request::Request;
-use crate::tool::{ToolCall, ToolSpec};
 
 #[derive(Serialize)]
 struct Body<'a> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::decode::{REASONING_FIELDS, reply};
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::provider::wire::errors;
 use crate::provider::wire::json::{self, list, text};
 use crate::provider::wire::stream::{Progress, Reader};

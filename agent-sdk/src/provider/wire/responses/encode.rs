@@ -4,11 +4,11 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::item::ToolSpec;
 use crate::item::{Content, Item, OpaqueKind, Part};
 use crate::provider::wire::json::{self, Said};
 use crate::provider::wire::{Api, Dialect, sendable};
 use crate::request::{Purpose, Request};
-use crate::tool::ToolSpec;
 
 /// OpenAI refuses a lower cap.
 const SMALLEST_OUTPUT_CAP: u64 = 16;

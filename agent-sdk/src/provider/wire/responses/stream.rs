@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::decode::Response;
-use crate::provider::ProviderError;
+use crate::model::ProviderError;
 use crate::provider::wire::errors;
 use crate::provider::wire::json::{self, text};
 use crate::provider::wire::stream::{Progress, Reader};

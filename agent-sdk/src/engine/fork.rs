@@ -1,0 +1,32 @@
+//! Where a fork begins: its parent's log, cut off at an item.
+
+use super::writer::Writer;
+use crate::item::{Content, Item};
+use crate::window::log::{Attribution, Record, WindowLog};
+use crate::window::report::TurnEnd;
+use crate::window::slot::{Entry, View};
+
+/// Drops all that came after `item`. Returns the ids of the part of a reply that the cut leaves.
+pub(crate) fn cut(log: &mut WindowLog, item: u64) -> Vec<u64> {
+    let kept = log.records.iter().take_while(|record| record.items().iter().all(|&id| id <= item)).count();
+    log.last_item = item;
+    match log.records.drain(kept..).next() {
+        Some(Record::Replied { items, .. }) => items.into_iter().filter(|&id| id <= item).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Ends any turn that the cut left open, unreported, and has the fork count as the session `unit`.
+pub(crate) fn begin(writer: &mut Writer<'_>, part_of_a_reply: Vec<Item>, unit: &str) {
+    // A call or reasoning is refused without what follows it.
+    for item in part_of_a_reply.into_iter().filter(|item| matches!(item.content(), Content::Message { .. })) {
+        let entry = Entry { item: item.id, view: View::Plain, cut: None };
+        writer.state.items.insert(item.id, item);
+        writer.record(Record::Shown { entries: vec![entry] });
+    }
+    writer.end_turn(TurnEnd::Cancelled, writer.changes.at_ms);
+    let attribution = writer.state.attribution.clone();
+    let session = attribution.session.clone().or_else(|| Some(unit.to_owned()));
+    writer.reassign(Attribution { session, ..attribution }, writer.state.setup.settings.clone());
+    writer.changes.events.clear();
+}

@@ -1,0 +1,94 @@
+//! Derives a session's search index from its items, a segment at a time.
+
+use std::sync::PoisonError;
+
+use super::SessionReader;
+use crate::error::{Result, with_causes};
+use crate::item::{Item, Source, searchable};
+use crate::model::BuiltIn;
+use crate::search::{Doc, Posting, Segment, is_word};
+use crate::store::{IndexExtent, SegmentRow, Store};
+use crate::text::redact::redact;
+
+/// Less text than this is indexed again at each search, in a few milliseconds.
+const LEAST_SEGMENT_BYTES: usize = 64 << 10;
+const LEAST_SEGMENT_DOCS: usize = 256;
+/// Bounds the memory.
+const MOST_SEGMENT_BYTES: usize = 8 << 20;
+/// Bounds the time for which other sessions wait.
+const TERMS_PER_WRITE: usize = 1_000;
+const DAY_MS: i64 = 86_400_000;
+
+impl SessionReader {
+    /// Stores segments for as long as there is enough for one. Returns how many documents are stored, and
+    /// the rest. On a disk that is full or read-only, the rest is all that was not stored before.
+    pub(crate) fn catch_up_index(&self) -> Result<(u32, Segment)> {
+        let _alone = self.history.indexing.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            let IndexExtent { docs: stored, claimed } = self.wait(Store::index_extent)?;
+            let mut segment = Segment::default();
+            self.fill(&mut segment, stored, |segment| match claimed {
+                Some(size) => segment.docs.len() >= size as usize,
+                None => segment.bytes >= MOST_SEGMENT_BYTES || segment.docs.len() >= Segment::MOST_DOCS,
+            })?;
+            let is_small = segment.bytes < LEAST_SEGMENT_BYTES && segment.docs.len() < LEAST_SEGMENT_DOCS;
+            if is_small && claimed != Some(segment.docs.len() as u32) {
+                return Ok((stored, segment));
+            }
+            if let Err(error) = self.store_segment(stored, &segment) {
+                tracing::debug!("indexing in memory: {}", with_causes(&error));
+                self.fill(&mut segment, stored, |_| false)?;
+                return Ok((stored, segment));
+            }
+        }
+    }
+
+    fn fill(&self, segment: &mut Segment, first_doc: u32, is_full: impl Fn(&Segment) -> bool) -> Result<()> {
+        let mut items = self.items(u64::from(first_doc) + segment.docs.len() as u64 + 1..=u64::MAX);
+        while !is_full(segment)
+            && let Some(item) = items.next().transpose()?
+        {
+            segment.add(&indexed_text(&item), doc(&item));
+        }
+        Ok(())
+    }
+
+    /// Does nothing if another process has claimed a different segment there.
+    fn store_segment(&self, first_doc: u32, segment: &Segment) -> Result<()> {
+        if !self.wait(|store, key| store.claim_segment(key, first_doc, segment.docs.len() as u32))? {
+            return Ok(());
+        }
+        let mut postings = Vec::from_iter(&segment.postings);
+        postings.sort_unstable_by_key(|(term, _)| *term);
+        let (mut new_words, mut new_names) = (String::new(), String::new());
+        for some in postings.chunks(TERMS_PER_WRITE) {
+            let encoded = some.iter().map(|&(term, list)| (term.clone(), Posting::encode(list))).collect();
+            for term in self.wait(|store, key| store.add_postings(key, first_doc, encoded))? {
+                let new_terms = if is_word(&term) { &mut new_words } else { &mut new_names };
+                new_terms.extend(["\n", &term]);
+            }
+        }
+        let row = SegmentRow { docs: Doc::encode(&segment.docs), new_words };
+        self.wait(|store, key| store.complete_segment(key, first_doc, row, new_names))
+    }
+}
+
+/// Empty for the SDK's own words, and for its tools' calls and results: a search that could find earlier
+/// searches would rank them above the answer.
+pub(super) fn indexed_text(item: &Item) -> String {
+    let built_in = item.tool_name().and_then(BuiltIn::named).is_some();
+    if built_in || item.source == Source::Guidance {
+        String::new()
+    } else {
+        redact(&searchable(item)).into_owned()
+    }
+}
+
+fn doc(item: &Item) -> Doc {
+    Doc {
+        day: item.at_ms.and_then(|at_ms| u16::try_from(at_ms / DAY_MS).ok()).unwrap_or(0),
+        role: Doc::hash(item.source.role_name()),
+        tool: item.tool_name().map_or(0, Doc::hash),
+        ..Doc::default()
+    }
+}

@@ -1,0 +1,48 @@
+//! Searches one session's items.
+
+use super::SessionReader;
+use super::indexing::indexed_text;
+use crate::error::Result;
+use crate::item::Item;
+use crate::search::{Doc, Query, Scope, rank};
+use crate::store::{Filter, ItemRow};
+
+/// An item that a search found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The whole item.
+    pub item: Item,
+    /// The window that it was logged in.
+    pub window: u32,
+    /// Its text around the match, with key-shaped strings redacted.
+    pub snippet: String,
+}
+
+impl SessionReader {
+    pub(crate) fn search(&self, query: &Query, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
+        let mut ids = 1..=u64::MAX;
+        if let Some(number) = filter.window {
+            let window = self.windows()?.into_iter().find(|window| i64::from(window.number) == number);
+            let Some(window) = window else { return Ok(Vec::new()) };
+            ids = window.items;
+        }
+        let [role, tool] = [&filter.role, &filter.tool_name].map(|name| name.as_deref().map(Doc::hash));
+        let admits = |number: usize, doc: &Doc| {
+            ids.contains(&(number as u64 + 1))
+                && role.is_none_or(|role| role == doc.role)
+                && tool.is_none_or(|tool| tool == doc.tool)
+        };
+        let ranking = rank(&self.index()?, query, &Scope { admits: &admits, by_context: true, limit })?;
+
+        let mut hits = Vec::new();
+        for &doc in &ranking.docs {
+            let Some(ItemRow { window, item }) = self.item(doc as u64 + 1)? else { continue };
+            // Two tools' names can share a hash.
+            if filter.tool_name.as_deref().is_none_or(|name| item.tool_name() == Some(name)) {
+                hits.push(Hit { snippet: ranking.snippet(&indexed_text(&item)), window, item });
+            }
+        }
+        Ok(hits)
+    }
+}

@@ -1,0 +1,182 @@
+//! A session's state, kept in step with the store. Every driver writes through it.
+
+use std::sync::Arc;
+
+use crate::clock::now_ms;
+use crate::engine::fork;
+use crate::engine::reporting::PastCalls;
+use crate::engine::writer::Writer;
+use crate::error::{Error, ErrorKind, Result};
+use crate::history::History;
+use crate::item::ToolCall;
+use crate::store::{ForkPoint, Lease, Loaded, SessionKey, Store, leased_elsewhere, no_such_session};
+use crate::window::log::Attribution;
+use crate::window::report::TurnEnd;
+use crate::window::setup::Setup;
+use crate::window::state::State;
+use crate::window::{Changes, TurnStatus};
+
+/// A turn that stays parked for this long is cancelled.
+const LONGEST_PARKED_MS: i64 = 3_600_000;
+
+#[derive(Debug)]
+pub(crate) struct Journal {
+    pub history: History,
+    pub state: State,
+    /// `state` may be ahead of the store or behind it, and must be loaded again.
+    is_stale: bool,
+    lease: Option<Lease>,
+}
+
+impl Journal {
+    fn new(store: &Store, key: SessionKey, state: State) -> Self {
+        Self { history: History::new(store.clone(), key), state, is_stale: false, lease: None }
+    }
+
+    /// Stores a new session. `None` if its id, or the `origin` that it mirrors, is taken.
+    pub(crate) async fn create(
+        store: &Store,
+        id: &str,
+        origin: Option<String>,
+        attribution: Attribution,
+        setup: Arc<Setup>,
+    ) -> Result<Option<Self>> {
+        let (changes, state) = Changes::first_window(id.into(), attribution, setup, now_ms());
+        let keys = store.create(vec![(id.to_owned(), Changes { origin, ..changes })]).await?;
+        Ok(keys.into_iter().flatten().next().map(|key| Self::new(store, key, state)))
+    }
+
+    /// Ends any turn that has crashed, or has been parked for too long. One that is running is a conflict.
+    pub(crate) async fn open(store: &Store, key: SessionKey) -> Result<Self> {
+        Ok(Self::new(store, key, load(store, key, false).await?))
+    }
+
+    /// Takes the lease first, and leaves any open turn for the caller to end.
+    pub(crate) async fn open_leased(store: &Store, key: SessionKey) -> Result<Self> {
+        let lease = Some(store.lease(key).await?);
+        Ok(Self { lease, ..Self::new(store, key, load(store, key, true).await?) })
+    }
+
+    /// Stores a new session that begins as `parent` was when it had logged `item`.
+    pub(crate) async fn fork(store: &Store, id: &str, parent: &str, item: u64) -> Result<Self> {
+        let parent_key = store.find(parent).await?.ok_or_else(|| no_such_session(parent))?;
+        let windows = store.windows(parent_key).await?;
+        let Some(window) = windows.iter().find(|window| window.items.contains(&item)) else {
+            return Err(Error::new(ErrorKind::NotFound, format!("`{parent}` has no item {item} to fork at")));
+        };
+        let mut log = store.load_window(parent_key, Some(window.number)).await?.log;
+        // A window cannot begin with only part of what its compaction wrote.
+        if log.opening.items().any(|id| id > item) {
+            log = store.load_window(parent_key, Some(window.number - 1)).await?.log;
+        }
+        let part_of_a_reply = store.items(parent_key, fork::cut(&mut log, item)).await?;
+        let mut state = State { id: id.into(), ..store.fold(parent_key, log).await? };
+        let point = ForkPoint { parent: parent_key, item, window: state.window };
+        let mut writer = Writer::new(&mut state, now_ms());
+        fork::begin(&mut writer, part_of_a_reply.into_iter().map(|row| row.item).collect(), parent);
+        let taken =
+            || Error::new(ErrorKind::Conflict, format!("`{id}` exists already; give the fork a new id"));
+        let key = store.fork(id, point, writer.finish()).await?.ok_or_else(taken)?;
+        Ok(Self::new(store, key, state))
+    }
+
+    /// Any process may have taken up a parked turn.
+    pub(crate) fn needs_reload(&self) -> bool {
+        self.is_stale || self.is_parked()
+    }
+
+    pub(crate) fn is_parked(&self) -> bool {
+        matches!(self.state.turn_status(), TurnStatus::Parked { .. })
+    }
+
+    /// Goes on from what is stored, which cures a cancel, a crash, a failed write and a second writer alike.
+    pub(crate) async fn reload(&mut self) -> Result<()> {
+        self.state = load(&self.history.store, self.history.key, self.lease.is_some()).await?;
+        self.is_stale = false;
+        Ok(())
+    }
+
+    /// Applies a change, and stores it in one transaction.
+    pub(crate) async fn write<T>(&mut self, change: impl FnOnce(&mut Writer<'_>) -> T) -> Result<T> {
+        let mut writer = Writer::new(&mut self.state, now_ms());
+        let outcome = change(&mut writer);
+        self.is_stale = true;
+        self.history.store.append(self.history.key, writer.finish()).await?;
+        self.is_stale = false;
+        Ok(outcome)
+    }
+
+    pub(crate) async fn take_lease(&mut self) -> Result<()> {
+        if self.lease.is_none() {
+            self.lease = Some(self.history.store.lease(self.history.key).await?);
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn release(&mut self) {
+        if let Some(lease) = self.lease.take() {
+            lease.release().await;
+        }
+    }
+
+    /// Ends the turn that it has the lease for, without waiting, as a destructor must. If that cannot be
+    /// stored, the turn is later found to have crashed.
+    pub(crate) fn abandon_turn(&mut self, end: TurnEnd) -> Option<transom_events::Turn> {
+        let _lease = self.lease.take()?;
+        self.is_stale = true;
+        if self.is_parked() {
+            return None;
+        }
+        let mut writer = Writer::new(&mut self.state, now_ms());
+        let report = writer.end_turn(end, writer.changes.at_ms)?;
+        drop(self.history.store.append(self.history.key, writer.finish()));
+        Some(report)
+    }
+
+    /// When each of these calls was last made, if it was.
+    pub(crate) async fn past_calls(&self, calls: &[&ToolCall]) -> Result<PastCalls> {
+        if calls.is_empty() {
+            return Ok(PastCalls::default());
+        }
+        let fingerprints = calls.iter().map(|call| call.fingerprint()).collect();
+        Ok(PastCalls(self.history.store.last_windows_of_calls(self.history.key, fingerprints).await?))
+    }
+}
+
+/// Ends and reports the turns that nobody will come back to. Most such sessions are never opened again.
+pub(crate) async fn end_abandoned_turns(store: &Store) -> Result<()> {
+    for key in store.abandoned_turns(now_ms() - LONGEST_PARKED_MS).await? {
+        // One that has been taken up meanwhile, or cannot be read, is left as it is.
+        let _ = load(store, key, false).await;
+    }
+    Ok(())
+}
+
+/// It takes no lease to end an abandoned turn, so it never stands in the way of a session's owner. Of two
+/// that try at once, one is refused for its position in the log, and loads again.
+async fn load(store: &Store, key: SessionKey, has_lease: bool) -> Result<State> {
+    loop {
+        let Loaded { log, updated_ms, is_leased } = store.load_window(key, None).await?;
+        let mut state = store.fold(key, log).await?;
+        let (end, ended_ms) = match state.turn_status() {
+            TurnStatus::Parked { since_ms } if since_ms < now_ms() - LONGEST_PARKED_MS => {
+                (TurnEnd::Cancelled, since_ms)
+            }
+            TurnStatus::Running if !has_lease && is_leased => return Err(leased_elsewhere()),
+            TurnStatus::Running if !has_lease => (TurnEnd::Failed, updated_ms),
+            _ => return Ok(state),
+        };
+        let position = state.position;
+        let mut writer = Writer::new(&mut state, now_ms());
+        writer.end_turn(end, ended_ms);
+        match store.append(key, writer.finish()).await {
+            Err(error) if error.kind() == ErrorKind::Conflict => {
+                // A log that has lost records would be refused for ever.
+                if store.load_window(key, None).await?.log.position() == position {
+                    return Err(store.damaged());
+                }
+            }
+            stored => return stored.map(|()| state),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Tells a turn that is running in another process from one whose process has died.
+//!
+//! A lease is a row that names its holder. Each holder keeps one file locked, however many leases it has, and
+//! the system frees that lock when the process dies. Others test it with a shared lock, so looking disturbs
+//! neither the holder nor each other.
+
+use std::collections::HashMap;
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::{Failure, Pending, Store};
+use crate::error::Result;
+use crate::store::{SessionKey, deleted, leased_elsewhere};
+
+const FILE_PREFIX: &str = "holder-";
+
+/// The right to run a turn of one session. Dropping it gives it up.
+#[derive(Debug)]
+pub(crate) struct Lease {
+    /// `None` once it is released.
+    store: Option<Store>,
+    key: SessionKey,
+    /// Tells it from a rival's in the same client.
+    token: u64,
+}
+
+/// This client's leases.
+pub(super) struct Leases {
+    /// `None` in memory, where there are no other holders.
+    folder: Option<PathBuf>,
+    /// Also the name of its file.
+    holder: String,
+    /// Made with the first lease.
+    file: Option<File>,
+    tokens: HashMap<SessionKey, u64>,
+    /// Leases that were given up, and whose rows could not yet be deleted.
+    unreleased: Vec<SessionKey>,
+}
+
+impl Store {
+    /// A [conflict](crate::ErrorKind::Conflict) if a live client has it.
+    pub(crate) async fn lease(&self, key: SessionKey) -> Result<Lease> {
+        // It is made first, so that dropping this future queues its release.
+        let lease = Lease { store: Some(self.clone()), key, token: fastrand::u64(..) };
+        let token = lease.token;
+        self.run(move |database| database.write(|connection, leases| leases.take(connection, key, token)))
+            .await?;
+        Ok(lease)
+    }
+}
+
+impl Lease {
+    /// Waits until other processes can see that it is free.
+    pub(crate) async fn release(mut self) {
+        if let Some(releasing) = self.queue_release() {
+            // The next release tries again.
+            let _ = releasing.await;
+        }
+    }
+
+    fn queue_release(&mut self) -> Option<Pending<()>> {
+        let (key, token) = (self.key, self.token);
+        Some(self.store.take()?.run(move |database| {
+            if database.leases.tokens.get(&key) != Some(&token) {
+                return Ok(());
+            }
+            database.leases.tokens.remove(&key);
+            database.leases.unreleased.push(key);
+            database.write(|connection, leases| leases.delete_unreleased(connection))?;
+            database.leases.unreleased.clear();
+            Ok(())
+        }))
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.queue_release();
+    }
+}
+
+impl Leases {
+    pub(super) fn new(folder: Option<PathBuf>) -> Self {
+        let holder = format!("{FILE_PREFIX}{}.lock", uuid::Uuid::new_v4().simple());
+        Self { folder, holder, file: None, tokens: HashMap::new(), unreleased: Vec::new() }
+    }
+
+    /// Whether a live client, this one included, has the session's lease.
+    pub(super) fn is_held(&self, connection: &Connection, key: SessionKey) -> Result<bool, Failure> {
+        let mut select = connection.prepare_cached("SELECT holder FROM leases WHERE session = ?1")?;
+        let holder: Option<String> = select.query_row([key.0], |row| row.get(0)).optional()?;
+        Ok(match (holder, &self.folder) {
+            (Some(holder), _) if holder == self.holder => self.tokens.contains_key(&key),
+            (Some(holder), Some(folder)) => is_locked(&folder.join(holder))?,
+            _ => false,
+        })
+    }
+
+    fn take(&mut self, connection: &Connection, key: SessionKey, token: u64) -> Result<(), Failure> {
+        if self.is_held(connection, key)? {
+            return Err(leased_elsewhere().into());
+        }
+        self.lock_own_file()?;
+        let insert = "REPLACE INTO leases (session, holder) SELECT key, ?2 FROM sessions WHERE key = ?1";
+        if connection.prepare_cached(insert)?.execute(params![key.0, self.holder])? == 0 {
+            return Err(deleted().into());
+        }
+        self.tokens.insert(key, token);
+        self.unreleased.retain(|&unreleased| unreleased != key);
+        Ok(())
+    }
+
+    fn delete_unreleased(&self, connection: &Connection) -> Result<(), Failure> {
+        let mut delete =
+            connection.prepare_cached("DELETE FROM leases WHERE session = ?1 AND holder = ?2")?;
+        for key in &self.unreleased {
+            delete.execute(params![key.0, self.holder])?;
+        }
+        Ok(())
+    }
+
+    /// Also clears away the files of dead holders. The store's write lock keeps others from doing so between
+    /// the making of this file and its locking.
+    fn lock_own_file(&mut self) -> io::Result<()> {
+        let Some(folder) = self.folder.as_ref().filter(|_| self.file.is_none()) else { return Ok(()) };
+        for entry in folder.read_dir()?.flatten() {
+            let is_a_holders = entry.file_name().to_string_lossy().starts_with(FILE_PREFIX);
+            if is_a_holders && is_locked(&entry.path()).is_ok_and(|is_locked| !is_locked) {
+                let _ = std::fs::remove_file(entry.path());
+            }
+        }
+        let file = File::create(folder.join(&self.holder))?;
+        file.lock()?;
+        self.file = Some(file);
+        Ok(())
+    }
+}
+
+impl Drop for Leases {
+    fn drop(&mut self) {
+        if let (Some(folder), Some(_)) = (&self.folder, self.file.take()) {
+            let _ = std::fs::remove_file(folder.join(&self.holder));
+        }
+    }
+}
+
+fn is_locked(path: &Path) -> io::Result<bool> {
+    match File::open(path).map(|file| file.try_lock_shared()) {
+        Ok(Ok(())) => Ok(false),
+        Ok(Err(TryLockError::WouldBlock)) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        Ok(Err(TryLockError::Error(error))) | Err(error) => Err(error),
+    }
+}

@@ -1,0 +1,154 @@
+//! Opens the store's file, which many processes may do at once, and brings its schema up to date.
+
+use std::fs::OpenOptions;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use backon::{BlockingRetryable, ConstantBuilder};
+use reqwest::Url;
+use rusqlite::backup::Backup;
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+
+use super::{Database, Failure, Leases};
+
+/// `PRAGMA user_version` counts how many of these have run. A released one is never edited.
+const MIGRATIONS: [&str; 2] = [include_str!("0001_initial.sql"), include_str!("0002_leases_and_forks.sql")];
+const FILE_NAME: &str = "sessions.db";
+const LOG_NAME: &str = "sessions.db-wal";
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(crate) enum Location {
+    Memory,
+    Folder {
+        path: PathBuf,
+        /// Whether a store that can only be read will do.
+        may_be_read_only: bool,
+    },
+}
+
+impl Location {
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::Memory => "the store in memory".to_owned(),
+            Self::Folder { path, .. } => path.join(FILE_NAME).display().to_string(),
+        }
+    }
+}
+
+/// The files that the connection writes to, and the identity that each had when it was opened.
+#[derive(Default)]
+pub(super) struct OpenFiles(Vec<(PathBuf, Option<u64>)>);
+
+impl OpenFiles {
+    fn in_folder(folder: &Path) -> Self {
+        let paths = [FILE_NAME, LOG_NAME].map(|name| folder.join(name));
+        Self(paths.into_iter().map(|path| (path.clone(), inode(&path))).collect())
+    }
+
+    /// SQLite would go on writing to a deleted file, and say that all is well.
+    pub(super) fn check(&self) -> Result<(), Failure> {
+        let is_same = self.0.iter().all(|(path, opened)| inode(path) == *opened);
+        if is_same { Ok(()) } else { Err(Failure::Replaced) }
+    }
+}
+
+#[cfg(unix)]
+fn inode(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|metadata| std::os::unix::fs::MetadataExt::ino(&metadata))
+}
+
+/// Windows refuses to delete a file that is open.
+#[cfg(not(unix))]
+fn inode(_: &Path) -> Option<u64> {
+    None
+}
+
+pub(super) fn database(location: &Location) -> Result<Database, Failure> {
+    let Location::Folder { path: folder, may_be_read_only } = location else {
+        let connection = prepare(Connection::open_in_memory()?)?;
+        return Ok(Database { connection, files: OpenFiles::default(), leases: Leases::new(None) });
+    };
+    let connection = writable(folder).or_else(|failure| {
+        let is_read_only = matches!(failure.code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen));
+        if *may_be_read_only && is_read_only { read_only(folder) } else { Err(failure) }
+    })?;
+    Ok(Database {
+        connection,
+        files: OpenFiles::in_folder(folder),
+        leases: Leases::new(Some(folder.clone())),
+    })
+}
+
+fn writable(folder: &Path) -> Result<Connection, Failure> {
+    std::fs::create_dir_all(folder)?;
+    let path = folder.join(FILE_NAME);
+    create_private(&path)?;
+    let connection = Connection::open(path)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    // The switch to WAL ignores the busy timeout.
+    let pauses =
+        ConstantBuilder::new().with_delay(Duration::from_millis(20)).with_jitter().with_max_times(250);
+    (|| connection.pragma_update(None, "journal_mode", "WAL"))
+        .retry(pauses)
+        .sleep(std::thread::sleep)
+        .when(|error| error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
+        .call()?;
+    // A crash of the process loses nothing; a power cut may lose the last commits, each whole.
+    connection.pragma_update(None, "synchronous", "NORMAL")?;
+    prepare(connection)
+}
+
+/// A store of an older release is migrated in memory.
+fn read_only(folder: &Path) -> Result<Connection, Failure> {
+    let path = std::path::absolute(folder.join(FILE_NAME))?;
+    let mut url = Url::from_file_path(path).map_err(|()| io::Error::from(io::ErrorKind::InvalidFilename))?;
+    // SQLite makes side files even to read, unless it is told that nobody writes. A writer would have a log.
+    if !folder.join(LOG_NAME).metadata().is_ok_and(|log| log.len() > 0) {
+        url.set_query(Some("immutable=1"));
+    }
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let connection = Connection::open_with_flags(url.as_str(), flags)?;
+    if pending(&connection)?.is_empty() {
+        return prepare(connection);
+    }
+    let mut copy = Connection::open_in_memory()?;
+    Backup::new(&connection, &mut copy)?.run_to_completion(i32::MAX, Duration::ZERO, None)?;
+    let copy = prepare(copy)?;
+    copy.pragma_update(None, "query_only", true)?;
+    Ok(copy)
+}
+
+/// SQLite gives its side files the mode of the main one.
+fn create_private(path: &Path) -> io::Result<()> {
+    let mut options = OpenOptions::new();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    // An existing file is left unopened: closing it would drop the locks of this process's other connections.
+    match options.open(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn prepare(mut connection: Connection) -> Result<Connection, Failure> {
+    connection.pragma_update(None, "foreign_keys", true)?;
+    connection.pragma_update(None, "secure_delete", true)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    if pending(&connection)?.is_empty() {
+        return Ok(connection);
+    }
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for migration in pending(&transaction)? {
+        transaction.execute_batch(migration)?;
+    }
+    transaction.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?;
+    transaction.commit()?;
+    Ok(connection)
+}
+
+fn pending(connection: &Connection) -> Result<&'static [&'static str], Failure> {
+    let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    MIGRATIONS.get(version as usize..).ok_or(Failure::TooNew)
+}

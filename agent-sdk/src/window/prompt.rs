@@ -1,0 +1,63 @@
+//! From a window to what is sent.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::budget::Budget;
+use super::state::State;
+use crate::item::Item;
+use crate::item::ToolSpec;
+use crate::request::{Purpose, Request};
+
+/// A request, less what names and times it.
+#[derive(Debug)]
+pub(crate) struct Prompt {
+    pub purpose: Purpose,
+    pub instructions: Arc<str>,
+    pub items: Vec<Item>,
+    pub tools: Arc<[ToolSpec]>,
+    /// Its real size.
+    pub size: u64,
+    pub compaction_threshold: Option<u64>,
+}
+
+impl Prompt {
+    /// The window's first `slots`, exactly as a turn sends them, so that the prompt cache is used.
+    pub(crate) fn of_window(state: &State, purpose: Purpose, slots: usize) -> Self {
+        let left_out: u64 = state.slots.iter().skip(slots).map(|slot| slot.tokens).sum();
+        Self {
+            purpose,
+            instructions: state.setup.instructions.clone(),
+            items: state.slots.iter().take(slots).map(|slot| slot.shown.clone()).collect(),
+            tools: state.setup.tools.clone(),
+            size: state.size().saturating_sub(left_out),
+            compaction_threshold: None,
+        }
+    }
+
+    pub(crate) fn asks_provider_to_compact(&self) -> bool {
+        self.purpose == Purpose::ProviderCompaction
+    }
+
+    pub(crate) fn into_request(
+        self,
+        id: String,
+        state: &State,
+        budget: &Budget,
+        timeout: Duration,
+    ) -> Request {
+        Request {
+            id,
+            session: state.id.clone(),
+            purpose: self.purpose,
+            model: state.setup.model.name.clone(),
+            instructions: self.instructions,
+            items: self.items,
+            tools: self.tools,
+            max_output_tokens: budget.output_after(self.size),
+            estimated_tokens: self.size,
+            compaction_threshold: self.compaction_threshold,
+            timeout_ms: u64::try_from(timeout.as_millis()).unwrap_or(u64::MAX),
+        }
+    }
+}

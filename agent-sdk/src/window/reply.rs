@@ -1,0 +1,112 @@
+//! Makes a model's reply fit to log, and judges the counts that came with it.
+
+use std::collections::HashSet;
+
+use super::log::Count;
+use super::slot::Slot;
+use super::state::State;
+use crate::item::ToolCall;
+use crate::item::{Content, Item, Role, Source};
+use crate::request::{Reply, Request, StopReason, Usage};
+
+/// A shortfall under this many tokens is put down to the estimate.
+const NOTICEABLE_LOSS: u64 = 512;
+
+/// The items of a reply that can be sent back to a provider, each call with an id of its own.
+pub(crate) fn usable_items(reply: Reply, last_item: u64) -> Vec<Item> {
+    let mut items: Vec<Item> = Vec::new();
+    for item in reply.items {
+        // Reasoning is refused without the item that it led to, even if that says nothing.
+        let follows_reasoning = items.last().is_some_and(|before| before.opaque_kind().is_some());
+        if is_usable(&item) || (follows_reasoning && item.is_assistants() && item.native().is_some()) {
+            items.push(item);
+        }
+    }
+    // So is reasoning that leads to nothing.
+    let is_said = |item: &Item| is_usable(item) && item.opaque_kind().is_none();
+    items.truncate(items.iter().rposition(is_said).map_or(0, |last| last + 1));
+
+    let mut call_ids = HashSet::new();
+    for (item, id) in items.iter_mut().zip(last_item + 1..) {
+        item.source = Source::Model;
+        if let Some(call) = item.as_tool_call()
+            && (call.id().is_empty() || !call_ids.insert(call.id().to_owned()))
+        {
+            *item = Item::tool_call(ToolCall::new(format!("call_{id}_"), call.name(), call.arguments()));
+        }
+    }
+    items
+}
+
+fn is_usable(item: &Item) -> bool {
+    match item.content() {
+        Content::Message { role, .. } => *role == Role::Assistant && !item.text().trim().is_empty(),
+        Content::ToolCall(_) => true,
+        Content::Opaque { .. } => item.native().is_some(),
+        Content::ToolOutput { .. } => false,
+    }
+}
+
+/// The provider's counts, or else our own.
+pub(crate) fn usage(request: &Request, reply: &Reply) -> Usage {
+    let estimate =
+        || Usage::new(request.estimated_tokens, reply.items.iter().map(Item::estimated_tokens).sum());
+    reported(reply).unwrap_or_else(estimate)
+}
+
+/// Some servers send zeros when they have not counted. A count past any window is no count either.
+pub(crate) fn reported(reply: &Reply) -> Option<Usage> {
+    reply.usage.filter(|usage| (1..=u64::from(u32::MAX)).contains(&usage.input_tokens))
+}
+
+/// Ollama drops the oldest messages of a long prompt and answers 200. The signs are a count that falls
+/// or levels off although the window only grows, or one of fewer tokens than the prompt has words.
+pub(crate) fn judge_count(state: &State, reply: &Reply) -> Count {
+    let Some(Usage { input_tokens: counted, .. }) = reported(reply) else { return Count::Estimated };
+    let (before, then) = state.anchor.unwrap_or_default();
+    if counted == before && !(then / 2..=(state.setup.tokens + then) * 2).contains(&before) {
+        // A count that never moves, and was never near the truth, is not a count.
+        return Count::Estimated;
+    }
+    let added = state.tokens.saturating_sub(then);
+    let lags = state.anchor.is_some()
+        && counted <= before + added / 4
+        && counted <= before + newest_words(state, added) / 2;
+    // Reasoning from earlier turns is dropped by design, and its size is only a guess.
+    let is_reasoning =
+        |slot: &&Slot| slot.item.opaque_kind().is_some() || slot.shown.text().contains("</think>");
+    let reasoning = || state.slots.iter().filter(is_reasoning).map(|slot| slot.tokens * 2).sum::<u64>();
+    let is_far_behind = lags && counted + NOTICEABLE_LOSS + reasoning() < before + added;
+    let too_few = counted * 2 + NOTICEABLE_LOSS < state.tokens && counted < newest_words(state, state.tokens);
+
+    if too_few || is_far_behind {
+        Count::Truncated
+    } else if lags {
+        // Keeping the old anchor lets a small shortfall add up to one that is noticed.
+        Count::Estimated
+    } else {
+        Count::Reported
+    }
+}
+
+/// What the user should know of a reply that is taken all the same.
+pub(crate) fn flaw(reply: &Reply, usage: &Usage) -> Option<String> {
+    match reply.stop {
+        StopReason::Length => Some(format!("the reply was cut off at {} tokens", usage.output_tokens)),
+        StopReason::Other => Some("the model refused, or was stopped before it had finished".to_owned()),
+        _ if reply.calls().next().is_none() && reply.said().trim().is_empty() => {
+            Some("the model's reply was empty".to_owned())
+        }
+        _ => None,
+    }
+}
+
+/// The words in the window's last `tokens`. No tokenizer makes fewer tokens than that.
+fn newest_words(state: &State, tokens: u64) -> u64 {
+    let mut taken = 0;
+    let newest = state.slots.iter().rev().take_while(|slot| {
+        taken += slot.tokens;
+        taken <= tokens
+    });
+    newest.map(|slot| slot.shown.text().split_whitespace().count() as u64).sum()
+}
