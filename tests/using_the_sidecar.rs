@@ -3,6 +3,7 @@
 mod ending;
 mod protocol;
 mod sessions;
+mod sharing;
 
 use serde_json::{Value, json};
 

@@ -116,6 +116,13 @@ impl Sidecar {
         rustix::process::kill_process(rustix::process::Pid::from_child(&self.process), signal).unwrap();
     }
 
+    #[cfg(target_os = "linux")]
+    pub(crate) fn limit_open_files(&self, most: u64) {
+        use rustix::process::{Pid, Resource, Rlimit, prlimit};
+        let limit = Rlimit { current: Some(most), maximum: Some(most) };
+        prlimit(Some(Pid::from_child(&self.process)), Resource::Nofile, limit).unwrap();
+    }
+
     /// One field of each event so far that has it.
     pub(crate) fn told(&self, field: &str) -> Vec<Value> {
         self.events.iter().filter_map(|event| event.get(field)).cloned().collect()

@@ -63,6 +63,8 @@ impl Hosted {
             Step::NextRequest => return self.next_request().await,
             Step::RecordReply { request, answer } => return self.record_reply(&request, answer).await,
             Step::WindowUse => return rpc::json(&self.session.window_use()),
+            Step::OpenCalls => return rpc::json(&self.session.open_calls()),
+            Step::Park => self.session.park().await?,
             Step::BeginTurn(input) => {
                 self.backs_off = false;
                 self.session.begin_turn(input).await?;

@@ -19,9 +19,17 @@ use super::params::Params;
 pub(super) struct Opening {
     pub(super) server: ModelServer,
     agent: Agent,
+    fork: Option<Fork>,
     user: Option<String>,
     attributes: BTreeMap<String, Value>,
     flags: BTreeMap<String, Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Fork {
+    session: String,
+    item: u64,
 }
 
 /// Any other field, such as `strict`, would not reach the model.
@@ -39,6 +47,7 @@ impl Opening {
         Ok(Self {
             agent: agent(model(params, server.api)?, params)?.provider(server.clone()),
             server,
+            fork: params.optional("fork")?,
             user: params.optional("user")?,
             attributes: params.or_default("attributes")?,
             flags: params.or_default("flags")?,
@@ -47,6 +56,9 @@ impl Opening {
 
     pub(super) fn session(self, client: &Client, hooks: impl Hooks) -> SessionBuilder {
         let mut session = client.session(&self.agent.hooks(hooks));
+        if let Some(fork) = self.fork {
+            session = session.fork(fork.session, fork.item);
+        }
         if let Some(user) = self.user {
             session = session.user(user);
         }
