@@ -240,3 +240,18 @@ def test_a_host_that_dies_leaves_no_sidecar_even_if_its_forked_child_lives_on(ho
         # The sidecar holds this pipe for as long as it runs.
         host.stderr.read()
     assert ('"failed":false' if ctrl_c else '"failed":true') in (home / "heard").read_text()
+
+
+def test_a_parked_turn_is_taken_up_by_another_sidecar():
+    agent = {**AGENT, "session": "s", "tools": [{"name": "look", "description": "Looks.", "parameters": {}}]}
+    call = {"id": "c", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+    calling = {"choices": [{"message": {"role": "assistant", "tool_calls": [call]}}]}
+    with Sidecar() as sidecar, sidecar.open(**agent) as session:
+        session.begin_turn("What is there?")
+        calls = session.record_reply(session.next_request(), calling).calls
+        session.park()
+
+    with Sidecar() as sidecar, sidecar.open(**agent) as session:
+        assert session.open_calls() == calls
+        session.record_output(calls[0], "A wall.")
+        assert session.next_request().body["messages"][-1]["content"] == "A wall."

@@ -42,6 +42,14 @@ class AsyncSession:
         """Answers one of a reply's calls, in any order."""
         await self._call("record_output", call=asdict(call), output=output, is_error=is_error)
 
+    async def park(self) -> None:
+        """Sets the turn aside while it waits for tools. Any process can then answer its `open_calls`."""
+        await self._call("park")
+
+    async def open_calls(self) -> list[ToolCall]:
+        """The calls that still need `record_output`."""
+        return [_wire.build(ToolCall, call) for call in await self._call("open_calls")]
+
     async def cancel_turn(self) -> None:
         """Ends the open turn, which counts as cancelled and not as failed."""
         await self._call("cancel_turn")

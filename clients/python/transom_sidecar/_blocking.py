@@ -37,6 +37,14 @@ class Session:
         """Answers one of a reply's calls, in any order."""
         self._channel.send("record_output", call=asdict(call), output=output, is_error=is_error).result()
 
+    def park(self) -> None:
+        """Sets the turn aside while it waits for tools. Any process can then answer its `open_calls`."""
+        self._channel.send("park").result()
+
+    def open_calls(self) -> list[ToolCall]:
+        """The calls that still need `record_output`."""
+        return [_wire.build(ToolCall, call) for call in self._channel.send("open_calls").result()]
+
     def cancel_turn(self) -> None:
         """Ends the open turn, which counts as cancelled and not as failed."""
         self._channel.send("cancel_turn").result()

@@ -40,6 +40,13 @@ class Tool(TypedDict):
     parameters: Mapping[str, Any]
 
 
+class Fork(TypedDict):
+    """A stored session, and the last of its items that a new one is to share."""
+
+    session: str
+    item: int
+
+
 class Settings(TypedDict, total=False):
     """An agent, and whose session to open. `session` is an id to resume or create."""
 
@@ -61,6 +68,7 @@ class Settings(TypedDict, total=False):
     user: str | None
     attributes: Mapping[str, bool | float | str]
     flags: Mapping[str, bool | float | str]
+    fork: Fork
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,10 @@ export declare class Session<Body = Record<string, unknown>> {
     recordReply(request: ModelRequest<Body>, answer: unknown): Promise<Reply>;
     /** Answers one of a reply's calls, in any order. An `Error` tells the model that the tool failed. */
     recordOutput(call: ToolCall, output: string | readonly Part[] | Error): Promise<void>;
+    /** Sets the turn aside while it waits for tools. Any process can then answer its `openCalls`. */
+    park(): Promise<void>;
+    /** The calls that still need `recordOutput`. */
+    openCalls(): Promise<ToolCall[]>;
     /** Ends the open turn, which counts as cancelled and not as failed. */
     cancelTurn(): Promise<void>;
     /** Ends the open turn as failed. */

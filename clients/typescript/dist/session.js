@@ -29,6 +29,14 @@ export class Session {
         const params = output instanceof Error ? { output: output.message, is_error: true } : { output };
         await this.#call("record_output", { call, ...params });
     }
+    /** Sets the turn aside while it waits for tools. Any process can then answer its `openCalls`. */
+    async park() {
+        await this.#call("park");
+    }
+    /** The calls that still need `recordOutput`. */
+    openCalls() {
+        return this.#call("open_calls");
+    }
     /** Ends the open turn, which counts as cancelled and not as failed. */
     async cancelTurn() {
         await this.#endTurn("cancel_turn");

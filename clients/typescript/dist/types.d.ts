@@ -35,6 +35,11 @@ export interface Settings {
     user?: string;
     attributes?: Record<string, boolean | number | string>;
     flags?: Record<string, boolean | number | string>;
+    /** A stored session, and the last of its items that the new one is to share. */
+    fork?: {
+        session: string;
+        item: number;
+    };
 }
 /** One of the host's tools. `parameters` is the JSON Schema of an object. */
 export interface Tool {

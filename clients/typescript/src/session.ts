@@ -37,6 +37,16 @@ export class Session<Body = Record<string, unknown>> {
     await this.#call("record_output", { call, ...params });
   }
 
+  /** Sets the turn aside while it waits for tools. Any process can then answer its `openCalls`. */
+  async park(): Promise<void> {
+    await this.#call("park");
+  }
+
+  /** The calls that still need `recordOutput`. */
+  openCalls(): Promise<ToolCall[]> {
+    return this.#call("open_calls");
+  }
+
   /** Ends the open turn, which counts as cancelled and not as failed. */
   async cancelTurn(): Promise<void> {
     await this.#endTurn("cancel_turn");
