@@ -3,14 +3,14 @@
 //! A flag is set there in one of three ways: `KEY = …` under `[features]`, `enabled = …` under
 //! `[features.KEY]`, or `KEY = …` under another feature's table.
 
-use std::io;
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use toml_edit::{Decor, DocumentMut, Item, RawString, Table, TableLike, Value};
 use transom_flags::same_key;
-
-use crate::text_file;
+use transom_lab::text_file;
 
 const ENABLED: &str = "enabled";
 
@@ -117,8 +117,7 @@ impl ConfigFile {
         if self.crlf {
             text = text.replace("\r\n", "\n").replace('\n', "\r\n");
         }
-        text_file::replace(&self.path, &text)
-            .with_context(|| format!("cannot write {}", self.path.display()))?;
+        replace_file(&self.path, &text).with_context(|| format!("cannot write {}", self.path.display()))?;
         Ok(true)
     }
 
@@ -200,4 +199,22 @@ fn remove_keeping_comments(table: &mut dyn TableLike, name: &str) -> String {
 
 fn text_of(raw: Option<&RawString>) -> &str {
     raw.and_then(RawString::as_str).unwrap_or_default()
+}
+
+/// Writes the file in one step, keeping its permissions and any link to it. A new file is private.
+fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let path = if path.exists() { fs::canonicalize(path)? } else { path.to_owned() };
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    if let Ok(existing) = fs::metadata(&path) {
+        if existing.permissions().readonly() {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is marked read-only"));
+        }
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist(&path)?;
+    Ok(())
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Context, Result, bail};
 use transom_flags::{Checked, Definitions, Diagnostic, Mistakes, Severity};
+use transom_lab::text_file;
 
 use crate::output::{self, counted};
-use crate::text_file;
 
 /// More would scroll the first ones away. JSON has them all.
 const MAX_SHOWN: usize = 100;

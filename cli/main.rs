@@ -1,25 +1,16 @@
 //! The `transom` command.
 
 mod args;
-#[cfg(unix)]
-mod codex;
 mod commands;
 mod config_file;
 mod difference;
 mod examples;
-mod figures;
 mod flags_file;
-mod http;
 mod logging;
-mod mcp;
-mod model;
 mod otel;
 mod output;
 mod remote;
 mod signals;
-mod sim;
-mod text_file;
-mod transcript;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -73,6 +73,7 @@ pub use provider::{Api, Deltas, Provider};
 pub use request::{Input, Purpose, Reply, Request, StopReason, Usage};
 pub use session::{Session, SessionBuilder, Turn, WindowUse};
 pub use store::{SessionInfo, Window};
+pub use text::surrogates::repair_surrogates;
 pub use text::tokens::estimate_tokens;
 pub use transom_events::{CompactionOutcome, Strategy, Trigger, Turn as TurnReport};
 #[doc(no_inline)]

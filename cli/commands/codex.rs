@@ -16,7 +16,7 @@ pub(crate) struct Args {
 
 #[cfg(unix)]
 pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
-    crate::codex::run(&args.args, global.url.as_deref()).await?.pass_on()
+    transom_bridges::codex::run(&args.args, global.url.as_deref(), crate::output::warn).await?.propagate()
 }
 
 #[cfg(not(unix))]

@@ -3,13 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use transom_sdk::{Agent, Archive, Client, ErrorKind, Model, ToolCall, ToolOutput};
+use transom_bridges::mcp;
 
-use crate::mcp::{self, Sessions};
 use crate::output::{self, printable};
 
-/// Stands as the model of a session that holds only notes.
-const MODEL: (&str, u64) = ("mcp", 1_000_000);
 /// Only `transom session import` makes such an id, so one that is unknown is mistyped.
 const IMPORTED: &str = "imported-";
 
@@ -26,45 +23,16 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args) -> Result<()> {
     #[cfg(unix)]
     if let Some(socket) = &args.bridge {
-        return crate::codex::relay(socket).await;
+        return transom_bridges::codex::relay(socket).await;
     }
-    let client = Client::builder().offline().build().await?;
-    let stored = Stored { client, chosen: args.session, own: format!("mcp-{}", uuid::Uuid::now_v7()) };
-    if let Some(id) = &stored.chosen {
-        stored.open(id).await?;
-    }
-    mcp::serve(Archive::tool_specs(), stored, rmcp::transport::stdio()).await
+    mcp::serve_stored(args.session, refuse_imported, note_created).await
 }
 
-/// Unless one was chosen, each thread or process has a session of its own, made by its first call.
-struct Stored {
-    client: Client,
-    chosen: Option<String>,
-    own: String,
+fn refuse_imported(id: &str) -> Result<()> {
+    ensure!(!id.starts_with(IMPORTED), "there is no session {}; see `transom session list`", printable(id));
+    Ok(())
 }
 
-impl Stored {
-    async fn open(&self, id: &str) -> Result<Archive> {
-        match self.client.archive(id).await {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                ensure!(
-                    !id.starts_with(IMPORTED),
-                    "there is no session {}; see `transom session list`",
-                    printable(id)
-                );
-                self.client.session(&Agent::new(Model::new(MODEL.0, MODEL.1))).id(id).open().await?;
-                output::note(format_args!("Made the session {}. It has no history.", printable(id)));
-                Ok(self.client.archive(id).await?)
-            }
-            found => Ok(found?),
-        }
-    }
-}
-
-impl Sessions for Stored {
-    async fn call(&self, thread: Option<&str>, call: &ToolCall) -> Result<ToolOutput> {
-        let threads = thread.map(|thread| format!("mcp-{thread}"));
-        let id = self.chosen.as_ref().or(threads.as_ref()).unwrap_or(&self.own);
-        Ok(self.open(id).await?.call_tool(call).await?)
-    }
+fn note_created(id: &str) {
+    output::note(format_args!("Made the session {}. It has no history.", printable(id)));
 }

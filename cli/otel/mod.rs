@@ -17,8 +17,8 @@ use opentelemetry_sdk::metrics::SdkMeterProvider;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::SdkTracerProvider;
 
-use crate::http;
 use plan::{Plan, Target};
+use transom_control_plane::http;
 use watched::{Alarm, Watched};
 
 const LAST_FLUSH: Duration = Duration::from_secs(2);

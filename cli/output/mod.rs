@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 use tracing::Level;
 
-pub(crate) use self::text::{counted, indented, printable, table};
+pub(crate) use self::text::{counted, figure, indented, interval, measured, printable, table};
 
 #[derive(Clone, Copy, clap::Args)]
 pub(crate) struct Output {

@@ -2,6 +2,8 @@
 
 use comfy_table::{Table, presets};
 
+const ABSENT: &str = "-";
+
 /// Aligned columns without borders, so that `grep` and `awk` work on them.
 pub(crate) fn table<const N: usize>(
     header: [&str; N],
@@ -30,4 +32,22 @@ pub(crate) fn printable(text: &str) -> String {
 pub(crate) fn indented(text: &str, spaces: usize) -> String {
     let lines = text.lines().map(|line| format!("{:spaces$}{line}", "").trim_end().to_owned());
     lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Rates need their decimals, and token counts do not.
+pub(crate) fn figure(value: f64) -> String {
+    let scale = if value.abs() < 100.0 { 10_000.0 } else { 1.0 };
+    // Adding zero turns -0 into 0.
+    ((value * scale).round() / scale + 0.0).to_string()
+}
+
+pub(crate) fn measured(value: Option<f64>) -> String {
+    value.map_or_else(|| ABSENT.to_owned(), figure)
+}
+
+pub(crate) fn interval(lower: Option<f64>, upper: Option<f64>) -> String {
+    match lower.zip(upper) {
+        Some((lower, upper)) => format!("{} to {}", figure(lower), figure(upper)),
+        None => ABSENT.to_owned(),
+    }
 }

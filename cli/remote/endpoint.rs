@@ -4,13 +4,13 @@ use std::env;
 
 use anyhow::{Context, Result, bail};
 use toml_edit::DocumentMut;
+use transom_control_plane::http::is_loopback;
+use transom_lab::text_file;
 use transom_sdk::Config;
 use url::Url;
 use url::form_urlencoded::Serializer;
 
 use super::SavedToken;
-use crate::http::is_loopback;
-use crate::text_file;
 
 const DEFAULT_URL: &str = "http://127.0.0.1:7070";
 

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow};
 use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use transom_control_plane::http;
 use transom_control_plane::wire::ErrorReply;
 use transom_flags::{FlagSet, IdList, Snapshot};
 use transom_sdk::Config;
@@ -19,7 +20,6 @@ pub(crate) use self::endpoint::Endpoint;
 use self::endpoint::Token;
 pub(crate) use self::saved_token::SavedToken;
 use crate::args::Global;
-use crate::http;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const READ_TIMEOUT: Duration = Duration::from_secs(60);

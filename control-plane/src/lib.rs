@@ -17,7 +17,7 @@
 //!
 //! What these pages show keeps working in later releases, and so does the HTTP API, which a running server
 //! describes at `/openapi.json`. The hidden module `wire` is no such promise: it holds the Rust types that
-//! the `transom` command of the same version reads that JSON into.
+//! the `transom` command of the same version reads that JSON into. Nor is the hidden module `http`.
 
 mod activity;
 mod admin_token;
@@ -28,6 +28,8 @@ mod connections;
 mod current;
 mod error;
 mod follow;
+#[doc(hidden)]
+pub mod http;
 mod ingest;
 mod judge;
 mod lease;

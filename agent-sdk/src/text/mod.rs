@@ -3,4 +3,5 @@
 pub(crate) mod frame;
 pub(crate) mod identifiers;
 pub(crate) mod redact;
+pub(crate) mod surrogates;
 pub(crate) mod tokens;

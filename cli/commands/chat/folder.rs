@@ -6,9 +6,8 @@ use std::{fs, io};
 
 use serde::Deserialize;
 use serde_json::json;
+use transom_lab::text_file;
 use transom_sdk::{Tool, ToolCall, ToolOutput, ToolSpec};
-
-use crate::text_file;
 
 const LARGEST_FILE: u64 = 8 << 20;
 const MOST_LISTED: usize = 500;

@@ -10,8 +10,7 @@ use anyhow::{Context, Result, bail};
 use tokio::sync::mpsc;
 use transom_sdk::{Agent, ErrorKind, Model, ProviderCompaction, Session, Turn};
 
-use crate::args::Global;
-use crate::model::ApiName;
+use crate::args::{ApiName, Global};
 use crate::remote::agent_client;
 use crate::{otel, output, signals};
 use folder::{Folder, ListFiles, ReadFile};

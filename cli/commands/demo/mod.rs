@@ -6,6 +6,7 @@ mod story;
 
 use anyhow::{Context, Result, ensure};
 use transom_control_plane::wire::{Applied, Apply, Role};
+use transom_lab::Fleet;
 use transom_sdk::Client;
 
 use self::narrator::{Event, Narrator, WaysIn};
@@ -14,7 +15,6 @@ use self::story::STORIES;
 use crate::args::Global;
 use crate::remote::{Endpoint, Remote};
 use crate::signals;
-use crate::sim::Fleet;
 
 const VERSIONS: [&str; 2] = ["2.4.0", "2.5.0"];
 const ROLLOUTS: &str = include_str!("rollouts.toml");

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::figures::{interval, measured};
-use crate::output::table;
+use crate::output::{interval, measured, table};
 
 #[derive(Deserialize)]
 pub(super) struct Evidence {

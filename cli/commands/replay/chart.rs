@@ -2,18 +2,9 @@
 
 use transom_events::Strategy;
 
-const COLUMNS: usize = 60;
 const ROWS: u64 = 3;
 const BLOCKS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const STEPS_PER_ROW: u64 = BLOCKS.len() as u64 - 1;
-
-/// At most one size for each column: the largest in its even share of `sizes`.
-pub(super) fn series(sizes: &[u64]) -> Vec<u64> {
-    let columns = sizes.len().min(COLUMNS);
-    let start = |column: usize| column * sizes.len() / columns;
-    let largest = |column| sizes[start(column)..start(column + 1)].iter().copied().max();
-    (0..columns).filter_map(largest).collect()
-}
 
 /// A band for each strategy, all on one scale.
 pub(super) fn draw(bands: &[(Strategy, &[u64])]) -> String {
@@ -51,15 +42,6 @@ fn abbreviated(tokens: u64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_long_series_is_bounded_and_keeps_its_peak() {
-        let mut sizes = vec![1; 1_001];
-        sizes[1_000] = 9;
-        assert_eq!(series(&sizes), [vec![1; COLUMNS - 1], vec![9]].concat());
-        assert_eq!(series(&[3, 1, 2]), [3, 1, 2]);
-        assert_eq!(series(&[]), [0; 0]);
-    }
 
     #[test]
     fn strategies_share_one_scale() {

@@ -1,38 +1,23 @@
 //! `transom replay`
 
 mod chart;
-mod clients;
-mod forgetting;
-mod player;
-mod recording;
 mod report;
-mod script;
-mod stage;
-mod summarizer;
-mod tally;
 
-use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressFinish};
 use transom_events::Strategy;
-use transom_sdk::Client;
+use transom_lab::replay::{Recording, Replay, STRATEGIES, Summarizer, offline_client};
+use transom_sdk::{Client, Config};
 
-use crate::args::Global;
+use crate::args::{ApiName, Global};
 use crate::output;
-use crate::transcript::files::Files;
-use clients::STRATEGIES;
-use player::Played;
-use recording::Recording;
-use report::{Figures, Report};
-use stage::Stage;
-use summarizer::Summarizer;
-use tally::Tally;
+use crate::remote::{Endpoint, Remote};
 
-/// More would scroll the table away. JSON has them all.
+/// More warnings would scroll the table away. JSON has them all.
 const MOST_WARNINGS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
@@ -56,7 +41,26 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     repeat: u32,
     #[command(flatten)]
-    model: summarizer::Options,
+    model: SummarizerOptions,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Real summaries")]
+struct SummarizerOptions {
+    /// The API that the model's server speaks
+    #[arg(long, value_enum, requires = "base_url")]
+    api: Option<ApiName>,
+    /// Send the conversations here to be summarised. It ends in /v1. A key is taken from OPENAI_API_KEY
+    /// or ANTHROPIC_API_KEY
+    #[arg(long, value_name = "URL", requires_all = ["api", "model"])]
+    base_url: Option<String>,
+    /// The model's name
+    #[arg(long, requires = "base_url")]
+    model: Option<String>,
+    /// The server can compact, so ask it for the blocks of the strategy `provider`
+    #[arg(long, requires = "base_url")]
+    provider_compaction: bool,
 }
 
 fn strategy() -> impl TypedValueParser<Value = Strategy> {
@@ -65,109 +69,62 @@ fn strategy() -> impl TypedValueParser<Value = Strategy> {
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
-    let summarizer = args.model.summarizer()?;
-    let mut files = Files::read(&args.paths)?;
-    let mut warnings = std::mem::take(&mut files.warnings);
-    let mut recording = Recording::new(files)?;
-    if args.join {
-        recording.join();
-    }
-
-    let results = play_all(&args, &recording, summarizer.as_ref()).await?;
-    warnings.extend(results.warnings);
-    show_warnings(&warnings);
-    let report = Report {
+    let replay = Replay {
         context_window: args.context_window,
-        joined: args.join,
-        recorded: recording.recorded,
-        strategies: results.tallies.iter().map(|(&strategy, tally)| Figures::new(strategy, tally)).collect(),
-        assumptions: report::assumptions(args.context_window, args.charges_recall(), summarizer.as_ref()),
-        warnings,
+        repeat: args.repeat,
+        // Notes and searches are an assumption. If reported, they would count as evidence against a rollout.
+        charges_recall: args.report_to.is_none(),
+        summarizer: args.model.summarizer()?,
     };
-    global.output.result(&report, Report::text)
+    let recording = Recording::read(&args.paths, args.join, progress_bar)?;
+    let report = replay.run(recording, args.clients().await?, progress_bar).await?;
+    show_warnings(&report.warnings);
+    global.output.result(&report, report::text)
 }
 
-async fn play_all(args: &Args, recording: &Recording, summarizer: Option<&Summarizer>) -> Result<Results> {
-    let clients = args.clients().await?;
-    let replies = (clients.len() * recording.recorded.replies) as u64 * u64::from(args.repeat);
-    // It draws on stderr, and only if that is a terminal.
-    let progress = ProgressBar::new(replies).with_finish(ProgressFinish::AndClear);
-    progress.tick();
+/// Draws on stderr, and only if that is a terminal.
+fn progress_bar(total: u64) -> Box<dyn Fn(u64)> {
+    let bar = ProgressBar::new(total).with_finish(ProgressFinish::AndClear);
+    bar.tick();
+    Box::new(move |done| bar.inc(done))
+}
 
-    let stage = Stage {
-        context_window: args.context_window,
-        charges_recall: args.charges_recall(),
-        summarizer,
-        progress: &progress,
-    };
-    let mut results = Results::default();
-    for client in clients {
-        for (index, (name, script)) in (0..args.repeat).flat_map(|_| recording.scripts.iter().enumerate()) {
-            match stage.play(&client, script).await {
-                Err(error) if player::is_too_large(&error) => {
-                    results.warn(format!("{name}: it was not played: {error}"));
-                    progress.inc(script.replies() as u64);
-                }
-                played => results.add(played.with_context(|| format!("cannot play {name}"))?, index, name),
-            }
-            client.flush().await.context("cannot report to the control plane")?;
-        }
+impl SummarizerOptions {
+    fn summarizer(&self) -> Result<Option<Summarizer>> {
+        let (Some(api), Some(url), Some(model)) = (self.api, &self.base_url, &self.model) else {
+            return Ok(None);
+        };
+        Ok(Some(Summarizer::new(api.provider(url)?, model.clone(), self.provider_compaction)))
     }
-    if results.tallies.is_empty()
-        && let Some(reason) = results.warnings.first()
-    {
-        bail!("{reason}");
-    }
-    Ok(results)
 }
 
 impl Args {
-    /// Those calls are our assumption. Reported, they would pass for evidence and roll a rollout back.
-    fn charges_recall(&self) -> bool {
-        self.report_to.is_none()
-    }
-
     /// Every conversation is played on each of these.
     async fn clients(&self) -> Result<Vec<Client>> {
         if let Some(url) = &self.report_to {
-            return Ok(vec![clients::reporting_to(url).await?]);
+            return Ok(vec![reporting_to(url).await?]);
         }
         let mut clients = Vec::new();
         for strategy in STRATEGIES {
             if self.strategies.is_empty() || self.strategies.contains(strategy) {
-                clients.push(clients::fixed_on(*strategy).await?);
+                clients.push(offline_client(*strategy).await?);
             }
         }
         Ok(clients)
     }
 }
 
-#[derive(Default)]
-struct Results {
-    tallies: BTreeMap<Strategy, Tally>,
-    warnings: Vec<String>,
-    /// A conversation that is repeated has the same problems again.
-    warned: HashSet<String>,
-    /// And the same shape, so each is drawn once for a strategy.
-    drawn: HashSet<(Strategy, usize)>,
-}
-
-impl Results {
-    fn add(&mut self, mut played: Played, index: usize, conversation: &str) {
-        if !self.drawn.insert((played.strategy, index)) {
-            played.tally.sizes.clear();
-        }
-        *self.tallies.entry(played.strategy).or_default() += &played.tally;
-        for problem in played.problems {
-            self.warn(format!("{}, {conversation}: {problem}", played.strategy));
-        }
+/// A client that follows the control plane at `url` and reports to it. The user's overrides do not apply.
+async fn reporting_to(url: &str) -> Result<Client> {
+    let endpoint = Endpoint::resolve(Some(url), &Config::load()?)?;
+    let mut builder = Client::builder().in_memory().replayed().url(endpoint.url.as_str());
+    if let Some(token) = &endpoint.token {
+        builder = builder.token(&token.secret);
     }
-
-    fn warn(&mut self, warning: String) {
-        if self.warned.insert(warning.clone()) {
-            self.warnings.push(warning);
-        }
-    }
+    // An agent would start without the server's flags, and so put its first sessions in no arm.
+    let remote = Remote::new(endpoint)?.named_by("--report-to");
+    let flags = remote.flag_set().await.context("cannot get the control plane's flags")?;
+    Ok(builder.flags(flags).build().await?)
 }
 
 fn show_warnings(warnings: &[String]) {

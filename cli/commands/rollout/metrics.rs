@@ -3,8 +3,7 @@
 use transom_control_plane::wire::{GuardrailStatus, LimitKind, RolloutStatus, ScaledDown, Split, SplitBy};
 use transom_events::Metric;
 
-use crate::figures::{figure, interval, measured};
-use crate::output::table;
+use crate::output::{figure, interval, measured, table};
 
 pub(super) fn guardrails(status: &RolloutStatus) -> Option<String> {
     let header = ["GUARDRAIL", "TREATMENT", "CONTROL", "WORSE BY", "INTERVAL", "LIMIT", "STATUS"];

@@ -9,10 +9,10 @@ use figment::Figment;
 use figment::providers::{Env, Serialized};
 use toml::de::{DeTable, DeValue};
 use transom_flags::nearest_key;
+use transom_lab::text_file;
 
 use super::options::Options;
 use crate::logging::LogFormat;
-use crate::text_file;
 
 enum Source {
     File(PathBuf),

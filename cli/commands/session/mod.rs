@@ -12,11 +12,11 @@ use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use serde::Serialize;
 use serde_json::json;
+use transom_lab::Transcript;
 use transom_sdk::{Archive, Client, ErrorKind, SessionInfo};
 
 use crate::args::Global;
 use crate::output::{self, Output, table};
-use crate::transcript::Transcript;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -1,15 +1,14 @@
 //! Posts to the webhook's URL. The URL is a secret, so no error or log line here holds it.
 
 use std::error::Error;
-use std::net::IpAddr;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use reqwest::header::RETRY_AFTER;
-use reqwest::redirect::Policy;
 use reqwest::{Client, Response, StatusCode, Url};
 
 use super::notice::Notice;
+use crate::http::client_for;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE: Duration = Duration::from_mins(5);
@@ -47,18 +46,7 @@ impl Receiver {
     pub(crate) fn new(url: &str) -> Result<Self, ReceiverError> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or(ReceiverError::NotAUrl)?;
-        let mut http = Client::builder()
-            .user_agent(concat!("transom/", env!("CARGO_PKG_VERSION")))
-            .timeout(TIMEOUT)
-            // A redirect turns a POST into a GET, which would then pass for a delivery.
-            .redirect(Policy::none());
-        if is_loopback(&url) {
-            http = http.no_proxy();
-        }
-        if url.scheme() == "http" {
-            // Loading the system's certificates fails in a container that has none.
-            http = http.tls_certs_only([]);
-        }
+        let http = client_for(&url).timeout(TIMEOUT);
         Ok(Self { url, http: http.build().map_err(ReceiverError::Tls)? })
     }
 
@@ -135,11 +123,6 @@ impl Undelivered {
 fn retry_after(response: &Response) -> Option<Duration> {
     let seconds = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
     seconds.parse().ok().map(Duration::from_secs)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 fn root_cause(error: &dyn Error) -> String {

@@ -1,15 +1,14 @@
 //! Lenient reading and exact writing of JSON, for all three APIs.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::item::ToolOutput;
 use crate::item::{Item, Part, Role};
+use crate::text::surrogates::repair_surrogates;
 
 /// What a message or a tool's result says, in a request's body.
 #[derive(Serialize)]
@@ -49,16 +48,8 @@ pub(super) fn write(body: &impl Serialize) -> String {
 /// `Null` if it is not JSON.
 pub(super) fn parse(text: &str) -> Value {
     serde_json::from_str(text)
-        .or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
+        .or_else(|_| serde_json::from_str(&repair_surrogates(text).0))
         .unwrap_or_default()
-}
-
-/// A server that counts in UTF-16 can stop in the middle of an emoji.
-fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
-    static ESCAPES: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(?<lone>\\ud[89a-f]..)").ok());
-    let mend = |escape: &Captures<'_>| escape.name("lone").map_or(&escape[0], |_| "\u{FFFD}").to_owned();
-    ESCAPES.as_ref().map_or(json.into(), |escapes| escapes.replace_all(json, mend))
 }
 
 /// Servers differ in which fields they leave out or set to null, so both read as empty.

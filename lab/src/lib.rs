@@ -1,0 +1,12 @@
+//! Tries Transom's strategies without real traffic. A [`Transcript`] holds what an agent recorded, [`replay`]
+//! plays that through real sessions on a simulated model, and a [`Fleet`] makes traffic for the demo.
+//!
+//! This API is internal: it serves the `transom` command, and any release may change it.
+
+pub mod replay;
+mod sim;
+pub mod text_file;
+mod transcript;
+
+pub use sim::Fleet;
+pub use transcript::{Transcript, codex};

@@ -1,0 +1,144 @@
+//! Conversations that agents recorded, as [`Item`]s. A file's format is told by its structure.
+
+mod claude_code;
+pub mod codex;
+pub(crate) mod files;
+pub(crate) mod inline;
+mod lists;
+mod message;
+mod openclaw;
+mod records;
+mod tree;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use transom_sdk::{Content, Item, OpaqueKind, repair_surrogates};
+
+use crate::text_file;
+
+const FORMATS: &str = "Claude Code, Codex and OpenClaw session files, and lists of Chat Completions or \
+                       Anthropic messages, as JSON or JSON Lines";
+
+/// Reads one format. It is shown every record of a file, and finds no conversation in another format's.
+trait FormatReader {
+    fn take(&mut self, record: &Value);
+    fn finish(self: Box<Self>) -> Transcript;
+}
+
+/// The first reader to find a conversation wins, so the strict formats come before the loose ones.
+fn readers() -> [Box<dyn FormatReader>; 4] {
+    [
+        Box::<codex::Codex>::default(),
+        Box::<claude_code::ClaudeCode>::default(),
+        Box::<openclaw::OpenClaw>::default(),
+        Box::<lists::Lists>::default(),
+    ]
+}
+
+/// The conversations in one file.
+#[derive(Debug, Default)]
+pub struct Transcript {
+    /// Each is in the order recorded, with nothing added: a call may lack its result, or a result its call.
+    pub conversations: Vec<Vec<Item>>,
+    /// Records that were of an unknown kind, broken or half-written.
+    pub(crate) skipped: usize,
+    /// Lone surrogates, and bytes that were not text, which now read as U+FFFD.
+    pub(crate) repaired: usize,
+    /// Messages on branches that the user went back on.
+    pub(crate) abandoned: usize,
+}
+
+/// The file could be read, but is not a transcript.
+#[derive(Debug, thiserror::Error)]
+enum NoConversation {
+    #[error("it holds no conversation in a known format; these are {FORMATS}")]
+    UnknownFormat,
+    #[error(
+        "it holds no conversation, and is not valid JSON: {0}; correct that, or export the transcript \
+         again. The known formats are {FORMATS}"
+    )]
+    Invalid(String),
+}
+
+impl Transcript {
+    /// Reads a file of any known format. Fails unless it holds a conversation.
+    pub fn read(path: &Path) -> Result<Self> {
+        let cannot_read = || format!("cannot read {}", path.display());
+        let (text, damaged) = text_file::decode(path).with_context(cannot_read)?;
+        let mut transcript = Self::parse(&text).with_context(cannot_read)?;
+        if damaged {
+            transcript.repaired += text.matches(char::REPLACEMENT_CHARACTER).count();
+        }
+        Ok(transcript)
+    }
+
+    fn parse(text: &str) -> Result<Self, NoConversation> {
+        let (text, repaired) = repair_surrogates(text);
+        let mut readers = readers();
+        let errors = records::for_each(&text, |record| {
+            for reader in &mut readers {
+                reader.take(record);
+            }
+        });
+        for reader in readers {
+            let mut transcript = reader.finish();
+            transcript.conversations.iter_mut().for_each(normalize);
+            transcript.conversations.retain(|items| !items.is_empty());
+            if !transcript.conversations.is_empty() {
+                return Ok(Self { skipped: transcript.skipped + errors.records, repaired, ..transcript });
+            }
+        }
+        Err(errors.first_error.map_or(NoConversation::UnknownFormat, NoConversation::Invalid))
+    }
+
+    /// A line for each way in which the conversations differ from the file at `path`.
+    pub fn warnings(&self, path: &Path) -> Vec<String> {
+        let changes = [
+            (self.skipped, "skipped", "record", "as unknown, broken or half-written"),
+            (self.repaired, "replaced", "character", "as not valid Unicode"),
+            (self.abandoned, "left out", "message", "on abandoned branches"),
+        ];
+        let mut warnings = Vec::new();
+        for (count, verb, noun, reason) in changes {
+            if count > 0 {
+                warnings.push(format!("{verb} {} of {} {reason}", counted(count, noun), path.display()));
+            }
+        }
+        warnings
+    }
+}
+
+/// Drops a provider's compactions, which repeat what came before, and names each result's tool.
+fn normalize(items: &mut Vec<Item>) {
+    items.retain(|item| !matches!(item.content(), Content::Opaque { kind: OpaqueKind::Compaction, .. }));
+    let mut tools = HashMap::new();
+    for item in items {
+        match item.content() {
+            Content::ToolCall(call) => {
+                tools.insert(call.id().to_owned(), call.name().to_owned());
+            }
+            Content::ToolOutput { call_id, name, output, .. } if name.is_empty() => {
+                if let Some(tool) = tools.get(call_id) {
+                    let named = Item::tool_output(call_id, tool, output.clone());
+                    *item = message::dated(named, item.timestamp());
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A field that is missing, or not a string, reads as empty.
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests;
