@@ -19,15 +19,15 @@ pub(crate) enum LogFormat {
     Json,
 }
 
-/// Who reads the log.
-pub(crate) enum Reader {
-    /// Someone who watches the command run.
-    Present,
-    /// Someone who needs times and sources.
-    Later(LogFormat),
+/// How much each line of the log says.
+pub(crate) enum LogStyle {
+    /// No times or sources, for someone who watches the command run.
+    Interactive,
+    /// With times and sources, for a log that is read later.
+    Service(LogFormat),
 }
 
-pub(crate) fn start(filter: &str, reader: Reader) {
+pub(crate) fn start(filter: &str, style: LogStyle) {
     let filter = EnvFilter::try_from_env("TRANSOM_LOG").unwrap_or_else(|_| filter.into());
     let log = tracing_subscriber::fmt()
         .with_env_filter(NO_EXPORTER_LOG.parse().into_iter().fold(filter, EnvFilter::add_directive))
@@ -35,10 +35,10 @@ pub(crate) fn start(filter: &str, reader: Reader) {
         .with_ansi(io::stderr().is_terminal())
         // Otherwise a closed stderr is reported on stderr, which panics.
         .log_internal_errors(false);
-    match reader {
-        Reader::Present => log.without_time().with_target(false).init(),
-        Reader::Later(LogFormat::Text) => log.init(),
-        Reader::Later(LogFormat::Json) => {
+    match style {
+        LogStyle::Interactive => log.without_time().with_target(false).init(),
+        LogStyle::Service(LogFormat::Text) => log.init(),
+        LogStyle::Service(LogFormat::Json) => {
             output::write_json_to_stderr();
             std::panic::set_hook(Box::new(|panic| output::error(panic)));
             log.with_ansi(false).json().flatten_event(true).init();

@@ -19,13 +19,13 @@ use clap::Parser;
 
 use crate::args::Cli;
 use crate::commands::Command;
-use crate::logging::Reader;
+use crate::logging::LogStyle;
 
 /// `chat` shows a session's warnings itself, since the log would print them in the middle of a reply's line.
 const CHAT_LOG: &str = "warn,transom_sdk::session=error";
 /// `demo` narrates its server's changes itself.
 const DEMO_LOG: &str = "warn";
-/// Codex has the terminal.
+/// A log line would disturb Codex's screen.
 const CODEX_LOG: &str = "off";
 
 #[tokio::main]
@@ -49,12 +49,12 @@ fn shield_codex_arguments(mut words: Vec<OsString>) -> Vec<OsString> {
 
 fn start_log(command: &Command) {
     let filter = match command {
-        // Its options say how to log, so it starts its own.
+        // `serve` starts its own log, since its options set the format.
         Command::Serve(_) => return,
         Command::Chat(_) => CHAT_LOG,
         Command::Demo(_) => DEMO_LOG,
         Command::Codex(_) => CODEX_LOG,
         _ => logging::DEFAULT_FILTER,
     };
-    logging::start(filter, Reader::Present);
+    logging::start(filter, LogStyle::Interactive);
 }

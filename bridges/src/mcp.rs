@@ -41,7 +41,8 @@ pub(crate) async fn serve(
 
 /// Serves the local store on stdio, until the client leaves. Every call goes to `session`, if that is given.
 ///
-/// A session that does not exist is created: `before_create` may refuse its id, and `after_create` is told it.
+/// A session that does not exist is created: `before_create` may refuse its id, and `after_create` is told
+/// it.
 pub async fn serve_stored(
     session: Option<String>,
     before_create: fn(&str) -> Result<()>,

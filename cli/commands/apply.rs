@@ -23,7 +23,7 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let file = FlagsFile::read(&args.file)?;
     if file.is_blank() {
-        // What a failed `transom export > FILE` leaves behind.
+        // A failed `transom export > FILE` leaves an empty file behind.
         let path = args.file.display();
         bail!("{path} is empty; if you mean to drop every definition, write `[flags]` in it");
     }
@@ -38,7 +38,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     } else {
         remote.put(&["definitions"], &request).await?
     };
-    // The server's warnings are these again, but placed in the text that it was sent.
+    // The server returns the same warnings, but their positions are in the text that it was sent.
     applied.warnings = file.diagnostics().to_vec();
     difference::report(&applied, dry_run, global.output)
 }

@@ -18,7 +18,7 @@ pub(crate) struct Args {
 }
 
 #[derive(Serialize)]
-struct Verdict<'a> {
+struct CheckResult<'a> {
     valid: bool,
     diagnostics: &'a [Diagnostic],
     #[serde(flatten)]
@@ -29,14 +29,14 @@ struct Verdict<'a> {
 struct Contents<'a> {
     flags: usize,
     rollouts: usize,
-    /// How many ids each lists, which shows whether its file was read as meant.
+    /// How many ids each cohort lists, which shows whether its file was read as meant.
     cohorts: BTreeMap<&'a str, usize>,
 }
 
 pub(crate) fn run(args: &Args, global: &Global) -> Result<()> {
     let file = FlagsFile::read(&args.file)?;
     let definitions = file.definitions();
-    let verdict = Verdict {
+    let verdict = CheckResult {
         valid: definitions.is_ok(),
         diagnostics: file.diagnostics(),
         contents: definitions.as_deref().ok().map(contents),

@@ -14,7 +14,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, global: &Global) -> Result<()> {
-    // Not straight to stdout: the generator panics when a write fails.
+    // The script is buffered, because the generator panics when a write to stdout fails.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut visible_part(&Cli::tree()), "transom", &mut script);
     let script = String::from_utf8(script)?;

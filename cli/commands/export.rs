@@ -12,10 +12,10 @@ pub(crate) async fn run(global: &Global) -> Result<()> {
     if global.output.json {
         return global.output.result(&exported, |_| String::new());
     }
-    // A comment, so that the number stays with the file that is edited.
+    // The revision goes in a comment, so that it stays with the file that is edited.
     let Exported { revision, toml, .. } = exported;
     let heading =
         format!("# Exported at revision {revision}: apply edits with --expect-revision {revision}.");
-    // A file must keep every character, which a result's text does not.
+    // `Output::result` drops control characters, and a file must keep them.
     output::print(&format!("{heading}\n\n{toml}"))
 }

@@ -16,7 +16,7 @@ use crate::remote::{Endpoint, Remote};
 const FRESH_WINDOWS: &str = "token_budget";
 const HISTORY_TOOLS: &str = "use_history_notes_history";
 /// The control plane only improves the advice, so it is not worth a long wait.
-const PATIENCE: Duration = Duration::from_secs(3);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -103,7 +103,7 @@ async fn current_flags(global: &Global, config: &Config) -> FlagSet {
     };
     let fetch = async {
         let remote = Remote::new(Endpoint::resolve(Some(url), config)?)?;
-        tokio::time::timeout(PATIENCE, remote.flag_set()).await.context("the control plane is slow")?
+        tokio::time::timeout(FETCH_TIMEOUT, remote.flag_set()).await.context("the control plane is slow")?
     };
     fetch.await.unwrap_or_else(|error| {
         output::warn(format_args!(

@@ -19,18 +19,18 @@ use opentelemetry_sdk::trace::SdkTracerProvider;
 
 use plan::{Plan, Target};
 use transom_control_plane::http;
-use watched::{Alarm, Watched};
+use watched::{FailureWarning, Watched};
 
-const LAST_FLUSH: Duration = Duration::from_secs(2);
+const FINAL_FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Sends what is left of one signal.
 type Flush = Box<dyn FnOnce() + Send>;
 
-/// Dropping it sends what is left, and blocks for at most [`LAST_FLUSH`].
+/// Dropping it sends what is left, and blocks for at most [`FINAL_FLUSH_TIMEOUT`].
 #[must_use]
 pub(crate) struct Export {
     flushes: Vec<Flush>,
-    alarm: Alarm,
+    alarm: FailureWarning,
 }
 
 /// Installs the global providers. Call it after the log has started, and before a `Client` is built.
@@ -43,7 +43,7 @@ pub(crate) fn start(service: &'static str) -> Option<Export> {
     if traces.is_none() && metrics.is_none() {
         return None;
     }
-    let (resource, alarm) = (resource(service), Alarm::default());
+    let (resource, alarm) = (resource(service), FailureWarning::default());
     let started = [
         traces.map(|target| export_traces(&target, resource.clone(), alarm.clone())),
         metrics.map(|target| export_metrics(&target, resource, alarm.clone())),
@@ -70,13 +70,13 @@ impl Drop for Export {
             });
         }
         drop(running);
-        if ended.recv_timeout(LAST_FLUSH) == Err(RecvTimeoutError::Timeout) {
-            self.alarm.raise(format_args!("the last of it was not taken within {LAST_FLUSH:?}"));
+        if ended.recv_timeout(FINAL_FLUSH_TIMEOUT) == Err(RecvTimeoutError::Timeout) {
+            self.alarm.raise(format_args!("the last of it was not taken within {FINAL_FLUSH_TIMEOUT:?}"));
         }
     }
 }
 
-fn export_traces(target: &Target, resource: Resource, alarm: Alarm) -> Result<Flush> {
+fn export_traces(target: &Target, resource: Resource, alarm: FailureWarning) -> Result<Flush> {
     let exporter = aimed(SpanExporter::builder().with_http(), target)?.build()?;
     let provider = SdkTracerProvider::builder()
         .with_resource(resource)
@@ -87,7 +87,7 @@ fn export_traces(target: &Target, resource: Resource, alarm: Alarm) -> Result<Fl
     Ok(Box::new(move || drop(provider.shutdown())))
 }
 
-fn export_metrics(target: &Target, resource: Resource, alarm: Alarm) -> Result<Flush> {
+fn export_metrics(target: &Target, resource: Resource, alarm: FailureWarning) -> Result<Flush> {
     let exporter = aimed(MetricExporter::builder().with_http(), target)?.build()?;
     let provider = SdkMeterProvider::builder()
         .with_resource(resource)

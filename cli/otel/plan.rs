@@ -12,7 +12,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) struct Plan {
     pub(super) traces: Option<Target>,
     pub(super) metrics: Option<Target>,
-    /// None quotes an endpoint, which can hold a password.
+    /// No warning quotes an endpoint, which can hold a password.
     pub(super) warnings: Vec<String>,
 }
 

@@ -11,22 +11,22 @@ use opentelemetry_sdk::metrics::data::ResourceMetrics;
 use opentelemetry_sdk::metrics::exporter::PushMetricExporter;
 use opentelemetry_sdk::trace::{SpanData, SpanExporter};
 
-const QUIET_FOR: Duration = Duration::from_hours(1);
+const WARNING_INTERVAL: Duration = Duration::from_hours(1);
 
 /// Warns of lost telemetry at most once an hour, for all signals together.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Alarm(Arc<Mutex<Option<Instant>>>);
+pub(super) struct FailureWarning(Arc<Mutex<Option<Instant>>>);
 
 #[derive(Debug)]
 pub(super) struct Watched<E> {
     pub(super) exporter: E,
-    pub(super) alarm: Alarm,
+    pub(super) alarm: FailureWarning,
 }
 
-impl Alarm {
+impl FailureWarning {
     pub(super) fn raise(&self, why: impl Display) {
         let mut raised = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if raised.is_none_or(|at| at.elapsed() >= QUIET_FOR) {
+        if raised.is_none_or(|at| at.elapsed() >= WARNING_INTERVAL) {
             *raised = Some(Instant::now());
             tracing::warn!("telemetry is being lost; check the collector and the OTEL_* variables: {why}");
         }

@@ -33,13 +33,13 @@ impl Output {
 /// Whoever read stdout has gone, as `head` does when it has enough.
 #[derive(Debug, thiserror::Error)]
 #[error("stdout was closed")]
-struct ReaderLeft;
+struct StdoutClosed;
 
 /// Writes to stdout at once, adding nothing.
 pub(crate) fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(ReaderLeft.into()),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(StdoutClosed.into()),
         written => written.context("cannot write to stdout"),
     }
 }
@@ -53,18 +53,18 @@ pub(crate) fn write_json_to_stderr() {
 
 /// Writes a line to stderr. Colours are dropped unless it is a terminal that wants them.
 pub(crate) fn note(message: impl Display) {
-    tell(Level::INFO, "", message);
+    write_stderr(Level::INFO, "", message);
 }
 
 pub(crate) fn warn(message: impl Display) {
-    tell(Level::WARN, "warning: ", message);
+    write_stderr(Level::WARN, "warning: ", message);
 }
 
 pub(crate) fn error(message: impl Display) {
-    tell(Level::ERROR, "error: ", message);
+    write_stderr(Level::ERROR, "error: ", message);
 }
 
-fn tell(level: Level, prefix: &str, message: impl Display) {
+fn write_stderr(level: Level, prefix: &str, message: impl Display) {
     let line = if STDERR_IS_JSON.load(Ordering::Relaxed) {
         let (now, message) = (Timestamp::now(), message.to_string());
         json!({ "timestamp": now, "level": level.as_str(), "message": message, "target": "transom" })
@@ -79,7 +79,7 @@ fn tell(level: Level, prefix: &str, message: impl Display) {
 /// 0 or 1. Wrong usage never gets this far: clap exits with 2.
 pub(crate) fn exit_code(outcome: Result<()>) -> ExitCode {
     match outcome {
-        Err(error) if !error.is::<ReaderLeft>() => {
+        Err(error) if !error.is::<StdoutClosed>() => {
             self::error(format_args!("{error:#}"));
             ExitCode::FAILURE
         }

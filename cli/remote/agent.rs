@@ -13,7 +13,7 @@ pub(crate) async fn agent_client(global: &Global, version: Option<&str>) -> Resu
     let mut builder = version.into_iter().fold(Client::builder(), ClientBuilder::version);
     if let Some(url) = global.url.as_deref().or(config.url()) {
         builder = builder.url(url);
-        // An agent's own token is the least that will do, so the operator's is only a stand-in.
+        // The agent's own token has the fewest rights, so the operator's is used only when there is none.
         if config.token().is_none()
             && let Some(token) = Endpoint::resolve(Some(url), &config)?.token
         {

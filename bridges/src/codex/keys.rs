@@ -18,9 +18,9 @@ pub(super) const MAX_PROMPT_BYTES: usize = 20_000;
 const COMPACT_PROMPT: &str = "compact_prompt";
 /// Codex compacts at this share of the window at the latest.
 const CODEX_PERCENT: u64 = 90;
-/// Sent when one step jumps past both the reminder and the limit, so that Codex skips the reminder.
-const FALLBACK_PROMPT: &str = "This window is full. Save what you will need with notes_write_file now: the goal, \
-                         decisions, exact names and the next steps. Then call new_context.";
+/// Replaces the reminder, which Codex skips when one step jumps past both its threshold and the limit.
+const FALLBACK_PROMPT: &str = "This window is full. Save what you will need with notes_write_file now: the \
+                               goal, decisions, exact names and the next steps. Then call new_context.";
 
 /// The keys to pass, each as `key=value`. `relay` is the command that reaches this process over MCP.
 pub(super) fn for_policy(policy: &Policy, config: &CodexConfig, relay: &[String]) -> Vec<String> {

@@ -94,7 +94,8 @@ impl StepReader {
         self.task = Some(task).filter(|_| !self.wraps_a_review);
     }
 
-    /// Counts the task as a turn. Called on a model call, a compaction or an error, which a `!command` never has.
+    /// Counts the task as a turn. Called on a model call, a compaction or an error, which a `!command`
+    /// never has.
     fn confirm_turn(&mut self) {
         if self.task.take_if(|task| *task == Task::Attributed).is_some() {
             self.push(Step::TurnBegan);

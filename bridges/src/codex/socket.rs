@@ -1,5 +1,5 @@
-//! The socket that connects Codex's MCP servers to this process. Codex starts one server for each thread, and each
-//! only relays, so a thread has one writer and no token need be handed on.
+//! The socket that connects Codex's MCP servers to this process. Codex starts one server for each thread,
+//! and each only relays, so a thread has one writer and no token need be handed on.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};

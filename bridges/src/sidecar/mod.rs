@@ -37,20 +37,20 @@ pub async fn serve(client: Client, mut next_signal: impl AsyncFnMut() -> Result<
     let mut shutdowns = Vec::new();
     let cause = loop {
         tokio::select! {
-                   biased;
-                   // A signal may be for the whole process group, and what it means is for the host to say.
-                   signal = next_signal() => {
-        signal?;
-        workers.note_signal();
+            biased;
+            // A signal may be for the whole process group, and what it means is for the host to say.
+            signal = next_signal() => {
+                signal?;
+                workers.note_signal();
+            }
+            line = lines.recv() => {
+                let Some(line) = line else { break Shutdown::HostGone };
+                shutdowns = dispatch(line, &mut workers, &outgoing);
+                if !shutdowns.is_empty() {
+                    break Shutdown::Requested;
+                }
+            }
         }
-                   line = lines.recv() => {
-                       let Some(line) = line else { break Shutdown::HostGone };
-                       shutdowns = dispatch(line, &mut workers, &outgoing);
-                       if !shutdowns.is_empty() {
-                           break Shutdown::Requested;
-                       }
-                   }
-               }
     };
     if cause == Shutdown::HostGone {
         tokio::select! {

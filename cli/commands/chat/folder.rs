@@ -9,8 +9,8 @@ use serde_json::json;
 use transom_lab::text_file;
 use transom_sdk::{Tool, ToolCall, ToolOutput, ToolSpec};
 
-const LARGEST_FILE: u64 = 8 << 20;
-const MOST_LISTED: usize = 500;
+const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_LISTED: usize = 500;
 
 #[derive(Clone)]
 pub(super) struct Folder(Arc<Path>);
@@ -37,13 +37,14 @@ impl Folder {
         Ok(Self(path.into()))
     }
 
-    /// Its `AGENTS.md`, which need not exist yet, unless that is a link to somewhere else.
+    /// The folder's `AGENTS.md`, which need not exist yet, unless that is a link to somewhere else.
     pub(super) fn agents_file(&self) -> Option<PathBuf> {
         let path = self.0.join("AGENTS.md");
         (!path.is_symlink() || self.resolve("AGENTS.md").is_ok()).then_some(path)
     }
 
-    /// Says the same of a path that is outside and one that is missing, so that neither can be probed.
+    /// Gives the same error for a path that is outside and one that is missing, so that neither can be
+    /// probed.
     fn resolve(&self, path: &str) -> io::Result<PathBuf> {
         let inside = fs::canonicalize(self.0.join(path)).ok().filter(|found| found.starts_with(&self.0));
         inside.ok_or_else(|| io::Error::other("it is not in this folder; list_files shows what is"))
@@ -55,7 +56,7 @@ impl Folder {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a file; use list_files on a folder"));
         }
-        if metadata.len() > LARGEST_FILE {
+        if metadata.len() > MAX_FILE_BYTES {
             return Err(io::Error::other("it is over the limit of 8 MiB"));
         }
         let text = text_file::read_lossy(&path)?;
@@ -68,8 +69,8 @@ impl Folder {
         let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         let names =
             files.filter_map(|file| Some(file.path().strip_prefix(&self.0).ok()?.display().to_string()));
-        let mut names: Vec<String> = names.take(MOST_LISTED + 1).collect();
-        if let Some(last) = names.get_mut(MOST_LISTED) {
+        let mut names: Vec<String> = names.take(MAX_LISTED + 1).collect();
+        if let Some(last) = names.get_mut(MAX_LISTED) {
             *last = "There are more: give the path of a folder.".to_owned();
         }
         Ok(if names.is_empty() { "There are no files.".to_owned() } else { names.join("\n") })

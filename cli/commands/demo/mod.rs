@@ -9,7 +9,7 @@ use transom_control_plane::wire::{Applied, Apply, Role};
 use transom_lab::Fleet;
 use transom_sdk::Client;
 
-use self::narrator::{Event, Narrator, WaysIn};
+use self::narrator::{Access, Event, Narrator};
 use self::plane::ScratchPlane;
 use self::story::STORIES;
 use crate::args::Global;
@@ -58,7 +58,7 @@ async fn show(
     let _: Applied = remote.put(&["definitions"], &request).await?;
     let clients = fleets_clients(plane, &remote).await?;
     let viewer_token = plane.create_token("onlooker", Role::Viewer).await?;
-    let ways_in = &WaysIn {
+    let ways_in = &Access {
         url,
         token: &token,
         console: Endpoint::own(url, &token)?.console_link(),

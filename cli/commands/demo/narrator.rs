@@ -12,7 +12,7 @@ use crate::output::{Output, indented};
 pub(super) enum Event<'a> {
     Started {
         #[serde(flatten)]
-        ways_in: &'a WaysIn<'a>,
+        ways_in: &'a Access<'a>,
         traffic: &'a str,
     },
     Story {
@@ -34,14 +34,14 @@ pub(super) enum Event<'a> {
     },
     Finished {
         #[serde(flatten)]
-        ways_in: &'a WaysIn<'a>,
+        ways_in: &'a Access<'a>,
         keeps_running: bool,
     },
 }
 
-/// Its tokens end with the demo.
+/// How to reach the demo's control plane. The tokens stop working when the demo ends.
 #[derive(Serialize)]
-pub(super) struct WaysIn<'a> {
+pub(super) struct Access<'a> {
     pub(super) url: &'a str,
     pub(super) token: &'a str,
     pub(super) console: String,
@@ -83,7 +83,7 @@ impl<'a> Event<'a> {
     }
 }
 
-fn invitation(WaysIn { url, token, console, .. }: &WaysIn<'_>) -> String {
+fn invitation(Access { url, token, console, .. }: &Access<'_>) -> String {
     let commands = format!(
         "export TRANSOM_URL={url}\n\
          export TRANSOM_TOKEN={token}\n\

@@ -12,7 +12,7 @@ use crate::remote::Remote;
 const POLL_EVERY: Duration = Duration::from_millis(200);
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 /// Many times what a story takes: a busy machine plays fewer sessions a second.
-const PATIENCE: Duration = Duration::from_mins(3);
+const STORY_TIMEOUT: Duration = Duration::from_mins(3);
 
 pub(super) const STORIES: [Story; 3] = [
     Story {
@@ -54,7 +54,7 @@ impl Story {
         narrator.say(&Event::Story { rollout, premise: self.premise })?;
         let started: RolloutStatus = remote.post(&["rollouts", rollout, "start"], &Why::default()).await?;
 
-        let following = timeout(PATIENCE, self.follow(remote, narrator, started.revision)).await;
+        let following = timeout(STORY_TIMEOUT, self.follow(remote, narrator, started.revision)).await;
         let Ok(last) = following else {
             bail!("{rollout} has not ended: {}", self.status(remote).await?.why);
         };

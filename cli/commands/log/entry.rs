@@ -11,7 +11,7 @@ use crate::difference::{self, LeftOut};
 use crate::output::indented;
 
 /// The fields of a `detail` that are put in words of their own.
-const TOLD_APART: [&str; 9] =
+const DESCRIBED_FIELDS: [&str; 9] =
     ["attempt", "stage", "state", "from", "to", "evidence", "tripped", "difference", "left_out"];
 
 /// What an entry about a rollout says of its progress.
@@ -72,7 +72,7 @@ impl Position {
 
 /// Whatever else the action recorded, so that an action of a newer server shows too.
 fn other_facts(detail: &Value) -> Option<String> {
-    let fields = detail.as_object()?.iter().filter(|(name, _)| !TOLD_APART.contains(&name.as_str()));
+    let fields = detail.as_object()?.iter().filter(|(name, _)| !DESCRIBED_FIELDS.contains(&name.as_str()));
     let fact = |(name, value)| Some(format!("{name}: {}", words(value)?));
     joined(fields.filter_map(fact), ", ")
 }

@@ -18,7 +18,7 @@ use crate::output;
 use crate::remote::{Endpoint, Remote};
 
 /// More warnings would scroll the table away. JSON has them all.
-const MOST_WARNINGS_SHOWN: usize = 10;
+const MAX_WARNINGS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -128,8 +128,8 @@ async fn reporting_to(url: &str) -> Result<Client> {
 }
 
 fn show_warnings(warnings: &[String]) {
-    warnings.iter().take(MOST_WARNINGS_SHOWN).for_each(output::warn);
-    if warnings.len() > MOST_WARNINGS_SHOWN {
-        output::warn(format_args!("and {} more, which --json lists", warnings.len() - MOST_WARNINGS_SHOWN));
+    warnings.iter().take(MAX_WARNINGS_SHOWN).for_each(output::warn);
+    if warnings.len() > MAX_WARNINGS_SHOWN {
+        output::warn(format_args!("and {} more, which --json lists", warnings.len() - MAX_WARNINGS_SHOWN));
     }
 }

@@ -96,7 +96,7 @@ fn compactions(report: &Report) -> String {
     }
     format!(
         "Compactions, and the calls that they added to that cost:\n{}\n\n\
-             Identifiers (paths, symbols, URLs, ids) that the model used after a compaction:\n{}",
+         Identifiers (paths, symbols, URLs, ids) that the model used after a compaction:\n{}",
         table(WORK_HEADER, strategies().map(work_row)),
         table(IDENTIFIER_HEADER, strategies().map(identifier_row)),
     )

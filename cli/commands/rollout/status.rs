@@ -73,7 +73,7 @@ fn bake(status: &RolloutStatus) -> Option<String> {
     })
 }
 
-/// Its two largest units, such as `1day 3h`.
+/// A duration in its two largest units, such as `1day 3h`.
 fn span(seconds: u64) -> String {
     let exact = humantime::format_duration(Duration::from_secs(seconds)).to_string();
     Vec::from_iter(exact.split(' ').take(2)).join(" ")

@@ -28,17 +28,17 @@ struct Layer {
 /// The weakest first.
 pub(super) struct Layers {
     layers: Vec<Layer>,
-    /// Kept for later, so that it can be reported in the log's format.
-    file_fault: Result<()>,
+    /// An error is kept for later, so that it can be reported in the log's format.
+    file_error: Result<()>,
 }
 
 impl Layers {
     pub(super) fn read(file: Option<&Path>, flags: &Options) -> Self {
         let mut layers = Vec::new();
-        let mut file_fault = Ok(());
+        let mut file_error = Ok(());
         if let Some(path) = file {
             let mut values = Vec::new();
-            file_fault = read_file(path, &mut values).with_context(|| format!("in {}", path.display()));
+            file_error = read_file(path, &mut values).with_context(|| format!("in {}", path.display()));
             layers.push(Layer::new(Source::File(path.to_owned()), values));
         }
 
@@ -49,7 +49,7 @@ impl Layers {
 
         let flags = fields(flags).into_iter().filter_map(|(key, value)| Some((key, value?)));
         layers.push(Layer::new(Source::Flags, flags));
-        Self { layers, file_fault }
+        Self { layers, file_error }
     }
 
     /// Known even when another option is wrong.
@@ -65,7 +65,7 @@ impl Layers {
 
     /// A wrong value is refused even where another layer overrides it.
     pub(super) fn merge(self) -> Result<Options> {
-        self.file_fault?;
+        self.file_error?;
         let mut merged = Figment::new();
         for layer in &self.layers {
             layer.check()?;
@@ -111,7 +111,7 @@ fn fields(options: &Options) -> BTreeMap<String, Option<String>> {
     serde_json::to_value(options).and_then(serde_json::from_value).unwrap_or_default()
 }
 
-/// Adds what can be read to `values`, fault or none. No error quotes a line, which may hold a secret.
+/// Adds what can be read to `values`, even if it then fails. No error quotes a line, which may hold a secret.
 fn read_file(path: &Path, values: &mut Vec<(String, String)>) -> Result<()> {
     let text = text_file::read(path).context("cannot read the file")?;
     let (table, errors) = DeTable::parse_recoverable(&text);

@@ -16,7 +16,7 @@ use transom_sdk::Config;
 use self::layers::Layers;
 use self::options::Options;
 use crate::args::Global;
-use crate::logging::{self, Reader};
+use crate::logging::{self, LogStyle};
 use crate::remote::{Endpoint, SavedToken};
 use crate::{otel, output, signals};
 
@@ -39,7 +39,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let config = Config::load();
     let file = args.config.or_else(|| options_file(config.as_ref().ok()));
     let layers = Layers::read(file.as_deref(), &args.options);
-    logging::start(logging::DEFAULT_FILTER, Reader::Later(layers.log_format()));
+    logging::start(logging::DEFAULT_FILTER, LogStyle::Service(layers.log_format()));
     let config = config?;
     let token_place = layers.place_of("admin_token");
     let settings = layers.merge()?.settings(config.data_dir())?;
@@ -47,7 +47,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     raise_open_file_limit();
     let _export = otel::start("transom").inspect(|_| transom_control_plane::enable_opentelemetry());
 
-    // Before the address is printed: whoever reads it may send a signal at once.
+    // Signals are watched before the address is printed, since whoever reads it may send one at once.
     let stop = signals::stop().context("cannot watch for signals")?;
     let saved = SavedToken::in_folder(config.data_dir());
     let (server, token_source, secret) = match token_place {
@@ -106,7 +106,7 @@ fn raise_open_file_limit() {
 }
 
 async fn bind_with_saved_token(settings: Settings, saved: &SavedToken) -> Result<Server> {
-    // If the file cannot be read, `bind` says so, with the cure.
+    // If the file cannot be read, `bind` says so, and how to fix it.
     let secret_before = saved.secret().unwrap_or_default();
     let server = Server::bind(settings.admin_token_file(saved.path())).await?;
     if let Err(error) = saved.record(server.local_addr(), secret_before.as_deref()) {

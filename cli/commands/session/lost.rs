@@ -7,8 +7,8 @@ use transom_sdk::{Archive, Fate, Loss, SearchFor, Strategy};
 
 use crate::output::{Output, counted, table};
 
-/// Of the identifiers that were never needed again. JSON has them all.
-const MOST_UNUSED_SHOWN: usize = 10;
+/// The most identifiers to list among those never needed again. JSON has them all.
+const MAX_UNUSED_SHOWN: usize = 10;
 
 #[derive(Serialize)]
 struct Compaction {
@@ -17,7 +17,7 @@ struct Compaction {
     /// `known`, or `unknown` where a provider's block may hold any of them.
     contents: &'static str,
     identifiers: usize,
-    /// Those that the next window lacks, the ones that were used again first.
+    /// The identifiers that the next window lacks. Those that were used again come first.
     lost: Option<Vec<Fate>>,
 }
 
@@ -62,7 +62,7 @@ impl Compaction {
         }
         let used_again = lost.iter().filter(|fate| fate.used_again.is_some()).count();
         let found = lost.iter().filter(|fate| fate.found_by_search == Some(true)).count();
-        let shown = &lost[..lost.len().min(used_again + MOST_UNUSED_SHOWN)];
+        let shown = &lost[..lost.len().min(used_again + MAX_UNUSED_SHOWN)];
         let row = |fate: &Fate| {
             let used = fate.used_again.map_or_else(|| "no".to_owned(), |item| format!("in item {item}"));
             [

@@ -1,8 +1,6 @@
 //! `transom session`: the sessions stored on this machine.
 
-mod heading;
 mod lost;
-mod search;
 mod show;
 
 use std::path::{Path, PathBuf};
@@ -68,7 +66,7 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
         Command::Import { file } => print_sessions(import(&client, &file).await?, output),
         Command::Show { id, item } => show::run(&open(&client, &id).await?, &id, item, output).await,
         Command::Search { id, query, more, limit } => {
-            search::run(&open(&client, &id).await?, &[vec![query], more].concat().join(" "), limit, output)
+            show::search(&open(&client, &id).await?, &[vec![query], more].concat().join(" "), limit, output)
                 .await
         }
         Command::Lost { id } => lost::run(&open(&client, &id).await?, &id, output).await,
@@ -98,7 +96,7 @@ async fn import(client: &Client, file: &Path) -> Result<Vec<SessionInfo>> {
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct SessionRow {
     id: String,
     model: String,
     items: u64,
@@ -108,7 +106,7 @@ struct Listed {
 }
 
 fn print_sessions(sessions: Vec<SessionInfo>, output: Output) -> Result<()> {
-    let listed = |SessionInfo { id, model, items, windows, created, updated, .. }| Listed {
+    let listed = |SessionInfo { id, model, items, windows, created, updated, .. }| SessionRow {
         id,
         model,
         items,
@@ -116,13 +114,13 @@ fn print_sessions(sessions: Vec<SessionInfo>, output: Output) -> Result<()> {
         created_at: rfc3339(created),
         updated_at: rfc3339(updated),
     };
-    let sessions: Vec<Listed> = sessions.into_iter().map(listed).collect();
+    let sessions: Vec<SessionRow> = sessions.into_iter().map(listed).collect();
     output.result(&json!({"sessions": sessions}), |_| {
         if sessions.is_empty() {
             return "No sessions yet. `transom chat` and `transom session import` make them.".to_owned();
         }
-        let row = |session: &Listed| {
-            let Listed { id, model, items, windows, updated_at, .. } = session;
+        let row = |session: &SessionRow| {
+            let SessionRow { id, model, items, windows, updated_at, .. } = session;
             [id.clone(), model.clone(), items.to_string(), windows.to_string(), updated_at.clone()]
         };
         table(["SESSION", "MODEL", "ITEMS", "WINDOWS", "LAST USED"], sessions.iter().map(row))

@@ -1,18 +1,18 @@
-//! A session's items, window by window.
+//! A session's items: window by window, or as the hits of a search.
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
-use transom_sdk::{Archive, Strategy};
+use transom_sdk::{Archive, Hit, Item, Strategy};
 
-use super::heading::{Heading, one_line};
+use super::rfc3339;
 use crate::output::Output;
 
 /// How much of each item is printed when there are many.
 const PREVIEW_CHARACTERS: usize = 160;
 
 #[derive(Serialize)]
-struct Shown {
+struct ShownItem {
     #[serde(flatten)]
     heading: Heading,
     text: String,
@@ -33,7 +33,7 @@ pub(super) async fn run(archive: &Archive, id: &str, only: Option<u64>, output: 
         let (number, (first_item, last_item)) = (window.number(), window.items().into_inner());
         let wanted = only.map_or(first_item..=last_item, |id| id.max(first_item)..=id.min(last_item));
         for item in archive.items(wanted).await? {
-            items.push(Shown { heading: Heading::of(&item, number), text: item.text().into_owned() });
+            items.push(ShownItem { heading: Heading::of(&item, number), text: item.text().into_owned() });
         }
         spans.push(Span { window: number, opened_by: window.opened_by(), first_item, last_item });
     }
@@ -46,17 +46,77 @@ pub(super) async fn run(archive: &Archive, id: &str, only: Option<u64>, output: 
     })
 }
 
-fn outline(spans: &[Span], items: &[Shown]) -> String {
+fn outline(spans: &[Span], items: &[ShownItem]) -> String {
     let mut lines = Vec::new();
     let mut items = items.iter().peekable();
     for span in spans {
         let opened_by = span.opened_by.map(|strategy| format!(", opened by {strategy}")).unwrap_or_default();
         lines.push(format!("Window {}{opened_by}", span.window));
-        while let Some(Shown { heading, text }) = items.next_if(|shown| shown.heading.window == span.window) {
+        while let Some(ShownItem { heading, text }) =
+            items.next_if(|shown| shown.heading.window == span.window)
+        {
             let start: String = text.chars().take(PREVIEW_CHARACTERS).collect();
             let more = if start.len() < text.len() { "…" } else { "" };
             lines.push(format!("{:>6}  {}: {}{more}", heading.item, heading.speaker(), one_line(&start)));
         }
     }
     lines.join("\n")
+}
+
+/// What is shown of an item besides its text.
+#[derive(Serialize)]
+struct Heading {
+    item: u64,
+    window: u32,
+    role: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    timestamp: Option<String>,
+}
+
+impl Heading {
+    fn of(item: &Item, window: u32) -> Self {
+        let (tool_name, timestamp) = (item.tool_name().map(str::to_owned), item.timestamp().map(rfc3339));
+        Self { item: item.id(), window, role: item.source().role_name(), tool_name, timestamp }
+    }
+
+    fn speaker(&self) -> String {
+        match &self.tool_name {
+            Some(tool) => format!("{} {}", self.role, one_line(tool)),
+            None => self.role.to_owned(),
+        }
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[derive(Serialize)]
+struct ShownHit {
+    #[serde(flatten)]
+    heading: Heading,
+    snippet: String,
+}
+
+/// Prints the hits of a search in the session's history.
+pub(super) async fn search(archive: &Archive, query: &str, limit: u32, output: Output) -> Result<()> {
+    let found = |Hit { item, window, snippet, .. }| ShownHit { heading: Heading::of(&item, window), snippet };
+    let hits: Vec<ShownHit> = archive.search(query, limit as usize).await?.into_iter().map(found).collect();
+    output.result(&json!({"miss": hits.is_empty(), "hits": hits}), |_| {
+        if hits.is_empty() {
+            return "Nothing matches, or only common words. Try other words, or part of a name.".to_owned();
+        }
+        let entry = |ShownHit { heading, snippet }: &ShownHit| {
+            format!(
+                "item {}, window {}, {}\n  {}\n",
+                heading.item,
+                heading.window,
+                heading.speaker(),
+                one_line(snippet)
+            )
+        };
+        hits.iter().map(entry).collect()
+    })
 }

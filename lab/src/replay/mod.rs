@@ -28,7 +28,8 @@ const FRESH_WINDOWS: &str = "
     flags.use_history_notes_history.default = true
 ";
 
-/// Starts a task of so many units, and returns what counts the units done. That is dropped when the task ends.
+/// Starts a task of so many units, and returns what counts the units done. That is dropped when the task
+/// ends.
 pub type Progress = fn(total: u64) -> Box<dyn Fn(u64)>;
 
 /// The settings that all the sessions of a replay share.

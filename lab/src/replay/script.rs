@@ -99,7 +99,8 @@ struct ScriptBuilder {
     answered: bool,
     /// The step of the last turn that last used each call id.
     called_in: HashMap<String, usize>,
-    /// Agents send their context again after a compaction. A session does that itself, so repeats are dropped.
+    /// Agents send their context again after a compaction. A session does that itself, so repeats are
+    /// dropped.
     context_seen: HashSet<String>,
     /// Context that came in the middle of the conversation. It goes in with the next request or result.
     late_context: Vec<Part>,

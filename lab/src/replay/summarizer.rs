@@ -37,7 +37,8 @@ impl Summarizer {
                 "the model `{}` gave no summary: {error}; check --api, --base-url, --model and the key",
                 self.model
             ),
-            // The turns are recorded, so even a refused key stops only summaries, and the session can fall back.
+            // The turns are recorded, so even a refused key stops only summaries, and the session can fall
+            // back.
             Err(error) if !error.is_overflow() && !error.is_stale_block() => {
                 return Ok(Err(for_this_request_only(error)));
             }

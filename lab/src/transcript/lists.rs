@@ -46,7 +46,8 @@ impl FormatReader for Lists {
                 ..Default::default()
             };
         }
-        // A list of mostly unrecognized values is some other log, in which a record happens to quote messages.
+        // A list of mostly unrecognized values is some other log, in which a record happens to quote
+        // messages.
         if unrecognized <= with_conversations {
             return Transcript { skipped: inside.skipped + unrecognized, ..inside };
         }
