@@ -15,9 +15,9 @@
 //! the next, stored in one transaction and then published to every stream. Replicas share nothing but
 //! the database.
 //!
-//! What these pages show keeps working in later releases, and so does the HTTP API, which a running server
-//! describes at `/openapi.json`. The hidden module `wire` is no such promise: it holds the Rust types that
-//! the `transom` command of the same version reads that JSON into. Nor is the hidden module `http`.
+//! Later releases keep [`Server`], [`Settings`], [`Error`] and [`enable_opentelemetry`] working, and the HTTP
+//! API, which a running server describes at `/openapi.json`. The module [`wire`] is internal: it holds the Rust
+//! types that the `transom` command of the same version reads that JSON into. So is [`http`].
 
 mod activity;
 mod admin_token;
@@ -28,7 +28,6 @@ mod connections;
 mod current;
 mod error;
 mod follow;
-#[doc(hidden)]
 pub mod http;
 mod ingest;
 mod judge;
@@ -47,7 +46,6 @@ mod store;
 mod telemetry;
 mod token;
 mod webhook;
-#[doc(hidden)]
 pub mod wire;
 
 pub use error::Error;

@@ -13,7 +13,6 @@ macro_rules! labels {
 
         impl $name {
             /// Every value, in a fixed order.
-            #[doc(hidden)]
             pub const ALL: &'static [Self] = &[$(Self::$variant),+];
 
             /// The name used in JSON, files and metric labels.
@@ -24,7 +23,6 @@ macro_rules! labels {
             }
 
             /// The value with exactly this name.
-            #[doc(hidden)]
             pub fn from_name(name: &str) -> Option<Self> {
                 Self::ALL.iter().copied().find(|value| value.as_str() == name)
             }

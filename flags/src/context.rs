@@ -65,7 +65,6 @@ impl Context {
 
     /// Says that the agent cannot follow this value of a flag, or with `None` any value of it. That excludes
     /// it from a rollout that sets one. To keep the comparison fair, this must not depend on its arm.
-    #[doc(hidden)]
     #[must_use]
     pub fn unable_to_follow(mut self, key: impl Into<String>, value: Option<Value>) -> Self {
         self.unsupported.push((key.into(), value));

@@ -82,7 +82,6 @@ impl IdList {
 
     /// Reads what [`encode`](Self::encode) wrote. Compare [`hash`](Self::hash) with the hash that
     /// was asked for to know that it is whole.
-    #[doc(hidden)]
     pub fn decode(bytes: &[u8]) -> Result<Self, InvalidIdList> {
         let body = bytes.strip_prefix(MAGIC).ok_or(InvalidIdList)?;
         let (ids, []) = body.as_chunks() else {
@@ -98,13 +97,11 @@ impl IdList {
     }
 
     /// The body of `/v1/lists/{hash}`.
-    #[doc(hidden)]
     pub fn encode(&self) -> Vec<u8> {
         self.0.encoded.clone()
     }
 
     /// The SHA-256 of the encoded list in hexadecimal, by which a snapshot names it.
-    #[doc(hidden)]
     pub fn hash(&self) -> &str {
         &self.0.hash
     }

@@ -18,7 +18,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Items hidden from these docs serve Transom's other crates. They are no promise: any release may change them.
+//! Later releases keep what a host needs to do the same: parsing [`Definitions`], building a [`Snapshot`] with
+//! `kill` and `serve`, compiling it, and evaluating it for a [`Context`]. The rest of this crate's Rust API,
+//! such as plans, diagnostics, differences and assignments, is internal: any release may change it.
 
 mod bucket;
 mod check;
@@ -34,24 +36,16 @@ mod snapshot;
 mod value;
 mod version;
 
-pub use check::Mistakes;
+pub use check::{Checked, Diagnostic, Mistakes, Severity};
 pub use context::Context;
-pub use definitions::Definitions;
-pub use flag_set::{Evaluation, FlagSet, Reason};
-pub use id_list::IdList;
+pub use definitions::{Cohort, Definitions, Flag, Guardrail, Limit, Plan, Rule, SessionKey, Stage, Unit};
+pub use difference::{Difference, Edit, Move};
+pub use flag_set::{Evaluation, FlagSet, Reason, Refusal};
+pub use id_list::{IdList, InvalidIdList};
+pub use key::{nearest_key, same_key};
+pub use settings::{setting_choices, setting_range};
 pub use snapshot::{Snapshot, SnapshotBuilder};
 pub use value::Value;
-
-#[doc(hidden)]
-pub use self::{
-    check::{Checked, Diagnostic, Severity},
-    definitions::{Cohort, Flag, Guardrail, Limit, Plan, Rule, SessionKey, Stage, Unit},
-    difference::{Difference, Edit, Move},
-    flag_set::Refusal,
-    id_list::InvalidIdList,
-    key::{nearest_key, same_key},
-    settings::{setting_choices, setting_range},
-};
 
 /// The definitions file that seeds an empty control plane and is an agent's built-in fallback.
 pub const SHIPPED: &str = include_str!("../flags.toml");

@@ -3,25 +3,21 @@
 //! A database records the checksum of each migration that it has run, so a released migration is never
 //! edited: a change is a new file, with a new line here.
 //!
-//! This crate serves `transom-control-plane` alone. Its items are hidden from these docs, and are no promise:
-//! any release may change them.
+//! This crate serves `transom-control-plane` alone. Its Rust API is internal: any release may change it.
 
 /// The migrations for SQLite, oldest first.
-#[doc(hidden)]
 pub const SQLITE: &[Migration] = &[
     Migration { version: 1, name: "initial", sql: include_str!("../sqlite/0001_initial.sql") },
     Migration { version: 2, name: "sessions", sql: include_str!("../sqlite/0002_sessions.sql") },
 ];
 
 /// The migrations for PostgreSQL, oldest first. Each version makes the same tables as SQLite's.
-#[doc(hidden)]
 pub const POSTGRES: &[Migration] = &[
     Migration { version: 1, name: "initial", sql: include_str!("../postgres/0001_initial.sql") },
     Migration { version: 2, name: "sessions", sql: include_str!("../postgres/0002_sessions.sql") },
 ];
 
 /// One step in the schema's history.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Migration {
     version: i64,

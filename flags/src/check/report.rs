@@ -30,7 +30,6 @@ pub struct Checked {
 #[non_exhaustive]
 pub struct Mistakes {
     /// Every mistake and warning, in the file's order.
-    #[doc(hidden)]
     pub diagnostics: Vec<Diagnostic>,
 }
 

@@ -44,7 +44,6 @@ fn no_files(_path: &str) -> Result<String, String> {
 
 impl Definitions {
     /// The most that a definitions file may hold, with the ids of its `users_file`s written inline.
-    #[doc(hidden)]
     pub const MAX_BYTES: usize = 16 * 1024 * 1024;
 
     const EMPTY: Self = Self { cohorts: BTreeMap::new(), flags: BTreeMap::new(), rollouts: BTreeMap::new() };
@@ -56,14 +55,12 @@ impl Definitions {
 
     /// Checks a file that stands alone, where a `users_file` is a mistake. [`str::parse`] does the
     /// same and drops the warnings.
-    #[doc(hidden)]
     pub fn check(text: &str) -> Result<Checked, Mistakes> {
         Self::check_with_files(text, no_files)
     }
 
     /// Checks a file. `read_file` is given each `users_file` as written, and returns its text or says
     /// why it cannot.
-    #[doc(hidden)]
     pub fn check_with_files(
         text: &str,
         mut read_file: impl FnMut(&str) -> Result<String, String>,
@@ -72,7 +69,6 @@ impl Definitions {
     }
 
     /// A file that stands alone and checks back into equal definitions. Listed ids are in the clear.
-    #[doc(hidden)]
     pub fn to_toml(&self) -> String {
         export::to_toml(self)
     }
@@ -83,13 +79,11 @@ impl Definitions {
     }
 
     /// Every flag, ordered by key.
-    #[doc(hidden)]
     pub fn flags(&self) -> impl ExactSizeIterator<Item = (&str, &Flag)> {
         self.flags.iter().map(|(key, flag)| (key.as_str(), flag))
     }
 
     /// The flag with this key or alias in any spelling, and its key as defined.
-    #[doc(hidden)]
     pub fn flag(&self, key: &str) -> Option<(&str, &Flag)> {
         self.flags().find(|(defined, flag)| {
             same_key(defined, key) || flag.aliases().any(|alias| same_key(alias, key))
@@ -97,7 +91,6 @@ impl Definitions {
     }
 
     /// What a listing says of a flag: its own description, or else that of the shipped flag that it redefines.
-    #[doc(hidden)]
     pub fn description(&self, key: &str) -> &str {
         match self.flag(key) {
             Some((key, flag)) if flag.description.is_empty() => {
@@ -119,19 +112,16 @@ impl Definitions {
     }
 
     /// Every cohort, ordered by name.
-    #[doc(hidden)]
     pub fn cohorts(&self) -> impl ExactSizeIterator<Item = (&str, &Cohort)> {
         self.cohorts.iter().map(|(name, cohort)| (name.as_str(), cohort))
     }
 
     /// Every rollout's plan, ordered by name.
-    #[doc(hidden)]
     pub fn rollouts(&self) -> impl ExactSizeIterator<Item = (&str, &Plan)> {
         self.rollouts.iter().map(|(name, plan)| (name.as_str(), plan))
     }
 
     /// The plan with this name in any spelling, and its name as defined.
-    #[doc(hidden)]
     pub fn rollout(&self, name: &str) -> Option<(&str, &Plan)> {
         self.rollouts().find(|(defined, _)| same_key(defined, name))
     }

@@ -52,13 +52,11 @@ impl Placement<'_> {
 
 impl FlagSet {
     /// The context's arm in each serving rollout whose audience it is in.
-    #[doc(hidden)]
     pub fn assignments(&self, context: &Context) -> Vec<Assignment> {
         self.rollouts.iter().filter_map(|rollout| self.assign(rollout, context)).collect()
     }
 
     /// The context's arm in the serving rollout that sets this flag, if it has one.
-    #[doc(hidden)]
     pub fn assignment_for(&self, key: &str, context: &Context) -> Option<Assignment> {
         let (rollout, _) = self.flags[*self.positions.get(key)?].rollout.as_ref()?;
         self.assign(&self.rollouts[*rollout], context)
@@ -66,7 +64,6 @@ impl FlagSet {
 
     /// Whether a window must give up an assignment before its end: the attempt is over, or the unit has left
     /// the comparison or come back to it. A later stage voids nothing, and nor does a list that is on its way.
-    #[doc(hidden)]
     pub fn is_void(&self, held: &Assignment, context: &Context) -> bool {
         let is_its = |rollout: &&Rollout| rollout.name == held.rollout && rollout.attempt == held.attempt;
         let Some(rollout) = self.rollouts.iter().find(is_its) else { return true };

@@ -92,19 +92,16 @@ impl FlagSet {
     }
 
     /// The value that a serving rollout gives this flag for the units that it treats.
-    #[doc(hidden)]
     pub fn rollout_value(&self, key: &str) -> Option<&Value> {
         self.treated_value(*self.positions.get(key)?)
     }
 
     /// Whether this flag's kill switch is on.
-    #[doc(hidden)]
     pub fn is_killed(&self, key: &str) -> bool {
         self.positions.get(key).is_some_and(|&position| self.flags[position].killed)
     }
 
     /// Whether a kill switches this flag off: its own, or a prerequisite's.
-    #[doc(hidden)]
     pub fn is_off_by_a_kill(&self, key: &str) -> bool {
         let Some(flag) = self.positions.get(key).map(|&position| &self.flags[position]) else { return false };
         let is_killed = |required: &Prerequisite| match required {
@@ -115,13 +112,11 @@ impl FlagSet {
     }
 
     /// What stands for a user in events: a hash of the id, salted for the deployment.
-    #[doc(hidden)]
     pub fn opaque_user(&self, user: &str) -> String {
         self.salt.reported(user)
     }
 
     /// What stands for the deployment in events.
-    #[doc(hidden)]
     pub fn deployment(&self) -> String {
         self.salt.deployment()
     }

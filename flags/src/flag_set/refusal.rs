@@ -28,7 +28,6 @@ impl fmt::Display for Refusal {
 
 impl FlagSet {
     /// The context's overrides that do not get their way, at most one for a flag.
-    #[doc(hidden)]
     pub fn refused_overrides(&self, context: &Context) -> Vec<Refusal> {
         let mut refusals = Vec::new();
         for (index, wish) in context.overrides.iter().enumerate() {

@@ -33,14 +33,12 @@ impl<'a> SnapshotBuilder<'a> {
     }
 
     /// Sets the revision, which is otherwise 0.
-    #[doc(hidden)]
     pub fn revision(mut self, revision: u64) -> Self {
         self.revision = revision;
         self
     }
 
     /// Sets what user ids are hashed with. It must never change for a deployment.
-    #[doc(hidden)]
     pub fn salt(mut self, salt: impl Into<String>) -> Self {
         self.salt = salt.into();
         self
@@ -60,7 +58,6 @@ impl<'a> SnapshotBuilder<'a> {
     }
 
     /// As [`serve`](Self::serve), for an attempt that began with this key.
-    #[doc(hidden)]
     pub fn serve_keyed(mut self, rollout: &str, attempt: u32, stage: u32, key: SessionKey) -> Self {
         if let Some((name, plan)) = self.definitions.rollout(rollout) {
             let part = rollout_part(plan, attempt, stage, key);
@@ -76,7 +73,6 @@ impl<'a> SnapshotBuilder<'a> {
 
     /// As [`build`](Self::build), but hashes no long list again that is unchanged since `snapshot` and
     /// `lists` were built from `definitions`.
-    #[doc(hidden)]
     pub fn build_after(
         self,
         definitions: &Definitions,

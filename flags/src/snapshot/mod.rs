@@ -41,7 +41,6 @@ impl Snapshot {
     }
 
     /// The hash of each [`IdList`](crate::IdList) that it refers to, once.
-    #[doc(hidden)]
     pub fn list_hashes(&self) -> impl Iterator<Item = &str> {
         let cohorts = self.cohorts.values().filter_map(Part::known);
         let hashes: BTreeSet<&str> = cohorts.filter_map(|cohort| cohort.list.as_deref()).collect();
