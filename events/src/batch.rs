@@ -14,7 +14,6 @@ pub const MAX_ID_BYTES: usize = 128;
 
 /// Events as an agent sends them. They stay JSON text, so that a resent batch is the same bytes.
 #[derive(Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Batch<'a> {
     /// A batch is counted once, however often this id arrives.
     pub batch_id: String,
@@ -36,7 +35,6 @@ impl<'a> Batch<'a> {
 /// The program that sent a batch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct AgentInfo {
     /// Tells one installation from another.
     pub id: String,
@@ -53,7 +51,6 @@ pub struct AgentInfo {
 
 /// The reply to a stored batch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Receipt {
     /// Events that passed the checks.
     pub accepted: usize,
@@ -65,7 +62,6 @@ pub struct Receipt {
 
 /// One event that was left out of its batch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Rejection {
     /// Its position in `events`, from 0.
     pub index: usize,

@@ -6,7 +6,6 @@ use crate::{Arm, CompactionOutcome, Exclusion, Strategy, Trigger};
 
 /// One thing that happened in a session.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Event {
     /// What happened.
     #[serde(flatten)]
@@ -57,7 +56,6 @@ impl Event {
 
 /// A unit's place in one rollout.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Assignment {
     /// The rollout's name.
     pub rollout: String,
@@ -136,7 +134,6 @@ pub struct Turn {
 /// One attempt to replace a full window.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Compaction {
     /// What started it.
     pub trigger: Trigger,
@@ -173,7 +170,6 @@ impl Default for Compaction {
 /// The opening of a fresh window, reported in addition to its [`Compaction`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct WindowSwitch {
     /// What started it.
     pub trigger: Trigger,
@@ -192,7 +188,6 @@ impl Default for WindowSwitch {
 /// One search or read of history or notes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Retrieval {
     /// The tool's name.
     pub tool: String,
@@ -212,7 +207,6 @@ pub struct Retrieval {
 
 /// The host's own verdict on a task.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct TaskOutcome {
     /// The task was done.
     pub success: bool,

@@ -108,7 +108,6 @@ impl Metric {
 
 /// The price of each kind of token, in uncached input tokens.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct CostWeights {
     /// An input token read from the prompt cache.
     pub cached: f64,

@@ -11,7 +11,6 @@ const MAX_ASSIGNMENTS: usize = 32;
 
 /// A batch after checking. Every id in it is non-empty, short and free of control characters.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct ReceivedBatch {
     /// See [`Batch::batch_id`].
     pub batch_id: String,

@@ -67,7 +67,6 @@ struct Contents {
 /// The bytes are not an encoded [`IdList`].
 #[derive(Debug, thiserror::Error)]
 #[error("not a list of hashed ids, or one that was cut short")]
-#[non_exhaustive]
 pub struct InvalidIdList;
 
 impl IdList {

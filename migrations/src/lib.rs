@@ -20,26 +20,12 @@ pub const POSTGRES: &[Migration] = &[
 /// One step in the schema's history.
 #[derive(Clone, Copy, Debug)]
 pub struct Migration {
-    version: i64,
-    name: &'static str,
-    sql: &'static str,
-}
-
-impl Migration {
     /// Its place in the order, from 1.
-    pub fn version(&self) -> i64 {
-        self.version
-    }
-
+    pub version: i64,
     /// A few words for what it does.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
+    pub name: &'static str,
     /// Its statements, to be run in one transaction.
-    pub fn sql(&self) -> &'static str {
-        self.sql
-    }
+    pub sql: &'static str,
 }
 
 #[cfg(test)]

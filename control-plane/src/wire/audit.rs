@@ -21,7 +21,6 @@ impl AuditQuery {
 
 /// A page of the audit log.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct AuditPage {
     /// The newest first.
     pub entries: Vec<AuditEntry>,
@@ -31,7 +30,6 @@ pub struct AuditPage {
 
 /// One change, made by a person or decided by the server.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct AuditEntry {
     /// The revision that it made.
     pub revision: u64,

@@ -33,7 +33,6 @@ pub struct Revert {
 
 /// The reply to an apply, a revert, or a preview of either.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Applied {
     /// The revision now served. After a preview, it is the one to expect.
     pub revision: u64,
@@ -52,7 +51,6 @@ pub struct Applied {
 
 /// The reply to `GET /v1/definitions` (viewer).
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Exported {
     /// The revision now served.
     pub revision: u64,

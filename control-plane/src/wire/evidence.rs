@@ -9,7 +9,6 @@ use utoipa::ToSchema;
 
 /// A guardrail, measured against its limit. A number is absent where it cannot be computed.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct GuardrailStatus {
     /// The metric's name.
     pub metric: String,
@@ -38,7 +37,6 @@ pub struct GuardrailStatus {
 
 /// A user or session that makes up most of a guardrail's variance.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct DominantUnit {
     /// Its id, as its agent sent it.
     pub unit: String,
@@ -53,7 +51,6 @@ pub struct DominantUnit {
 
 /// A user or session that would outweigh the fleet, and so keeps its rate and weighs less.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct ScaledDown {
     /// The user's id, as agents send it. Absent for a session that was stored without one.
     pub user: Option<String>,
@@ -67,7 +64,6 @@ pub struct ScaledDown {
 
 /// Users who leave a rollout take their trouble out of every metric.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct OptOuts {
     /// Users who have been treated. Past 1,000,000, both counts are those of a sample.
     pub treated_users: u64,
@@ -77,7 +73,6 @@ pub struct OptOuts {
 
 /// What the gate still needs, if the change is harmless and traffic stays as it is.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Forecast {
     /// In both arms together.
     pub more_units: u64,
@@ -87,7 +82,6 @@ pub struct Forecast {
 
 /// The ids of a few treated sessions, the worst first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct SessionsToRead {
     /// With failed turns.
     pub failed: Vec<String>,
@@ -120,7 +114,6 @@ impl SplitBy {
 
 /// The reports of one model or version.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Split {
     /// Its name; `unknown` for reports that gave none, and `other` for all after a stage's first 50.
     pub value: String,
@@ -132,7 +125,6 @@ pub struct Split {
 
 /// One arm's part of a [`Split`].
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct SplitArm {
     /// Turns.
     pub turns: u64,
@@ -161,7 +153,6 @@ impl fmt::Display for LimitKind {
 
 /// The two arms that are compared.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Arms {
     /// Units that get the rollout's values.
     pub treatment: ArmCounts,
@@ -171,7 +162,6 @@ pub struct Arms {
 
 /// What one arm has reported.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct ArmCounts {
     /// Users or sessions heard from.
     pub units: u64,

@@ -9,7 +9,6 @@ use super::schemas;
 
 /// The reply to `GET /v1/flags` (viewer).
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct FlagList {
     /// The revision now served.
     pub revision: u64,
@@ -19,7 +18,6 @@ pub struct FlagList {
 
 /// One flag of a [`FlagList`].
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Flag {
     /// The key as it was defined.
     pub key: String,
@@ -50,7 +48,6 @@ pub struct Flag {
 
 /// A value, and who gets it.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct FlagRule {
     /// In words, such as `5% of users whose seats is at least 3`.
     pub who: String,
@@ -60,7 +57,6 @@ pub struct FlagRule {
 
 /// The reply to `POST /v1/flags/{key}/kill` and `/revive` (operator).
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Switched {
     /// The key as it was defined.
     pub key: String,

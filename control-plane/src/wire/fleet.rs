@@ -13,7 +13,6 @@ pub struct FleetQuery {
 
 /// The agents that have reported events lately.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Fleet {
     /// The revision now served.
     pub revision: u64,
@@ -27,7 +26,6 @@ pub struct Fleet {
 
 /// The agents whose last reports named the same version and revision.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct FleetGroup {
     /// The host program's version, if they gave one.
     pub version: Option<String>,

@@ -48,7 +48,6 @@ pub struct Why {
 
 /// The body of every reply with a 4xx or 5xx status, but for OFREP's own 400 and 404.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct ErrorReply {
     /// A stable name for the kind of failure, such as `not_found`.
     pub code: String,

@@ -32,7 +32,6 @@ pub struct StatusQuery {
 
 /// The reply to `GET /v1/rollouts` (viewer).
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct RolloutList {
     /// Every rollout that is defined.
     pub rollouts: Vec<RolloutStatus>,
@@ -40,7 +39,6 @@ pub struct RolloutList {
 
 /// The reply to `GET /v1/rollouts/{name}` (viewer), and to every route that steers a rollout.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct RolloutStatus {
     /// The name as it was defined.
     pub name: String,
@@ -107,7 +105,6 @@ pub struct RolloutStatus {
 
 /// The tripwire has fired where no control arm tells harm from an outage.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Alarm {
     /// When, in RFC 3339.
     pub at: String,
@@ -117,7 +114,6 @@ pub struct Alarm {
 
 /// A rollout's plan, but for its guardrails.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct PlanOutline {
     /// The value that it gives each flag.
     pub set: BTreeMap<String, serde_json::Value>,
@@ -129,7 +125,6 @@ pub struct PlanOutline {
 
 /// One stage of a [`PlanOutline`].
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct StageOutline {
     /// The share of the audience, unless it serves a cohort.
     pub percent: Option<f64>,

@@ -67,7 +67,6 @@ impl CreateToken {
 
 /// The reply to `POST /v1/tokens`: the only time that the secret is shown.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct CreatedToken {
     /// The secret.
     pub token: String,
@@ -87,7 +86,6 @@ impl fmt::Debug for CreatedToken {
 
 /// The reply to `GET /v1/tokens` (admin).
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct TokenList {
     /// Every stored token that has not been revoked, by name.
     pub tokens: Vec<Token>,
@@ -95,7 +93,6 @@ pub struct TokenList {
 
 /// A token without its secret. Also the reply to `POST /v1/tokens/{name}/revoke` (admin).
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
 pub struct Token {
     /// Its name.
     pub name: String,

@@ -17,7 +17,6 @@ const MAX_MESSAGE_BYTES: usize = 1_000;
 
 /// A file with no mistakes.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Checked {
     /// What it defines.
     pub definitions: Definitions,
@@ -53,7 +52,6 @@ pub enum Severity {
 
 /// One mistake or warning.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Diagnostic {
     /// Which of the two it is.
     pub severity: Severity,

@@ -16,7 +16,6 @@ use crate::value::Value;
 
 /// What differs between two revisions. It names a few listed ids at most, never a whole long list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Difference {
     /// Each cohort, flag and rollout plan that differs.
     pub edits: Vec<Edit>,
@@ -36,7 +35,6 @@ impl Difference {
 
 /// A cohort, flag or rollout plan that differs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Edit {
     /// `cohort`, `flag` or `rollout`.
     pub kind: String,
@@ -51,7 +49,6 @@ pub struct Edit {
 /// A group of users whose value for one flag changes. It displays as one line, or with `{:#}` with its
 /// exceptions on a second.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Move {
     /// The flag's key.
     pub flag: String,

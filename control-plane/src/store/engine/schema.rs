@@ -57,7 +57,7 @@ async fn has_released_units(db: &mut AnyConnection, list_tables: &'static str) -
 pub(super) async fn is_newer_than(db: &mut AnyConnection, migrations: &[Migration]) -> sqlx::Result<bool> {
     let query = sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations");
     let stored: Option<i64> = query.fetch_one(db).await?;
-    Ok(stored > migrations.last().map(Migration::version))
+    Ok(stored > migrations.last().map(|newest| newest.version))
 }
 
 fn is_empty_or_ours(tables: &[String]) -> bool {
@@ -68,8 +68,8 @@ fn is_empty_or_ours(tables: &[String]) -> bool {
 
 fn migrator(migrations: &[Migration]) -> Migrator {
     let steps = migrations.iter().map(|migration| {
-        let (name, sql) = (migration.name().into(), migration.sql().into_sql_str());
-        sqlx::migrate::Migration::new(migration.version(), name, MigrationType::Simple, sql, false)
+        let (name, sql) = (migration.name.into(), migration.sql.into_sql_str());
+        sqlx::migrate::Migration::new(migration.version, name, MigrationType::Simple, sql, false)
     });
     Migrator::with_migrations(steps.collect())
 }
