@@ -51,25 +51,3 @@ async fn a_guarded_operation_documents_the_failures_that_it_shares_with_others()
     let not_found = &document["paths"]["/ofrep/v1/evaluate/flags/{key}"]["post"]["responses"]["404"];
     assert!(not_found.to_string().contains("OfrepFailure"), "{not_found}");
 }
-
-#[tokio::test]
-async fn the_schemas_of_events_have_the_fields_of_the_real_types() {
-    use transom_events::{Compaction, Retrieval, Turn, WindowSwitch};
-
-    let document = document(&Plane::start().await).await;
-    let mut compaction = Compaction::default();
-    compaction.identifiers_lost = Some(0);
-    let fields = |object: &Value| {
-        let mut names: Vec<_> = object.as_object().unwrap().keys().cloned().collect();
-        names.sort();
-        names
-    };
-    for (name, real) in [
-        ("Turn", json!(Turn::default())),
-        ("Compaction", json!(compaction)),
-        ("WindowSwitch", json!(WindowSwitch::default())),
-        ("Retrieval", json!(Retrieval::default())),
-    ] {
-        assert_eq!(fields(&document["components"]["schemas"][name]["properties"]), fields(&real), "{name}");
-    }
-}

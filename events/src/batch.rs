@@ -12,16 +12,20 @@ pub const MAX_BATCH_BYTES: usize = 4 << 20;
 /// The longest id or name in a batch.
 pub const MAX_ID_BYTES: usize = 128;
 
-/// Events as an agent sends them. They stay JSON text, so that a resent batch is the same bytes.
+/// Events from one agent: at most 4 MiB after gunzip. Unknown fields are ignored.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Batch<'a> {
-    /// A batch is counted once, however often this id arrives.
+    /// A batch is counted once, however often this id arrives from any agent.
+    #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 128))]
     pub batch_id: String,
     /// The sender.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<AgentInfo>,
-    /// Each a serialised [`Event`](crate::Event).
+    /// An event that does not fit the schema is rejected alone.
+    // They stay JSON text, so that a resent batch is the same bytes.
     #[serde(borrow)]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<crate::Event>, max_items = 1000))]
     pub events: Vec<&'a RawValue>,
 }
 
@@ -34,12 +38,15 @@ impl<'a> Batch<'a> {
 
 /// The program that sent a batch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Agent))]
 #[serde(default)]
 pub struct AgentInfo {
     /// Tells one installation from another.
+    #[cfg_attr(feature = "openapi", schema(max_length = 128))]
     pub id: String,
     /// The host program's version.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(max_length = 128))]
     pub version: Option<String>,
     /// The revision of the flags that it follows.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,10 +58,11 @@ pub struct AgentInfo {
 
 /// The reply to a stored batch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Receipt {
-    /// Events that passed the checks.
+    /// How many events passed the checks.
     pub accepted: usize,
-    /// Events that did not.
+    /// The events that failed the checks.
     pub rejected: Vec<Rejection>,
     /// The batch had been stored before, so nothing was counted now.
     pub duplicate: bool,
@@ -62,6 +70,7 @@ pub struct Receipt {
 
 /// One event that was left out of its batch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Rejection {
     /// Its position in `events`, from 0.
     pub index: usize,

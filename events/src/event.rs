@@ -4,29 +4,38 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Arm, CompactionOutcome, Exclusion, Strategy, Trigger};
 
-/// One thing that happened in a session.
+/// One thing that happened in a session. Counts are below 2^32, and 0 if left out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Event {
     /// What happened.
     #[serde(flatten)]
     pub kind: EventKind,
     /// When, by the agent's clock, in RFC 3339. It decides nothing.
+    #[cfg_attr(feature = "openapi", schema(max_length = 128))]
     pub at: String,
     /// An opaque stand-in for the user's id.
+    #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 128))]
     pub user: String,
     /// The session's id.
+    #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 128))]
     pub session: String,
     /// The context window, counted from 1.
+    #[cfg_attr(feature = "openapi", schema(minimum = 1))]
     pub window: u32,
-    /// The strategy in force.
+    /// The strategy in force, such as `summary` or `fresh_window`.
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub strategy: Strategy,
     /// Where the session stood in each serving rollout when the window opened.
+    #[cfg_attr(feature = "openapi", schema(max_items = 32))]
     pub assignments: Vec<Assignment>,
     /// The deployment whose flags made `assignments`. Any other deployment ignores them.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(max_length = 128))]
     pub deployment: Option<String>,
     /// The model's name.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(max_length = 128))]
     pub model: Option<String>,
 }
 
@@ -56,17 +65,22 @@ impl Event {
 
 /// A unit's place in one rollout.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Assignment {
     /// The rollout's name.
+    #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 128))]
     pub rollout: String,
     /// The attempt, counted from 1.
+    #[cfg_attr(feature = "openapi", schema(minimum = 1))]
     pub attempt: u32,
     /// The stage, counted from 1.
+    #[cfg_attr(feature = "openapi", schema(minimum = 1))]
     pub stage: u32,
     /// The unit's side.
     pub arm: Arm,
-    /// Why it is excluded, if it is.
+    /// Why the unit is excluded, such as `opted_out`, `opted_in`, `unsupported` or `no_effect`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>, nullable = false))]
     pub reason: Option<Exclusion>,
 }
 
@@ -85,6 +99,7 @@ impl Assignment {
 
 /// An event's `type`, with that type's own fields.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum EventKind {
@@ -104,12 +119,13 @@ pub enum EventKind {
 
 /// One user request and all the work it caused, compaction calls included.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Turn {
     /// It ended in an error or a crash. A cancelled turn has not failed.
     pub failed: bool,
-    /// The host or its user stopped it before it had an answer.
+    /// The host or its user stopped it before it had an answer. A turn that also failed counts only as failed.
     pub cancelled: bool,
     /// From the request to the end.
     pub duration_ms: u32,
@@ -133,11 +149,14 @@ pub struct Turn {
 
 /// One attempt to replace a full window.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default)]
 pub struct Compaction {
-    /// What started it.
+    /// What started it: `auto`, `manual`, `model` or `overflow`.
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub trigger: Trigger,
-    /// How it ended.
+    /// How it ended: `ok`, `fallback`, `failed` or `vetoed`.
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub outcome: CompactionOutcome,
     /// The prompt's size before.
     pub tokens_before: u32,
@@ -148,7 +167,7 @@ pub struct Compaction {
     /// From start to end.
     pub duration_ms: u32,
     /// Paths, symbols, URLs and ids that the user or the model used and the new window lacks.
-    /// `None` where that cannot be known, as with an encrypted summary.
+    /// Absent where that cannot be known, as with an encrypted summary.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub identifiers_lost: Option<u32>,
 }
@@ -169,9 +188,11 @@ impl Default for Compaction {
 
 /// The opening of a fresh window, reported in addition to its [`Compaction`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default)]
 pub struct WindowSwitch {
-    /// What started it.
+    /// What started it: `auto`, `manual`, `model` or `overflow`.
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub trigger: Trigger,
     /// Writes to notes in the window that ended.
     pub notes_written: u32,
@@ -187,9 +208,11 @@ impl Default for WindowSwitch {
 
 /// One search or read of history or notes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default)]
 pub struct Retrieval {
     /// The tool's name.
+    #[cfg_attr(feature = "openapi", schema(max_length = 128))]
     pub tool: String,
     /// It found nothing of use.
     pub miss: bool,
@@ -207,6 +230,7 @@ pub struct Retrieval {
 
 /// The host's own verdict on a task.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct TaskOutcome {
     /// The task was done.
     pub success: bool,

@@ -39,7 +39,8 @@ macro_rules! labels {
 pub(crate) use labels;
 
 labels! {
-    /// A unit's side in a rollout's comparison.
+    /// A unit's side in a rollout's comparison. An excluded unit is not compared.
+    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(rename_all = "snake_case"))]
     Arm {
         /// Gets the rollout's values.
         Treatment = "treatment",

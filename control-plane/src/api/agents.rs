@@ -8,7 +8,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, IF
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use transom_events::{BatchError, MAX_BATCH_BYTES, Receipt};
+use transom_events::{Batch, BatchError, MAX_BATCH_BYTES, Receipt};
 
 use super::body::{gunzip_at_most, read_at_most};
 use super::budget::Allowance;
@@ -64,9 +64,9 @@ pub(super) async fn list(State(app): Shared, Name(hash): Name) -> Result<Respons
 /// Stores a batch of events.
 #[utoipa::path(
     post, path = "/v1/events", operation_id = "reportEvents",
-    request_body(content = schemas::Batch, description = "Plain, or with `Content-Encoding: gzip`"),
+    request_body(content = Batch, description = "Plain, or with `Content-Encoding: gzip`"),
     responses(
-        (status = 200, description = "The batch is on disk", body = schemas::Receipt),
+        (status = 200, description = "The batch is on disk", body = Receipt),
         (status = 415, description = "The Content-Encoding is not supported", body = ErrorReply),
     ),
 )]

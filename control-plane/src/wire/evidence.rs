@@ -41,7 +41,6 @@ pub struct DominantUnit {
     /// Its id, as its agent sent it.
     pub unit: String,
     /// Its arm.
-    #[schema(value_type = super::schemas::Arm)]
     pub arm: Arm,
     /// The metric for this unit alone.
     pub value: f64,

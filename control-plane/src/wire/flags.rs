@@ -104,7 +104,6 @@ pub(crate) struct Explanation {
     /// The reason in words.
     pub(crate) why: String,
     /// The user's place in each live rollout.
-    #[schema(value_type = Vec<schemas::Assignment>)]
     pub(crate) assignments: Vec<Assignment>,
     /// The overrides that had no effect.
     pub(crate) refused_overrides: Vec<RefusedOverride>,
