@@ -15,13 +15,14 @@ const MINUTE: u64 = 60;
 const HOUR: u64 = 60 * MINUTE;
 const DAY: u64 = 24 * HOUR;
 const MAX_STEPS: u64 = 120;
-/// In seconds. Each is a whole number of the buckets of the coarsest resolution that is no longer.
+/// The lengths that a chart's step may have, in seconds. Each is a multiple of the coarsest bucket that fits
+/// in it.
 const STEPS: [u64; 9] = [5, 15, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 2 * HOUR, 3 * HOUR, 6 * HOUR];
 
 pub(crate) struct Resolution {
     pub(crate) name: &'static str,
     seconds: u64,
-    /// Longer than any span that is drawn from it.
+    /// How long buckets are kept, which is longer than any span that is drawn from them.
     pub(crate) kept: Duration,
 }
 
@@ -42,7 +43,7 @@ fn round_down(time: Timestamp, seconds: u64) -> i64 {
     time.as_millisecond() - time.as_millisecond().rem_euclid(1_000 * seconds.cast_signed())
 }
 
-/// Whose events are summed together.
+/// The labels under which events are summed together.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Group {
     pub(crate) strategy: Strategy,
@@ -52,7 +53,7 @@ pub(crate) struct Group {
 
 /// The counters that metrics are made of, and the sizes of compactions.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Sums {
+pub(crate) struct ActivitySums {
     pub(crate) counters: Counters,
     /// In the order of [`SIZES`].
     pub(crate) sizes: [u64; SIZES.len()],
@@ -60,11 +61,12 @@ pub(crate) struct Sums {
 
 pub(crate) const SIZES: [&str; 3] = ["tokens_before", "tokens_after", "summary_tokens"];
 
-impl Sums {
+impl ActivitySums {
     pub(crate) fn record(&mut self, event: &EventKind) {
         self.counters.record(event);
         if let EventKind::Compaction(compaction) = event {
-            // Sizes are averaged over those that did not fail. The others may have spent tokens all the same.
+            // Sizes are averaged over the compactions that succeeded. A failed one may still have spent
+            // tokens.
             let (before, after) = match compaction.outcome {
                 CompactionOutcome::Failed | CompactionOutcome::Fallback | CompactionOutcome::Vetoed => (0, 0),
                 _ => (compaction.tokens_before, compaction.tokens_after),
@@ -89,7 +91,7 @@ impl Sums {
     }
 }
 
-impl AddAssign<&Self> for Sums {
+impl AddAssign<&Self> for ActivitySums {
     fn add_assign(&mut self, other: &Self) {
         self.counters += &other.counters;
         self.add_sizes(other.sizes);
@@ -103,7 +105,7 @@ pub(crate) fn plain_metrics(counters: &Counters) -> BTreeMap<String, f64> {
     Metric::ALL.iter().filter_map(value).collect()
 }
 
-/// A span of time that ends now, cut into equal steps. The last is not over.
+/// A span of time that ends now, cut into equal steps. The last step is still in progress.
 pub(crate) struct Steps {
     pub(crate) resolution: &'static Resolution,
     pub(crate) first_ms: i64,
@@ -112,7 +114,7 @@ pub(crate) struct Steps {
 }
 
 /// The sums of each strategy in each step that has any, by the step's number from 0.
-pub(crate) type Stepped = BTreeMap<Strategy, BTreeMap<i64, Sums>>;
+pub(crate) type Stepped = BTreeMap<Strategy, BTreeMap<i64, ActivitySums>>;
 
 impl Steps {
     /// `None` for a span of under a minute or over 30 days.
@@ -132,10 +134,10 @@ impl Steps {
     ) -> wire::Activity {
         let start =
             |step| Timestamp::from_millisecond(self.first_ms + step * self.step_ms).unwrap_or_default();
-        let series = |(strategy, steps): (&Strategy, &BTreeMap<i64, Sums>)| {
-            let mut total = Sums::default();
+        let series = |(strategy, steps): (&Strategy, &BTreeMap<i64, ActivitySums>)| {
+            let mut total = ActivitySums::default();
             steps.range(..self.count).for_each(|(_, sums)| total += sums);
-            let steps = (0..self.count).map(|step| steps.get(&step).map(Sums::describe)).collect();
+            let steps = (0..self.count).map(|step| steps.get(&step).map(ActivitySums::describe)).collect();
             wire::Series { strategy: strategy.to_string(), total: total.describe(), steps }
         };
         wire::Activity {

@@ -7,12 +7,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use crate::rollout::{Check, Rollout, Schedule, StageId, Watched};
+use crate::rollout::{Check, MonitoredTime, Rollout, Schedule, StageId};
 use crate::state::State;
-use crate::store::{Head, Store, StoreError, promptly};
+use crate::store::{Head, Store, StoreError, with_deadline};
 
-/// The newest check of each rollout's current stage. A stage that opened since has none, so it can
-/// never show an earlier stage's counts.
+/// The newest check of each rollout's current stage. A newly opened stage has none, so it never shows an
+/// earlier stage's counts.
 pub(crate) struct Checks(Mutex<Latest>);
 
 struct Latest {
@@ -46,17 +46,17 @@ impl Checks {
         Timestamp::now().checked_add(self.until_due()).unwrap_or(Timestamp::MAX)
     }
 
-    /// The time by which stages age.
-    pub(crate) fn now(&self) -> Watched {
+    /// The present time on the clock that stages age by.
+    pub(crate) fn now(&self) -> MonitoredTime {
         let latest = self.lock();
         latest.schedule.watched_at(latest.now())
     }
 
-    /// `head` has just been read.
+    /// Loads any checks that are new, given a freshly read `head`.
     pub(crate) async fn catch_up(&self, store: &Store, head: &Head) -> Result<(), StoreError> {
         let clock = (head.now, Instant::now());
         if self.lock().schedule != head.schedule {
-            let by_stage = promptly(store.checks()).await?;
+            let by_stage = with_deadline(store.checks()).await?;
             *self.lock() = Latest { by_stage, schedule: head.schedule, clock };
         }
         self.lock().clock = clock;

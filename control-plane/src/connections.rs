@@ -62,7 +62,8 @@ struct Acceptor {
 }
 
 impl Acceptor {
-    /// Fails only if the socket has stopped listening. A lack of files or memory passes, so it is waited out.
+    /// Accepts a connection. Running out of files or memory is temporary and is waited out, so this fails
+    /// only if the socket has stopped listening.
     async fn next(&mut self) -> io::Result<TcpStream> {
         loop {
             let error = match self.listener.accept().await {

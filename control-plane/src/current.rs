@@ -7,22 +7,22 @@ use tokio::sync::{Mutex, OwnedMutexGuard, watch};
 
 use crate::change::{Author, Change, Entry};
 use crate::checks::Checks;
-use crate::otel::Work;
+use crate::otel::WorkSpan;
 use crate::refusal::Refusal;
 use crate::served::Served;
 use crate::state::State;
-use crate::store::{Commit, Store, Stored, promptly};
+use crate::store::{Commit, Store, Stored, with_deadline};
 use crate::token::random_hex;
 
-/// A try is lost only to another replica's change, and changes are rare.
+/// How often a change is retried. A try fails only when another replica commits first, which is rare.
 const TRIES: u32 = 20;
 
 pub(crate) struct Current {
     store: Store,
     checks: Arc<Checks>,
     served: watch::Sender<Arc<Served>>,
-    /// What `served` was read or written as. Held from reading a revision until the next is published,
-    /// so that revisions appear in order.
+    /// The stored revision that `served` matches. The lock is held from reading a revision until the next is
+    /// published, so that revisions appear in order.
     turn: Arc<Mutex<Stored>>,
 }
 
@@ -37,8 +37,8 @@ impl Current {
     /// Reads the newest revision, after seeding an empty database.
     pub(crate) async fn load(store: Store, checks: Arc<Checks>) -> Result<Self, Refusal> {
         let salt = random_hex::<16>().map_err(Refusal::internal)?;
-        promptly(store.seed(&State::seed(salt), Timestamp::now())).await?;
-        let (state, stored) = promptly(store.load(None)).await?;
+        with_deadline(store.seed(&State::seed(salt), Timestamp::now())).await?;
+        let (state, stored) = with_deadline(store.load(None)).await?;
         let served = watch::Sender::new(Arc::new(Served::new(state)?));
         let current = Self { store, checks, served, turn: Arc::new(Mutex::new(stored)) };
         current.refresh().await?;
@@ -66,7 +66,7 @@ impl Current {
         author: Author,
         decide: impl Fn(&mut State, Timestamp) -> Result<Change<T>, Refusal>,
     ) -> Result<Committed<T>, Refusal> {
-        let span = Work::change();
+        let span = WorkSpan::change();
         let committed = self.change_within(&span, author, decide).await;
         span.changed(
             committed.as_ref().map(|committed| (committed.changed, committed.served.state.revision)),
@@ -76,7 +76,7 @@ impl Current {
 
     async fn change_within<T>(
         self: &Arc<Self>,
-        span: &Work,
+        span: &WorkSpan,
         author: Author,
         decide: impl Fn(&mut State, Timestamp) -> Result<Change<T>, Refusal>,
     ) -> Result<Committed<T>, Refusal> {
@@ -111,7 +111,7 @@ impl Current {
     ) -> Result<bool, Refusal> {
         let before = self.served();
         let commit = self.store.commit((&before.state, *turn), &after.state, &author, &entry, now);
-        let Commit::Stored(stored) = promptly(commit).await? else {
+        let Commit::Stored(stored) = with_deadline(commit).await? else {
             return Ok(false);
         };
         tracing::info!(
@@ -126,14 +126,14 @@ impl Current {
         Ok(true)
     }
 
-    /// Waits for its turn, and then catches up with the database.
+    /// Takes the lock on changes, and then catches up with the database.
     async fn take_turn(&self) -> Result<OwnedMutexGuard<Stored>, Refusal> {
-        let mut turn = promptly(async { Ok(self.turn.clone().lock_owned().await) }).await?;
-        let head = promptly(self.store.head()).await?;
+        let mut turn = with_deadline(async { Ok(self.turn.clone().lock_owned().await) }).await?;
+        let head = with_deadline(self.store.head()).await?;
         self.checks.catch_up(&self.store, &head).await?;
         if head.revision != turn.revision {
             let before = self.served();
-            let (state, stored) = promptly(self.store.load(Some((&before.state, *turn)))).await?;
+            let (state, stored) = with_deadline(self.store.load(Some((&before.state, *turn)))).await?;
             if state.revision <= before.state.revision {
                 let (from, to) = (before.state.revision, state.revision);
                 tracing::warn!(from, to, "the database was restored; serving its revision");

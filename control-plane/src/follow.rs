@@ -13,11 +13,11 @@ use crate::current::Current;
 use crate::refusal::Refusal;
 use crate::store::Store;
 
-/// The most that a lost notification costs.
+/// The polling interval, which is the longest delay that a lost notification causes.
 const POLL_EVERY: Duration = Duration::from_secs(1);
-/// Anyone can ask for a poll, with a token that does not exist. This bounds what that costs.
+/// The least time between polls. Anyone can trigger one by sending an unknown token, so the rate is bounded.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
-/// An agent gives a stream three seconds to open.
+/// The longest that a request waits for a poll. An agent gives a stream three seconds to open.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
 pub(crate) struct Follower {
@@ -49,7 +49,7 @@ impl Follower {
         tokio::join!(store.listen(&self.news), poll_for_ever);
     }
 
-    /// Waits for a poll that begins after this call. All who wait at once share one.
+    /// Waits for a poll that begins after this call. Concurrent callers share one poll.
     pub(crate) async fn catch_up(&self) -> Result<(), Refusal> {
         let mut polls = self.polls.subscribe();
         let begun = polls.borrow().begun;

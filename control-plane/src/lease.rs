@@ -8,10 +8,10 @@ use std::time::Duration;
 use tokio::time::sleep;
 
 use crate::refusal::Refusal;
-use crate::store::{Store, StoreError, promptly};
+use crate::store::{Store, StoreError, with_deadline};
 use crate::token::random_hex;
 
-/// How long a job goes undone when its replica dies.
+/// How long a lease lasts unrenewed, and so how long a job waits when its replica dies.
 const TERM: Duration = Duration::from_secs(4);
 const RENEW_EVERY: Duration = Duration::from_secs(1);
 
@@ -38,8 +38,8 @@ impl Lease {
             done = work => done,
             () = self.renew_until_lost() => return Ok(None),
         };
-        // If this fails, the lease runs out.
-        let _ = promptly(self.store.release_lease(self.job, &self.holder)).await;
+        // If the release fails, the lease simply expires.
+        let _ = with_deadline(self.store.release_lease(self.job, &self.holder)).await;
         done.map(Some)
     }
 
@@ -53,6 +53,6 @@ impl Lease {
     }
 
     async fn take(&self) -> Result<bool, StoreError> {
-        promptly(self.store.take_lease(self.job, &self.holder, TERM)).await
+        with_deadline(self.store.take_lease(self.job, &self.holder, TERM)).await
     }
 }

@@ -49,7 +49,7 @@ pub fn enable_opentelemetry() {
 }
 
 /// The span of a request. It ends when dropped, so a client that hangs up is counted too.
-pub(crate) struct Serving {
+pub(crate) struct RequestSpan {
     durations: &'static Histogram<f64>,
     context: Context,
     began: Instant,
@@ -57,7 +57,7 @@ pub(crate) struct Serving {
     ending: Vec<KeyValue>,
 }
 
-impl Serving {
+impl RequestSpan {
     pub(crate) fn begin(request: &Request) -> Option<Self> {
         let Instruments { tracer, durations } = INSTRUMENTS.get()?;
         let route = request.extensions().get::<MatchedPath>().map(MatchedPath::as_str);
@@ -93,7 +93,7 @@ impl Serving {
     }
 }
 
-impl Drop for Serving {
+impl Drop for RequestSpan {
     fn drop(&mut self) {
         self.labels.extend_from_slice(&self.ending);
         self.durations.record(self.began.elapsed().as_secs_f64(), &self.labels);
@@ -116,9 +116,9 @@ impl Extractor for Headers<'_> {
 }
 
 /// The span of some work inside the server, under that of its request if it has one.
-pub(crate) struct Work(Option<Context>);
+pub(crate) struct WorkSpan(Option<Context>);
 
-impl Work {
+impl WorkSpan {
     pub(crate) fn change() -> Self {
         Self::begin("transom.change")
     }
@@ -131,7 +131,7 @@ impl Work {
         Self(INSTRUMENTS.get().map(|all| Context::current_with_span(all.tracer.start(name))))
     }
 
-    /// What a change is about to store.
+    /// Adds the audit entry that a change is about to store to the span.
     pub(crate) fn note(&self, entry: &Entry) {
         self.set(|| KeyValue::new("transom.change.action", entry.action));
     }

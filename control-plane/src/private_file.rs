@@ -17,7 +17,7 @@ pub(crate) fn create_if_missing(path: &Path) -> io::Result<()> {
 /// Replaces the file in one step, so that a reader never sees half of it.
 pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
     let draft = path.with_added_extension("new");
-    // Left by a crash. If it cannot be removed, `create` says so.
+    // A crash may have left the draft behind. If it cannot be removed, `create` reports that.
     let _ = fs::remove_file(&draft);
     let mut file = create(&draft)?;
     file.write_all(text.as_bytes())?;

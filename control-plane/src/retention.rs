@@ -15,7 +15,7 @@ use crate::store::{Store, StoreError, within};
 const BATCH_IDS_KEPT: Duration = Duration::from_hours(8 * 24);
 pub(crate) const AGENTS_KEPT: Duration = Duration::from_hours(7 * 24);
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
-/// A pass that is cut short has lost nothing, and the next goes on.
+/// The timeout for one pass. The next pass resumes whatever is left.
 const LONGEST_PASS: Duration = Duration::from_mins(15);
 
 pub(crate) struct Retention {

@@ -1,4 +1,4 @@
-//! A revision with all that its readers need worked out once.
+//! A revision, with everything that requests need from it computed once.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,7 @@ pub(crate) struct Served {
     pub(crate) state: State,
     /// Compiled from the snapshot, as an agent compiles it.
     pub(crate) flags: FlagSet,
-    /// As events name it.
+    /// The deployment's id, as it appears in events.
     pub(crate) deployment: String,
     pub(crate) json: Bytes,
     /// `"REVISION-HASH"`. The number alone would not do: a restored database uses numbers again.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use transom_flags::{Definitions, Flag, Plan, SnapshotBuilder, nearest_key};
 
 use crate::refusal::Refusal;
-use crate::rollout::{Progress, Rollout, Stages, Watched};
+use crate::rollout::{MonitoredTime, Progress, Rollout, Stages};
 use crate::token::{Token, TokenHash};
 
 #[derive(Clone, Debug)]
@@ -110,7 +110,7 @@ impl State {
     }
 
     /// Stops or starts each stage's clock to match the kill switches.
-    pub(crate) fn sync_clocks(&mut self, now: Watched) {
+    pub(crate) fn sync_clocks(&mut self, now: MonitoredTime) {
         let synced: Vec<_> =
             self.serving().map(|rollout| (rollout.name.to_owned(), rollout.with_clock_synced(now))).collect();
         self.progress.extend(synced);

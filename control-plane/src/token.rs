@@ -68,7 +68,7 @@ impl TokenHash {
     }
 }
 
-/// What is stored about a token. A revoked one is kept, so that it can never be taken up again.
+/// What is stored about a token. A revoked one is kept, so that it can never be registered again.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Token {
     pub(crate) name: String,

@@ -28,11 +28,11 @@ labels! {
         FailedCompactions = "failed_compactions",
         /// Identifiers lost per compaction, among those that can be measured.
         IdentifiersLost = "identifiers_lost",
-        /// Looked, and did not find: misses per retrieval.
+        /// Retrievals that found nothing, per retrieval.
         RetrievalMisses = "retrieval_misses",
-        /// Did not look: fresh windows with no retrieval, per window switch.
+        /// Fresh windows with no retrieval, per window switch.
         BlindWindows = "blind_windows",
-        /// Did it again: repeated calls per host tool call.
+        /// Repeated calls per host tool call.
         RepeatedCalls = "repeated_calls",
     }
 }

@@ -7,7 +7,7 @@ use transom_flags::Definitions;
 use super::Shared;
 use super::extract::Parameters;
 use crate::refusal::Refusal;
-use crate::store::promptly;
+use crate::store::with_deadline;
 use crate::wire::{AuditPage, AuditQuery};
 
 const DEFAULT_LIMIT: u32 = 50;
@@ -30,7 +30,7 @@ pub(super) async fn page(
     let subject = query.subject.as_deref().map(|subject| as_defined(&served.state.definitions, subject));
 
     // One entry more than was asked for shows whether another page follows.
-    let mut entries = promptly(app.store.entries_before(query.before, subject, limit + 1)).await?;
+    let mut entries = with_deadline(app.store.entries_before(query.before, subject, limit + 1)).await?;
     let has_more = entries.len() > limit as usize;
     entries.truncate(limit as usize);
     let next_before = entries.last().filter(|_| has_more).map(|oldest| oldest.revision);

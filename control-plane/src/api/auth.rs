@@ -58,7 +58,7 @@ pub(super) async fn authorize(
     let token = bearer(request.headers()).or_else(|| api_key(request.headers()));
     let hash = token.map(TokenHash::of).ok_or(Refusal::NoToken)?;
     if app.admin_token.as_ref() != Some(&hash) {
-        // Another replica may have just made it.
+        // Another replica may have just created the token.
         app.served_knowing(|served| served.state.tokens.contains_key(&hash)).await?;
     }
     let caller = Caller::identify(&app, &app.current.served(), &hash)?;
@@ -67,7 +67,7 @@ pub(super) async fn authorize(
         return Err(Refusal::Forbidden { has: caller.role, needs: permission.least_role() });
     }
     request.extensions_mut().insert(caller);
-    // The handler holds what it made of the body, so the allowance lasts until it returns.
+    // The handler keeps the parsed body in memory, so the allowance lasts until the handler returns.
     let allowance = Allowance::new(pool);
     request.extensions_mut().insert(allowance.clone());
     Ok(next.run(request).await)

@@ -44,7 +44,7 @@ pub(super) async fn read_at_most(
     tokio::select! {
         biased;
         read = reading => read,
-        refusal = allowance.patience_runs_out(limit) => Err(refusal),
+        refusal = allowance.time_out(limit) => Err(refusal),
     }
 }
 

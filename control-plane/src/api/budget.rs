@@ -15,7 +15,8 @@ use crate::refusal::Refusal;
 use crate::token::Permission;
 
 pub(super) const MIB: usize = 1 << 20;
-/// A body is slow once it has taken the client timeout divided by this, and gives way if its pool fills.
+/// A body counts as slow after the client timeout divided by this. A slow body is dropped when its pool
+/// fills.
 const SLOW_DIVISOR: u32 = 15;
 /// A route's body gets one client timeout for each this many bytes of its limit.
 const BYTES_A_TIMEOUT: usize = 8 * MIB;
@@ -23,7 +24,7 @@ const BYTES_A_TIMEOUT: usize = 8 * MIB;
 pub(super) struct Pool {
     limit_mib: usize,
     held: AtomicUsize,
-    /// Rung whenever a request finds no room.
+    /// Notified whenever a request finds no room in the pool.
     crowded: Notify,
     client_timeout: Duration,
 }
@@ -83,8 +84,8 @@ impl Allowance {
         Ok(())
     }
 
-    /// Completes when a body of at most `limit` bytes has been waited for long enough.
-    pub(super) async fn patience_runs_out(&self, limit: usize) -> Refusal {
+    /// Completes when the time allowed for a body of at most `limit` bytes has run out.
+    pub(super) async fn time_out(&self, limit: usize) -> Refusal {
         let pool = &self.0.pool;
         let slow = pool.client_timeout / SLOW_DIVISOR;
         let deadline = pool.client_timeout * limit.div_ceil(BYTES_A_TIMEOUT) as u32;

@@ -19,8 +19,8 @@ use crate::wire::{Applied, Apply, ErrorReply, Exported, Revert};
 /// The largest file, with room for JSON to escape its quotes and line breaks.
 const BODY_LIMIT_MIB: usize = 2 * (Definitions::MAX_BYTES >> 20);
 
-/// A large file takes many times its size to work on, so a process works on one at a time.
-static WORKBENCH: Semaphore = Semaphore::const_new(1);
+/// Checking a large file takes many times its size in memory, so a process checks one at a time.
+static ONE_FILE_AT_A_TIME: Semaphore = Semaphore::const_new(1);
 
 pub(super) fn read_routes() -> Routes {
     Routes::new().routes(routes!(preview_apply)).routes(routes!(preview_revert))
@@ -38,7 +38,7 @@ pub(super) fn edit_routes() -> Routes {
 pub(super) async fn export(State(app): Shared) -> Result<Json<Exported>, Refusal> {
     let served = app.current.served();
     let revision = served.state.revision;
-    let toml = in_turn(move || served.state.definitions.to_toml()).await?;
+    let toml = run_exclusively(move || served.state.definitions.to_toml()).await?;
     Ok(Json(Exported { revision, toml }))
 }
 
@@ -110,7 +110,7 @@ async fn preview_revert(
     Draft::of_revision(&app, request).await?.preview(&app).await
 }
 
-/// A proposal, with what was noticed in reading it.
+/// A proposal, with the warnings from checking its file.
 struct Draft {
     proposal: Proposal,
     warnings: Vec<Diagnostic>,
@@ -119,7 +119,7 @@ struct Draft {
 
 impl Draft {
     async fn of_file(Apply { toml, expect_revision, .. }: Apply) -> Result<Self, Refusal> {
-        let checked = in_turn(move || Definitions::check(&toml)).await?;
+        let checked = run_exclusively(move || Definitions::check(&toml)).await?;
         let checked = checked.map_err(|mistakes| Refusal::InvalidDefinitions(mistakes.diagnostics))?;
         let proposal =
             Proposal { definitions: Arc::new(checked.definitions), expect_revision, reverts_to: None };
@@ -130,7 +130,7 @@ impl Draft {
         app: &App,
         Revert { revision, expect_revision, .. }: Revert,
     ) -> Result<Self, Refusal> {
-        let _turn = WORKBENCH.acquire().await.map_err(Refusal::internal)?;
+        let _turn = ONE_FILE_AT_A_TIME.acquire().await.map_err(Refusal::internal)?;
         let Some((made_by, definitions)) = app.store.definitions_at(revision).await? else {
             let message = format!("there is no revision {revision}; `transom log definitions` lists them");
             return Err(Refusal::NotFound(message));
@@ -156,7 +156,7 @@ impl Draft {
     async fn preview(self, app: &App) -> Result<Json<Applied>, Refusal> {
         app.current.refresh().await?;
         let (mut state, now) = (app.current.served().state.clone(), app.checks.now());
-        in_turn(move || {
+        run_exclusively(move || {
             let revision = state.revision;
             state.revision += 1;
             let change = change::apply(&mut state, &self.proposal, now)?;
@@ -171,9 +171,10 @@ impl Draft {
     }
 }
 
-/// The work holds the permit, since it goes on when its caller hangs up.
-async fn in_turn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Refusal> {
-    let permit = WORKBENCH.acquire().await.map_err(Refusal::internal)?;
+/// Runs `work` off the serving threads. The work itself holds the permit, since it goes on if its caller
+/// hangs up.
+async fn run_exclusively<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Refusal> {
+    let permit = ONE_FILE_AT_A_TIME.acquire().await.map_err(Refusal::internal)?;
     let working = spawn_blocking(move || {
         let _permit = permit;
         work()

@@ -26,7 +26,7 @@ pub(super) fn classify(refusal: &Refusal) -> (StatusCode, &'static str) {
         }
         R::HeadersTooLarge { .. } => (StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, "too_large"),
         R::Malformed(_) | R::TooDeep(_) | R::Batch(_) => (StatusCode::BAD_REQUEST, "malformed"),
-        // Not 400, on which an agent drops its batch.
+        // This is not a 400, because a 400 makes an agent drop its batch.
         R::CutShort => (StatusCode::REQUEST_TIMEOUT, "cut_short"),
         R::TooSlow { .. } | R::CrowdedOut(_) => (StatusCode::REQUEST_TIMEOUT, "too_slow"),
         R::UnknownEncoding => (StatusCode::UNSUPPORTED_MEDIA_TYPE, "unknown_encoding"),

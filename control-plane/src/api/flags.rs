@@ -11,7 +11,8 @@ use crate::change::{self, Author, Impact};
 use crate::refusal::Refusal;
 use crate::wire::{Explain, Explanation, Flag, FlagList, FlagRule, RefusedOverride, Switched, Why};
 
-/// Of attributes, and of overrides. Building a context takes time in the square of their number.
+/// The most attributes, and the most overrides, in a request. Building a context is quadratic in their
+/// number.
 pub(super) const MAX_CONTEXT_ENTRIES: usize = 1_000;
 
 /// Every flag, with its kill switch and serving rollout.

@@ -10,7 +10,7 @@ use super::Shared;
 use super::extract::Parameters;
 use crate::refusal::Refusal;
 use crate::retention::AGENTS_KEPT;
-use crate::store::promptly;
+use crate::store::with_deadline;
 use crate::wire::{Fleet, FleetQuery};
 
 const SHORTEST_SPAN: Duration = Duration::from_mins(1);
@@ -31,7 +31,7 @@ pub(super) async fn describe(
     if !(SHORTEST_SPAN..=AGENTS_KEPT).contains(&span) {
         return Err(Refusal::Malformed("look back at least a minute, and at most 7 days".to_owned()));
     }
-    let (agents, groups) = promptly(app.store.fleet(Timestamp::now() - span, MAX_GROUPS)).await?;
+    let (agents, groups) = with_deadline(app.store.fleet(Timestamp::now() - span, MAX_GROUPS)).await?;
     Ok(Json(Fleet {
         revision: app.current.served().state.revision,
         within_s: span.as_secs(),

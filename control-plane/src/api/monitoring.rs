@@ -6,7 +6,7 @@ use axum::response::IntoResponse;
 
 use super::{Shared, rollouts};
 use crate::refusal::Refusal;
-use crate::telemetry::Levels;
+use crate::telemetry::Gauges;
 use crate::wire::ErrorReply;
 
 /// Whether the process answers.
@@ -43,7 +43,7 @@ pub(super) async fn readiness(State(app): Shared) -> Result<&'static str, Refusa
 )]
 pub(super) async fn metrics(State(app): Shared) -> Result<impl IntoResponse, Refusal> {
     let served = app.current.served();
-    let levels = Levels {
+    let gauges = Gauges {
         state: &served.state,
         free_bytes: app.store.free_bytes(),
         check_overdue: app.checks.overdue(),
@@ -52,6 +52,6 @@ pub(super) async fn metrics(State(app): Shared) -> Result<impl IntoResponse, Ref
         queued_batches: app.ingest.queued(),
         rollouts: rollouts::describe_all(&app, &served),
     };
-    let text = app.telemetry.render(&levels).map_err(Refusal::internal)?;
+    let text = app.telemetry.render(&gauges).map_err(Refusal::internal)?;
     Ok(([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text))
 }

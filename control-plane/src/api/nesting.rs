@@ -7,7 +7,7 @@ use transom_events::ReceivedBatch;
 use crate::refusal::Refusal;
 
 const MAX_NESTING: usize = 64;
-/// An event, its list of assignments, and one of those.
+/// The depth of an event: the event, its list of assignments, and one assignment.
 const EVENT_NESTING: usize = 3;
 
 pub(super) fn check_nesting(json: &[u8]) -> Result<(), Refusal> {
@@ -30,8 +30,8 @@ pub(super) fn check_nesting(json: &[u8]) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Following a batch's strings costs a tenth as much as parsing it, and counting its brackets next to
-/// nothing. So it is checked only if it has many more brackets than its events explain.
+/// Parses a batch, within the limit on nesting. The exact check costs a tenth as much as parsing, so it runs
+/// only if a cheap count finds many more brackets than the events explain.
 pub(super) fn parse_shallow_batch(json: &[u8]) -> Result<ReceivedBatch, Refusal> {
     let batch = ReceivedBatch::parse(json);
     let events = batch.iter().flat_map(|batch| &batch.events);
@@ -67,8 +67,8 @@ mod tests {
             )
         };
         // An assignment is the fifth level.
-        let parsed = |levels: usize| {
-            let deep = event(&["[".repeat(levels - 5), "]".repeat(levels - 5)].concat());
+        let parsed = |gauges: usize| {
+            let deep = event(&["[".repeat(gauges - 5), "]".repeat(gauges - 5)].concat());
             let events = [vec![event("0"); 100], vec![deep]].concat().join(",");
             parse_shallow_batch(format!(r#"{{"batch_id": "b", "events": [{events}]}}"#).as_bytes())
         };

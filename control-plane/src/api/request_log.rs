@@ -9,7 +9,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use tracing::Level;
 
-use crate::otel::Serving;
+use crate::otel::RequestSpan;
 use crate::telemetry::Telemetry;
 
 #[derive(Clone, Default)]
@@ -26,7 +26,7 @@ pub(super) async fn record(
     request: Request,
     next: Next,
 ) -> Response {
-    match Serving::begin(&request) {
+    match RequestSpan::begin(&request) {
         Some(span) => Box::pin(span.around(measure(&telemetry, request, next))).await,
         None => measure(&telemetry, request, next).await,
     }

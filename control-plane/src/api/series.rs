@@ -8,7 +8,7 @@ use super::Shared;
 use super::extract::{Name, Parameters};
 use crate::activity::Steps;
 use crate::refusal::Refusal;
-use crate::store::promptly;
+use crate::store::with_deadline;
 use crate::wire::{Activity, ActivityQuery, LookList};
 
 const DEFAULT_SPAN_S: u64 = 3_600;
@@ -26,7 +26,7 @@ pub(super) async fn activity(
     let steps = Steps::over(query.within_s.unwrap_or(DEFAULT_SPAN_S), Timestamp::now())
         .ok_or_else(|| Refusal::Malformed("look back at least a minute, and at most 30 days".to_owned()))?;
     let reading = app.store.activity(&steps, query.model.as_deref(), query.version.as_deref());
-    let (sums, models, versions) = promptly(reading).await?;
+    let (sums, models, versions) = with_deadline(reading).await?;
     Ok(Json(steps.describe(&sums, models, versions)))
 }
 
@@ -39,5 +39,7 @@ pub(super) async fn activity(
 pub(super) async fn looks(State(app): Shared, Name(name): Name) -> Result<Json<LookList>, Refusal> {
     let served = app.current.served();
     let rollout = served.state.rollout(&name)?;
-    Ok(Json(LookList { looks: promptly(app.store.looks(rollout.name, rollout.progress.attempt)).await? }))
+    Ok(Json(LookList {
+        looks: with_deadline(app.store.looks(rollout.name, rollout.progress.attempt)).await?,
+    }))
 }

@@ -94,12 +94,14 @@ impl Subscriber {
             () = sleep(self.app.streams.heartbeat_every) => false,
         };
         let served = self.revisions.borrow_and_update();
-        // A revocation is a revision, so it is noticed at once; an expiry, by the next heartbeat.
+        // A revocation makes a revision, so it is noticed at once. An expiry is noticed at the next
+        // heartbeat.
         Caller::identify(&self.app, &served, &self.token).ok()?;
         if changed || served.has_changed() {
             Some(served.snapshot_frame.clone())
         } else {
-            // A heartbeat would vouch for flags that may be stale, and another replica may know better.
+            // Without the database these flags may be stale, so send no heartbeat: the agent may find a
+            // healthier replica.
             self.app.follower.reaches_the_database().then(|| served.heartbeat_frame.clone())
         }
     }

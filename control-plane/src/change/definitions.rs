@@ -9,7 +9,7 @@ use transom_flags::{Definitions, Difference};
 
 use super::{Change, Entry};
 use crate::refusal::Refusal;
-use crate::rollout::{Rollout, Watched, objection};
+use crate::rollout::{MonitoredTime, Rollout, objection};
 use crate::state::State;
 
 /// The most JSON that an audit entry keeps of a difference's edits, and again of its moves.
@@ -34,7 +34,7 @@ pub(crate) struct Effects {
 pub(crate) fn apply(
     state: &mut State,
     proposal: &Proposal,
-    now: Watched,
+    now: MonitoredTime,
 ) -> Result<Change<Effects>, Refusal> {
     let found = state.revision - 1;
     if let Some(expected) = proposal.expect_revision.filter(|&expected| expected != found) {
@@ -59,7 +59,7 @@ pub(crate) fn apply(
         }
     }
     state.definitions = new.clone();
-    // A new alias can bring a flag under an old kill.
+    // A new alias can make an existing kill apply to another flag, which stops that flag's rollout.
     state.sync_clocks(now);
 
     let difference = Difference::between(&before.snapshot(), &state.snapshot());

@@ -7,10 +7,10 @@ use transom_flags::Flag;
 
 use super::{Change, Entry};
 use crate::refusal::Refusal;
-use crate::rollout::Watched;
+use crate::rollout::MonitoredTime;
 use crate::state::State;
 
-/// Whose value differs between the flag being killed and not.
+/// The users whose value a kill of the flag changes.
 pub(crate) struct Impact {
     pub(crate) key: String,
     pub(crate) affects: Vec<String>,
@@ -21,7 +21,7 @@ pub(crate) fn set_killed(
     state: &mut State,
     key: &str,
     killed: bool,
-    now: Watched,
+    now: MonitoredTime,
 ) -> Result<Change<Impact>, Refusal> {
     let (key, flag) = state.flag(key)?;
     let impact = impact(state, key, flag);

@@ -20,7 +20,7 @@ const JUDGE: &str = "transom";
 
 pub(crate) struct Change<T> {
     pub(crate) outcome: T,
-    /// `None` if things were already as asked.
+    /// The audit entry, or `None` if the change had nothing to do.
     pub(crate) entry: Option<Entry>,
 }
 
@@ -49,7 +49,7 @@ impl Author {
     pub(crate) fn new(name: String, why: Option<String>) -> Result<Self, Refusal> {
         let why = why.filter(|why| !why.trim().is_empty());
         let text = why.as_deref().unwrap_or_default();
-        // A reason is shown in other people's terminals.
+        // Control characters are refused, because a reason is shown in other people's terminals.
         let has_control = text.chars().any(|c| c.is_control() && !c.is_whitespace());
         if text.len() > MAX_WHY_BYTES || has_control {
             return Err(Refusal::Malformed(format!(
@@ -63,7 +63,7 @@ impl Author {
         Self { name: JUDGE.to_owned(), why: Some(why.to_owned()) }
     }
 
-    /// The server itself. No token's name can have a colon.
+    /// The server itself as the author. Its name has a colon, which no token's name can.
     pub(crate) fn server(why: &str) -> Self {
         Self { name: "transom:server".to_owned(), why: Some(why.to_owned()) }
     }

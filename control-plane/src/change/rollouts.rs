@@ -6,21 +6,24 @@ use super::{Author, Change, Entry};
 use crate::judge::tripwire::Trip;
 use crate::judge::{Action, Verdict};
 use crate::refusal::Refusal;
-use crate::rollout::{Alarm, Check, Command, OpenedStage, Progress, Rollout, StageId, SteerError, Watched};
+use crate::rollout::{
+    Alarm, Check, Command, MonitoredTime, OpenedStage, Progress, Rollout, StageId, SteerError,
+};
 use crate::state::State;
 use crate::wire::RolloutState;
 
-/// An event carries an assignment for each, and holds no more than this.
+/// The most rollouts that may serve at once. An event carries an assignment for each, and has room for no
+/// more.
 const MAX_SERVING: usize = 32;
 
-/// `check` is the newest of the rollout's current stage.
+/// Carries out a person's command. `check` is the newest check of the rollout's current stage.
 pub(crate) fn steer(
     state: &mut State,
     name: &str,
     command: Command,
     author: &Author,
     check: Option<&Check>,
-    now: Watched,
+    now: MonitoredTime,
 ) -> Result<Change<()>, Refusal> {
     let rollout = state.rollout(name)?;
     let standing = rollout.standing(check, now);
@@ -44,15 +47,15 @@ pub(crate) fn decide(
     state: &mut State,
     judged: &Rollout<'_>,
     verdict: &Verdict,
-    now: Watched,
+    now: MonitoredTime,
 ) -> Result<Change<()>, Refusal> {
-    let Some(progress) = judged.obey(verdict, now).filter(|_| is_unchanged(state, judged)) else {
+    let Some(progress) = judged.apply_verdict(verdict, now).filter(|_| is_unchanged(state, judged)) else {
         return Ok(Change { outcome: (), entry: None });
     };
     let action = match verdict.action {
         Action::Hold => "rollout.hold",
         Action::Rollback => "rollout.rollback",
-        // Entering a last stage that waits for nothing completes it too.
+        // A last stage with no bake and no approval completes the rollout as soon as it is entered.
         _ if progress.state == RolloutState::Completed => "rollout.complete",
         _ => "rollout.advance",
     };

@@ -12,7 +12,7 @@ use tokio::time::{Instant, Sleep, sleep, sleep_until};
 
 use crate::refusal::Refusal;
 
-/// Of the request line and the headers together.
+/// The limit on the request line and the headers together.
 const MAX_HEAD_KIB: usize = 32;
 const MAX_HEAD_BYTES: usize = MAX_HEAD_KIB << 10;
 
@@ -24,17 +24,17 @@ enum Phase {
         since: Instant,
         bytes: usize,
     },
-    Handling,
+    HandlerGuard,
 }
 
 /// How far the connection's request has come. Only the service knows when the headers are complete.
 #[derive(Clone)]
-pub(super) struct Progress(Arc<Mutex<Phase>>);
+pub(super) struct RequestProgress(Arc<Mutex<Phase>>);
 
-impl Progress {
-    pub(super) fn begin_handling(&self) -> Handling {
-        *self.phase() = Phase::Handling;
-        Handling(self.clone())
+impl RequestProgress {
+    pub(super) fn begin_handling(&self) -> HandlerGuard {
+        *self.phase() = Phase::HandlerGuard;
+        HandlerGuard(self.clone())
     }
 
     fn phase(&self) -> MutexGuard<'_, Phase> {
@@ -42,10 +42,10 @@ impl Progress {
     }
 }
 
-/// Lives until the handler has returned.
-pub(super) struct Handling(Progress);
+/// Marks the request as being handled, until the handler returns and drops it.
+pub(super) struct HandlerGuard(RequestProgress);
 
-impl Drop for Handling {
+impl Drop for HandlerGuard {
     fn drop(&mut self) {
         *self.0.phase() = Phase::Idle;
     }
@@ -54,7 +54,7 @@ impl Drop for Handling {
 pub(super) struct Socket {
     stream: TcpStream,
     patience: Duration,
-    progress: Progress,
+    progress: RequestProgress,
     head_timer: Option<Pin<Box<Sleep>>>,
     /// Runs while a write is blocked.
     stall_timer: Option<Pin<Box<Sleep>>>,
@@ -64,15 +64,15 @@ pub(super) struct Socket {
 
 impl Socket {
     pub(super) fn new(stream: TcpStream, patience: Duration) -> Self {
-        let progress = Progress(Arc::new(Mutex::new(Phase::Head { since: Instant::now(), bytes: 0 })));
+        let progress = RequestProgress(Arc::new(Mutex::new(Phase::Head { since: Instant::now(), bytes: 0 })));
         Self { stream, patience, progress, head_timer: None, stall_timer: None, refusal: None }
     }
 
-    pub(super) fn progress(&self) -> Progress {
+    pub(super) fn progress(&self) -> RequestProgress {
         self.progress.clone()
     }
 
-    /// False for a connection that timed out or broke, where nobody waits for anything.
+    /// Whether the client may still be waiting for a reply. False for a connection that timed out or broke.
     pub(super) fn has_a_reply_to_deliver(&self, ended: &hyper::Result<()>) -> bool {
         self.refusal.is_some() || ended.as_ref().err().is_none_or(hyper::Error::is_parse)
     }
@@ -134,7 +134,7 @@ impl Socket {
             return timer.as_mut().poll(context).map(|()| Err(ErrorKind::TimedOut.into()));
         }
         self.stall_timer = None;
-        // What was read since the handler returned was the rest of its body, and no new request.
+        // Bytes read since the handler returned were the rest of its body, not a new request.
         let mut phase = self.progress.phase();
         if matches!(*phase, Phase::Head { .. }) {
             *phase = Phase::Idle;
@@ -153,7 +153,7 @@ impl AsyncRead for Socket {
         match phase {
             Phase::Idle => self.read_head(context, buffer, None, 0),
             Phase::Head { since, bytes } => self.read_head(context, buffer, Some(since), bytes),
-            Phase::Handling => Pin::new(&mut self.stream).poll_read(context, buffer),
+            Phase::HandlerGuard => Pin::new(&mut self.stream).poll_read(context, buffer),
         }
     }
 }
@@ -172,7 +172,7 @@ impl AsyncWrite for Socket {
         self.watch_write(context, written)
     }
 
-    /// Else hyper would copy each shared snapshot into a buffer of its own.
+    /// Without vectored writes, hyper would copy each shared snapshot into a buffer of its own.
     fn is_write_vectored(&self) -> bool {
         self.stream.is_write_vectored()
     }

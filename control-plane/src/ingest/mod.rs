@@ -14,19 +14,19 @@ use transom_events::{Receipt, ReceivedBatch};
 use self::tally::tally;
 use crate::checks::Checks;
 use crate::refusal::Refusal;
-use crate::rollout::Watched;
+use crate::rollout::MonitoredTime;
 use crate::served::Served;
-use crate::store::{Arrival, IngestMemory, Store, Tally, promptly};
-use crate::telemetry::{Sorted, Telemetry};
+use crate::store::{Arrival, FoldedBatch, IngestMemory, Store, with_deadline};
+use crate::telemetry::{GroupedEvents, Telemetry};
 
 const QUEUE_BATCHES: usize = 4_096;
 /// Bounds how long a group holds the write lock, and so how long a kill can wait for it.
 const GROUP_BATCHES: usize = 256;
-/// Ingest stops here, so that a kill can still be written.
+/// Ingest stops when the disk has less than this free, so that a kill can still be written.
 const RESERVED_BYTES: u64 = 256_000_000;
 
 /// The reply channel is dropped unanswered if the database failed.
-type Queued = (Tally, oneshot::Sender<Result<Arrival, Refusal>>);
+type Queued = (FoldedBatch, oneshot::Sender<Result<Arrival, Refusal>>);
 
 pub(crate) struct Ingest {
     queue: mpsc::Sender<Queued>,
@@ -45,8 +45,8 @@ pub(crate) fn channel(telemetry: Arc<Telemetry>) -> (Ingest, Writer) {
 }
 
 impl Ingest {
-    /// Returns once the batch is durable. Run it to its end: the batch is stored even if this is dropped, and
-    /// its resend is then a duplicate, which Prometheus does not count.
+    /// Returns once the batch is durable. Do not cancel it: the batch would still be stored, its resend would
+    /// be a duplicate, and Prometheus would count neither.
     pub(crate) async fn accept(
         &self,
         mut batch: ReceivedBatch,
@@ -60,8 +60,9 @@ impl Ingest {
         })?;
         place.send((tally(&batch, &served.state.stages), reply));
         let mut receipt = batch.receipt(false);
-        // The events are freed now: it costs several times more once they have left the cache.
-        let sorted = Sorted::of(batch.events, &served.state.stages);
+        // This frees the events now, while they are in the CPU's cache. Freeing them later costs several
+        // times more.
+        let sorted = GroupedEvents::of(batch.events, &served.state.stages);
 
         receipt.duplicate = stored.await.map_err(|_| Refusal::NotStored)?? == Arrival::Duplicate;
         self.telemetry.count_batch(&receipt, &sorted);
@@ -106,7 +107,7 @@ impl Writer {
         store: &Store,
         memory: &mut IngestMemory,
         queued: impl Iterator<Item = Queued>,
-        watched: Watched,
+        watched: MonitoredTime,
     ) -> Result<(), String> {
         let (group, replies): (Vec<_>, Vec<_>) = queued.unzip();
         if store.free_bytes().is_some_and(|free| free < self.reserved_bytes) {
@@ -115,7 +116,7 @@ impl Writer {
             }
             return Err(Refusal::DiskNearlyFull.to_string());
         }
-        match promptly(store.ingest(group, memory, (Timestamp::now(), watched))).await {
+        match with_deadline(store.ingest(group, memory, (Timestamp::now(), watched))).await {
             Ok(arrivals) => {
                 for (reply, arrival) in replies.into_iter().zip(arrivals) {
                     let _ = reply.send(Ok(arrival));
@@ -124,7 +125,8 @@ impl Writer {
             }
             Err(error) => {
                 *memory = IngestMemory::default();
-                // Those that queued up meanwhile would each wait as long for the same answer.
+                // Fail the batches that queued up meanwhile too, since each would wait as long for the same
+                // failure.
                 while self.queue.try_recv().is_ok() {}
                 Err(error.to_string())
             }

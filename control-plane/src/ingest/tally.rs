@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use transom_events::{Arm, Counters, Event, EventKind, Exclusion, ReceivedBatch};
 
-use crate::activity::{Group, Sums};
+use crate::activity::{ActivitySums, Group};
 use crate::judge::tripwire::Tries;
 use crate::rollout::Stages;
-use crate::store::{Labels, Report, SessionProgress, Sighting, Tally};
+use crate::store::{AgentPresence, FoldedBatch, Labels, SessionProgress, SessionReport};
 
 /// Stands for a model or version that a report leaves out.
 const UNKNOWN: &str = "unknown";
 
-pub(super) fn tally(batch: &ReceivedBatch, stages: &Stages) -> Tally {
+pub(super) fn tally(batch: &ReceivedBatch, stages: &Stages) -> FoldedBatch {
     let version = named(batch.agent.as_ref().and_then(|agent| agent.version.as_deref()));
-    Tally {
+    FoldedBatch {
         batch_id: batch.batch_id.clone(),
         sender: sender(batch),
         reports: reports(batch, version.into(), stages),
@@ -28,13 +28,13 @@ fn named(name: Option<&str>) -> &str {
 }
 
 /// An assignment to a stage that was never served adds nothing, so agents cannot invent rollouts.
-fn reports(batch: &ReceivedBatch, version: Arc<str>, stages: &Stages) -> Vec<Report> {
+fn reports(batch: &ReceivedBatch, version: Arc<str>, stages: &Stages) -> Vec<SessionReport> {
     let is_replayed = batch.agent.as_ref().is_some_and(|agent| agent.replayed);
     let mut reports = Vec::new();
     for run in batch.events.chunk_by(have_one_source) {
         let Some(first) = run.first().filter(|first| !first.assignments.is_empty()) else { continue };
         let (counters, tries) = Tries::sum(run.iter().map(|event| &event.kind));
-        // An exposure makes a unit's row, and says nothing of a model.
+        // An exposure creates a unit's row, but does not tie the unit to a model.
         let labels = (counters != Counters::default())
             .then(|| Labels { model: named(first.model.as_deref()).into(), version: version.clone() });
         let (user, session): (Arc<str>, Arc<str>) =
@@ -43,7 +43,7 @@ fn reports(batch: &ReceivedBatch, version: Arc<str>, stages: &Stages) -> Vec<Rep
             let Some(&stage) = stages.named_by(assignment) else { continue };
             let is_excluded = assignment.arm == Arm::Excluded;
             let progress = SessionProgress { tries, labels: labels.clone() };
-            reports.push(Report {
+            reports.push(SessionReport {
                 stage,
                 arm: assignment.arm,
                 reason: is_excluded.then(|| assignment.reason.unwrap_or(Exclusion::Other)),
@@ -64,8 +64,8 @@ fn have_one_source(one: &Event, other: &Event) -> bool {
         == (&other.session, &other.user, &other.model, &other.assignments)
 }
 
-fn activity(batch: &ReceivedBatch, version: &str) -> BTreeMap<Group, Sums> {
-    let mut sums = BTreeMap::<_, Sums>::new();
+fn activity(batch: &ReceivedBatch, version: &str) -> BTreeMap<Group, ActivitySums> {
+    let mut sums = BTreeMap::<_, ActivitySums>::new();
     for event in batch.events.iter().filter(|event| event.kind != EventKind::Exposure) {
         sums.entry((event.strategy, named(event.model.as_deref()))).or_default().record(&event.kind);
     }
@@ -74,8 +74,8 @@ fn activity(batch: &ReceivedBatch, version: &str) -> BTreeMap<Group, Sums> {
     sums.into_iter().map(|(source, sums)| (group(source), sums)).collect()
 }
 
-fn sender(batch: &ReceivedBatch) -> Option<Sighting> {
+fn sender(batch: &ReceivedBatch) -> Option<AgentPresence> {
     let agent = batch.agent.as_ref().filter(|agent| !agent.id.is_empty())?;
     let revision = agent.revision.and_then(|revision| revision.try_into().ok());
-    Some(Sighting { id: agent.id.clone(), version: agent.version.clone(), revision })
+    Some(AgentPresence { id: agent.id.clone(), version: agent.version.clone(), revision })
 }

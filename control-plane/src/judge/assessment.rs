@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use transom_events::Metric;
 use transom_flags::{Guardrail, Limit, Plan, Stage};
 
-use super::statistics::{ENOUGH_UNITS, ERROR_RATE, is_absence_telling, z};
+use super::statistics::{ENOUGH_UNITS, ERROR_RATE, is_absence_significant, z};
 use super::{Look, MetricSums, PerArm, Sums};
 
 /// What a look shows of one guardrail. A number is absent where it cannot be computed.
@@ -23,9 +23,9 @@ pub(crate) struct Assessment {
     /// For a margin, how much worse treatment is: harm is positive, whichever way the metric runs.
     /// For a ceiling, treatment's own value.
     pub(crate) estimate: Option<f64>,
-    /// The bound that can roll back. Both bounds are present when open, passed or breached.
+    /// The lower bound, which decides a rollback. Both bounds are present when open, passed or breached.
     pub(crate) lower: Option<f64>,
-    /// The bound that can pass.
+    /// The upper bound, which decides a pass.
     pub(crate) upper: Option<f64>,
     /// The limit on the estimate's scale: a relative margin is multiplied by control's value.
     pub(crate) limit: Option<f64>,
@@ -38,9 +38,9 @@ pub(crate) struct Assessment {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
-    /// A margin, in a stage that compares nothing.
+    /// The guardrail is a margin, and the stage has no control to compare with.
     Skipped,
-    /// An arm that it needs has nothing usable.
+    /// An arm that the guardrail needs has no usable data.
     NoData,
     /// Too few units for an interval.
     FewUnits,
@@ -67,7 +67,7 @@ impl Status {
 }
 
 /// A margin or a ceiling, in the terms that they share.
-struct Measure {
+struct LimitTest {
     units: u64,
     estimate: f64,
     variance: Option<f64>,
@@ -98,10 +98,10 @@ impl Assessment {
         if !stage.is_compared() && !matches!(guardrail.limit(), Limit::Ceiling(_)) {
             return Self { status: Status::Skipped, ..unmeasured };
         }
-        // Any guardrail in any stage can roll back, so they share one error rate. Promotion needs all of
-        // them to pass, so there each has the whole of it.
+        // Any guardrail in any stage can roll back, so they split one error rate. Promotion needs every
+        // guardrail to pass, so for passing each gets the whole rate.
         let rollback_error_rate = ERROR_RATE / (plan.guardrails().len() * plan.stages().len()) as f64;
-        let measure = Measure::new(guardrail, &sums, look.units);
+        let measure = LimitTest::new(guardrail, &sums, look.units);
         measure.and_then(|measure| unmeasured.with(&measure, rollback_error_rate)).unwrap_or(unmeasured)
     }
 
@@ -116,8 +116,8 @@ impl Assessment {
         (estimate > limit).then_some(estimate / limit)
     }
 
-    fn with(&self, measure: &Measure, rollback_error_rate: f64) -> Option<Self> {
-        let &Measure { units, estimate, limit, settles_at, .. } = measure;
+    fn with(&self, measure: &LimitTest, rollback_error_rate: f64) -> Option<Self> {
+        let &LimitTest { units, estimate, limit, settles_at, .. } = measure;
         let estimated =
             Self { estimate: Some(finite(estimate)?), limit: Some(finite(limit)?), ..self.clone() };
         if units < ENOUGH_UNITS {
@@ -141,7 +141,7 @@ impl Assessment {
     }
 }
 
-impl Measure {
+impl LimitTest {
     fn new(guardrail: &Guardrail, sums: &MetricSums, units: PerArm<u64>) -> Option<Self> {
         let (metric, MetricSums { weighted, adjusted }) = (guardrail.metric(), sums);
         if is_unreported(metric, weighted) {
@@ -190,19 +190,20 @@ impl Measure {
     }
 }
 
-/// Whether an amount is zero because agents leave it out. No turn is free, so for cost or time a zero in
-/// treatment alone says so too, and must not pass as a saving.
+/// Whether an amount is zero because agents do not report it. No turn is free, so zero cost or time in
+/// treatment alone is also unreported, and must not pass as a saving.
 fn is_unreported(metric: Metric, PerArm { treatment, control }: &PerArm<Sums>) -> bool {
     metric.is_amount() && treatment.y == 0.0 && (control.y == 0.0 || metric.is_unbounded())
 }
 
-/// Whether control has no data, though it has units enough that some would by now.
+/// Whether control has no data for the metric, although it has enough units that some was to be expected.
 fn never_in_control(sums: &PerArm<Sums>, units: PerArm<u64>) -> bool {
     let expected = sums.treatment.n as f64 * units.control as f64 / units.treatment.max(1) as f64;
-    sums.control.n == 0 && is_absence_telling(expected)
+    sums.control.n == 0 && is_absence_significant(expected)
 }
 
-/// The smaller arm may not have met its rare events yet, so its units count as no steadier than the other's.
+/// Each arm's variance. The smaller arm may not have seen its rare events yet, so its units are taken to vary
+/// at least as much as the other arm's.
 fn variances(sums: &PerArm<Sums>) -> Option<PerArm<f64>> {
     let (treatment, control) = (sums.treatment.variance()?, sums.control.variance()?);
     let control_per_treated = sums.control.n as f64 / sums.treatment.n as f64;

@@ -9,7 +9,7 @@ use super::assessment::finite;
 use super::statistics::ENOUGH_UNITS;
 use super::{Assessment, Look, Status};
 
-/// A forecast is too rough to give up on before the stage has run this many bakes.
+/// Forecasts are rough, so a gate is not called hopeless before the stage has run for this many bakes.
 const BAKES_BEFORE_GIVING_UP: u32 = 3;
 /// A gate that needs more bakes than this, in all, is unlikely to finish.
 const MOST_BAKES: f64 = 15.0;
@@ -33,7 +33,7 @@ pub(super) struct Bottleneck<'a> {
 }
 
 impl<'a> Bottleneck<'a> {
-    /// The first of the worst.
+    /// The guardrail or arm that needs the most data. Of equals, the first.
     pub(super) fn among(guardrails: &'a [Assessment], look: &Look) -> Self {
         let unproven = guardrails.iter().filter(|guardrail| guardrail.status != Status::Passed);
         let unproven =

@@ -60,7 +60,8 @@ pub(crate) struct OptOuts {
 pub(crate) struct MetricSums {
     /// With no unit or user outweighing the fleet. Each arm's own value comes from these.
     pub(crate) weighted: PerArm<Sums>,
-    /// The same, less what each unit's user and hour predict. The difference comes from these.
+    /// The weighted sums, minus what each unit's user and hour predict. The arms' difference comes from
+    /// these.
     pub(crate) adjusted: PerArm<Sums>,
 }
 
@@ -134,7 +135,7 @@ impl Sums {
 
     /// The variance of the rate, by the delta method. `None` when one unit holds all the weight.
     pub(super) fn variance(&self) -> Option<f64> {
-        // One imagined event, because seeing none is not certainty.
+        // Add one imaginary event, so that seeing none does not give a variance of zero.
         let residuals = self.squared_residuals()? + 1.0;
         let variance = residuals / (self.x * self.x - self.xx);
         (variance.is_finite() && variance > 0.0).then_some(variance)

@@ -16,14 +16,12 @@ pub(crate) mod simulation;
 mod statistics;
 #[cfg(test)]
 mod tests;
-mod time_left;
-mod trip_sentence;
 pub(crate) mod tripwire;
 mod verdict;
 
 pub(crate) use self::assessment::{Assessment, Status};
+pub(crate) use self::figures::in_words;
 pub(crate) use self::look::{Look, MetricSums, OptOuts, PerArm, Sums, guarded_metrics};
 pub(crate) use self::measure::{DOMINANT_SHARE, Measured, Units};
 pub(crate) use self::rules::judge;
-pub(crate) use self::time_left::in_words;
 pub(crate) use self::verdict::{Action, Reason, Verdict};

@@ -95,7 +95,7 @@ fn find<'a>(plan: &Plan, stage: &Stage, look: &'a Look, guardrails: &'a [Assessm
         .unwrap_or_else(|| on_evidence(plan, stage, look, guardrails))
 }
 
-/// Acts whatever else holds the rollout.
+/// Evidence of harm, which takes precedence over any reason to hold.
 fn harm<'a>(look: &'a Look, guardrails: &'a [Assessment]) -> Option<Finding<'a>> {
     let breached = guardrails.iter().find(|guardrail| guardrail.status == Status::Breached);
     look.trip.as_ref().map(Finding::Tripwire).or(breached.map(Finding::Breached))
@@ -122,7 +122,7 @@ fn before_the_bake_ends(stage: &Stage, look: &Look) -> Option<Finding<'static>> 
     }
 }
 
-/// A reason to think that the guardrails do not see the whole truth.
+/// A reason to hold because the guardrails may be missing something.
 fn doubt<'a>(plan: &Plan, look: &'a Look) -> Option<Finding<'a>> {
     let is_gate = plan.gate() == Some(look.stage);
     let OptOuts { treated_users, opted_out } = look.opt_outs;

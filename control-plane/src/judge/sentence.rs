@@ -1,5 +1,6 @@
-//! A finding, as a colleague would tell it.
+//! Puts a finding, or a trip of the tripwire, into words.
 
+use super::tripwire::{Hits, Sign, Slice, Trip};
 use std::time::Duration;
 
 use transom_flags::{Limit, Plan, Unit};
@@ -8,10 +9,10 @@ use super::figures::{count, figure, rounded_up};
 use super::forecast::{Bottleneck, Forecast};
 use super::rules::{Finding, Ready};
 use super::statistics::ENOUGH_UNITS;
-use super::{Assessment, Look, OptOuts, in_words};
+use super::{Assessment, Look, OptOuts, PerArm, in_words};
 
 impl Finding<'_> {
-    /// Harm that is seen but not yet proven comes first, whatever else there is to say.
+    /// Harm that is seen but not yet proven is mentioned first, whatever the finding.
     pub(super) fn in_words(self, plan: &Plan, look: &Look, guardrails: &[Assessment]) -> String {
         let suspects = guardrails.iter().filter_map(|guardrail| Some((guardrail, guardrail.excess()?)));
         let suspect = suspects.max_by(|(_, one), (_, other)| one.total_cmp(other));
@@ -169,5 +170,52 @@ fn advice_on(unit: Unit) -> &'static str {
     match unit {
         Unit::Session => "",
         _ => " Waiting adds few users: `unit = \"session\"` gathers evidence faster.",
+    }
+}
+
+impl Trip {
+    pub(crate) fn in_words(&self) -> String {
+        match self {
+            Self::InSlice { slice, sign, hits, culprit } => in_slice(slice, *sign, *hits, culprit.as_ref()),
+            Self::WithoutControl { metric, broken, treatment, control } => {
+                let against = match control {
+                    Some(control) => format!(" against {} in control", figure(*control)),
+                    None => ", with no control".to_owned(),
+                };
+                let broken = count(*broken, "user");
+                format!("`{metric}` is {}{against}; {broken} are badly hit.", figure(*treatment))
+            }
+        }
+    }
+}
+
+fn in_slice(slice: &Slice, sign: Sign, hits: PerArm<Hits>, culprit: Option<&Slice>) -> String {
+    let PerArm { treatment, control } = hits;
+    let what = match sign {
+        Sign::FailedTurns => "are hit by `failed_turns`",
+        Sign::CancelledTurns => "are hit by `cancelled_turns`",
+        Sign::FailedCompactions => "are hit by `failed_compactions`",
+        Sign::FailedAfterCompaction => "are hit by `failed_turns` afterwards",
+        Sign::Silent | Sign::Unfinished => "went silent without ending the turn",
+    };
+    let mostly = culprit.map(|culprit| format!(" Most of those that are hit are {}.", which(culprit)));
+    format!(
+        "Of {} {}, {} {what}, against {} of {} in control.{}",
+        count(treatment.sessions, "treated session"),
+        which(slice),
+        treatment.hit,
+        control.hit,
+        control.sessions,
+        mostly.unwrap_or_default()
+    )
+}
+
+fn which(slice: &Slice) -> String {
+    match slice {
+        Slice::All => "in all".to_owned(),
+        Slice::Model(model) => format!("on the model `{model}`"),
+        Slice::Version(version) => format!("on agent version `{version}`"),
+        Slice::Compacted => "that compacted".to_owned(),
+        Slice::Newest => "that reported last".to_owned(),
     }
 }

@@ -1,4 +1,4 @@
-//! Bounds that hold however often one looks.
+//! Confidence bounds that stay valid however often they are checked.
 
 use super::PerArm;
 
@@ -32,8 +32,8 @@ pub(super) fn split_is_off(units: PerArm<u64>, percent: f64) -> bool {
     (units.treatment as f64 - total * share).abs() > by_chance.max(slack)
 }
 
-/// Whether it is no accident that something never happened, when so many cases of it were `expected`.
-pub(super) fn is_absence_telling(expected: f64) -> bool {
+/// Whether seeing no cases is too unlikely to be chance, when this many were `expected`.
+pub(super) fn is_absence_significant(expected: f64) -> bool {
     (-expected).exp() < SPLIT_ERROR_RATE
 }
 

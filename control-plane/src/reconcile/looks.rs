@@ -10,12 +10,12 @@ use crate::judge::{Action, guarded_metrics};
 use crate::refusal::Refusal;
 use crate::rollout::{Check, OpenedStage, Rollout};
 use crate::state::State;
-use crate::store::{promptly, within};
+use crate::store::{with_deadline, within};
 use crate::wire::Look;
 
 impl Reconciler {
-    /// Nothing moves on before every stage of the attempt, and the tripwire, have had their say.
-    /// A server's first check does not wait for a large stage to rest, so a restart brings its status up to date.
+    /// Checks one rollout. It advances only after every stage of the attempt and the tripwire have been
+    /// checked. A server's first check skips a large stage's rest, so a restart brings the status up to date.
     pub(super) async fn look_at(
         &self,
         state: &State,
@@ -34,7 +34,7 @@ impl Reconciler {
         let verdict =
             check.as_ref().filter(|_| is_judged).and_then(|check| rollout.verdict(&check.evidence, now));
         if let (Some(check), Some(verdict)) = (&check, &verdict) {
-            promptly(self.store.save_look(current.id, check.at, &Look::of(verdict, check.at))).await?;
+            with_deadline(self.store.save_look(current.id, check.at, &Look::of(verdict, check.at))).await?;
         }
 
         let mut harm = verdict.clone().filter(|verdict| verdict.action == Action::Rollback);
@@ -60,12 +60,12 @@ impl Reconciler {
         stage: &OpenedStage,
         is_urgent: bool,
     ) -> Result<Check, Refusal> {
-        let Some(last) = promptly(self.store.check(stage.id)).await? else {
+        let Some(last) = with_deadline(self.store.check(stage.id)).await? else {
             return self.sum(rollout, stage, Duration::ZERO, None).await;
         };
         let may_sum = !last.is_final && (is_urgent || is_rested(rollout, &last));
         if may_sum
-            && (!last.covers(rollout) || promptly(self.store.has_news(stage.id, &last.evidence)).await?)
+            && (!last.covers(rollout) || with_deadline(self.store.has_news(stage.id, &last.evidence)).await?)
         {
             return self.sum(rollout, stage, last.age, Some(&last)).await;
         }
@@ -84,7 +84,7 @@ impl Reconciler {
             within(LONGEST_READING, self.store.evidence(stage, &guarded_metrics(rollout.plan))).await?;
         let took_before = last.map_or(Duration::ZERO, |last| last.took);
         let check = Check { at, age, took: started.elapsed(), took_before, is_final: false, evidence };
-        promptly(self.store.save_check(stage.id, &check)).await?;
+        with_deadline(self.store.save_check(stage.id, &check)).await?;
         Ok(check)
     }
 }

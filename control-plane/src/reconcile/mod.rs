@@ -19,14 +19,15 @@ use crate::judge::{Action, Verdict};
 use crate::lease::Lease;
 use crate::refusal::Refusal;
 use crate::rollout::Rollout;
-use crate::store::{Store, promptly};
+use crate::store::{Store, with_deadline};
 use crate::telemetry::Telemetry;
 
-/// Only a connection that was cut off takes this long to read a stage.
+/// The timeout for reading a stage. Only a broken connection takes this long.
 const LONGEST_READING: Duration = Duration::from_mins(5);
-/// How soon to look again whether the replica that has the check is still at it.
+/// How often to see whether the replica that claimed the check has finished.
 const WHILE_CLAIMED: Duration = Duration::from_secs(1);
-/// The tripwire follows a look that is this quick, so that a rollback has fresh intervals to show.
+/// A look that ends within this time goes before the tripwire, so that a rollback has fresh intervals to
+/// show.
 const QUICK_LOOK: Duration = Duration::from_millis(500);
 
 pub(crate) struct Reconciler {
@@ -73,7 +74,7 @@ impl Reconciler {
         let took = started.elapsed();
         // Checks that ran back to back would leave no time for ingest.
         let rest = self.every.saturating_sub(took).max(took.min(self.every));
-        promptly(self.store.end_check(took, rest)).await?;
+        with_deadline(self.store.end_check(took, rest)).await?;
         self.current.refresh().await?;
         self.telemetry.count_check(took);
         Ok(())
@@ -89,7 +90,7 @@ impl Reconciler {
         outcome
     }
 
-    /// Keeps the tripwire to its interval while a slow look is under way.
+    /// Keeps running the tripwire at its interval while a slow look is under way.
     async fn keep_watching(&self) -> Infallible {
         sleep(QUICK_LOOK).await;
         loop {
@@ -111,7 +112,7 @@ impl Reconciler {
 
     async fn carry_out(&self, rollout: &Rollout<'_>, verdict: &Verdict) -> Result<(), Refusal> {
         let mut changed = false;
-        if rollout.obey(verdict, self.checks.now()).is_some() {
+        if rollout.apply_verdict(verdict, self.checks.now()).is_some() {
             let decide = |state: &mut _, _| change::decide(state, rollout, verdict, self.checks.now());
             changed = self.current.change(Author::judge(&verdict.why), decide).await?.changed;
         }

@@ -7,9 +7,9 @@ use super::{LONGEST_READING, Reconciler};
 use crate::change::{self, Author};
 use crate::judge::tripwire::{Census, SILENT_CHECKS, SignCounts, Sliced, Tripwire};
 use crate::refusal::Refusal;
-use crate::rollout::{Alarm, OpenedStage, Rollout, Watched};
+use crate::rollout::{Alarm, MonitoredTime, OpenedStage, Rollout};
 use crate::state::State;
-use crate::store::{promptly, within};
+use crate::store::{with_deadline, within};
 
 impl Reconciler {
     /// Returns whether the wire has tripped.
@@ -26,9 +26,10 @@ impl Reconciler {
             if may_roll_back {
                 let silent_since =
                     self.checks.now().0.saturating_sub(self.every.saturating_mul(SILENT_CHECKS));
-                within(LONGEST_READING, self.store.note_silence(opened.id, Watched(silent_since))).await?;
+                within(LONGEST_READING, self.store.note_silence(opened.id, MonitoredTime(silent_since)))
+                    .await?;
             }
-            let census = promptly(self.store.census(opened.id)).await?;
+            let census = with_deadline(self.store.census(opened.id)).await?;
             last_control = Tripwire::control(&census).or(last_control);
             let has_tripped = if may_roll_back {
                 self.try_wire(rollout, opened, wire(opened, stage, &census)).await?
@@ -49,14 +50,14 @@ impl Reconciler {
         wire: Tripwire<'_>,
     ) -> Result<bool, Refusal> {
         let has_control = wire.census.all().control.sessions() > 0;
-        let newest = promptly(self.store.newest_sessions(stage.id, has_control, None)).await?;
+        let newest = with_deadline(self.store.newest_sessions(stage.id, has_control, None)).await?;
         let mut read = Sliced::new();
         for (slice, size) in wire.suspects() {
             let sessions = within(LONGEST_READING, self.store.sessions_in(stage.id, &slice, size)).await?;
             read.insert(slice, sessions);
         }
         let Some(trip) = wire.trip(&newest, &read) else { return Ok(false) };
-        let check = promptly(self.store.check(stage.id)).await?;
+        let check = with_deadline(self.store.check(stage.id)).await?;
         if let Some(verdict) = rollout.harm_in(stage.number, check.as_ref(), Some(trip), self.checks.now()) {
             self.carry_out(rollout, &verdict).await?;
         }
@@ -70,9 +71,9 @@ impl Reconciler {
         wire: Tripwire<'_>,
         last_control: Option<SignCounts>,
     ) -> Result<bool, Refusal> {
-        // The sessions that raised one alarm stay hit after the trouble is over, and must not raise the next.
+        // Leave out the sessions that raised the last alarm: they stay hit after the trouble is over.
         let since = rollout.progress.alarm.as_ref().map(|alarm| alarm.at);
-        let newest = promptly(self.store.newest_sessions(stage.id, false, since)).await?;
+        let newest = with_deadline(self.store.newest_sessions(stage.id, false, since)).await?;
         let now = self.checks.now();
         let trip =
             wire.alarm(&newest, last_control.as_ref()).filter(|_| rollout.sounding_alarm(now).is_none());

@@ -1,14 +1,19 @@
-//! What a verdict does to a rollout.
+//! What a verdict or an alarm does to a rollout.
 
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use transom_flags::Stage;
 
-use super::{Progress, Rollout, Watched};
+use super::{MonitoredTime, Progress, Rollout};
+use crate::judge::tripwire::Trip;
 use crate::judge::{Action, Reason, Verdict};
 use crate::wire::RolloutState;
 
 impl Rollout<'_> {
-    /// Its progress once the verdict is carried out. `None` for a hold that is no news.
-    pub(crate) fn obey(&self, verdict: &Verdict, now: Watched) -> Option<Progress> {
+    /// The progress after carrying out the verdict. `None` for a hold that need not be recorded.
+    pub(crate) fn apply_verdict(&self, verdict: &Verdict, now: MonitoredTime) -> Option<Progress> {
         let mut progress = match verdict.action {
             Action::Hold => return self.announcing(verdict.reason, now),
             Action::Advance | Action::Complete => self.moving_on(),
@@ -20,8 +25,8 @@ impl Rollout<'_> {
         Some(self.sync_clock(progress, now))
     }
 
-    /// A hold that needs a person is news once for each stage and reason.
-    fn announcing(&self, reason: Reason, now: Watched) -> Option<Progress> {
+    /// Records a hold that needs a person, once for each stage and reason.
+    fn announcing(&self, reason: Reason, now: MonitoredTime) -> Option<Progress> {
         let needs_a_person = match reason {
             Reason::AwaitingApproval
             | Reason::CannotFinish
@@ -31,7 +36,7 @@ impl Rollout<'_> {
             | Reason::UsersOptingOut => true,
             // While agents take up a new stage, the split can be off and then right itself.
             Reason::SampleRatioMismatch => self.progress.clock.age(now) >= self.stage().map(Stage::bake)?,
-            // By then, long turns will have ended and a run of bad luck will have passed.
+            // Wait two bakes, so that long turns can end and a run of bad luck can pass.
             Reason::AwaitingTurns | Reason::SuspectSlice => {
                 self.progress.clock.age(now) >= self.stage()?.bake().saturating_mul(2)
             }
@@ -39,5 +44,35 @@ impl Rollout<'_> {
         };
         let mut progress = self.progress.clone();
         (needs_a_person && progress.announced.insert(reason.as_str().to_owned())).then_some(progress)
+    }
+}
+
+/// An alarm sounds for this long, and no other begins meanwhile.
+const SOUNDS_FOR: Duration = Duration::from_hours(1);
+
+/// A trip that calls a person and rolls nothing back: once everyone is treated, harm looks like an outage.
+/// Its serde form is stored, so later releases must read it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Alarm {
+    pub(crate) at: Timestamp,
+    pub(crate) watched: MonitoredTime,
+    pub(crate) why: String,
+}
+
+impl Alarm {
+    pub(crate) fn new(trip: &Trip, at: Timestamp, watched: MonitoredTime) -> Self {
+        let why = format!(
+            "Alarm: {} This may be harm or an outage, so nothing was rolled back. If the provider is well, roll \
+             it back by hand.",
+            trip.in_words()
+        );
+        Self { at, watched, why }
+    }
+}
+
+impl Rollout<'_> {
+    pub(crate) fn sounding_alarm(&self, now: MonitoredTime) -> Option<&Alarm> {
+        let alarm = self.progress.alarm.as_ref().filter(|_| self.progress.state.serves())?;
+        (now.0.saturating_sub(alarm.watched.0) < SOUNDS_FOR).then_some(alarm)
     }
 }

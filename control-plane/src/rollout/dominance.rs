@@ -1,5 +1,5 @@
-//! Those who stand out in a stage must be named: a unit that keeps an interval wide, which holds the gate,
-//! and a user or unit that was scaled down.
+//! Names the outliers of a stage: a unit whose variance keeps an interval wide and so holds the gate, and the
+//! users and units that were scaled down.
 
 use std::collections::HashSet;
 
@@ -31,7 +31,8 @@ pub(super) fn dominant_unit(guardrail: &Assessment, seen: &MetricEvidence) -> Op
     })
 }
 
-/// Each once, with the metric in which it weighs least. Too few units make an ordinary one look heavy.
+/// The users and units that were scaled down, each under the metric in which it weighs least. Guardrails with
+/// too few units are skipped, since there an ordinary unit looks heavy.
 pub(super) fn scaled_down(guardrails: &[Assessment], evidence: &Evidence) -> Vec<ScaledDown> {
     let measured = guardrails.iter().filter(|guardrail| guardrail.upper.is_some());
     let seen = measured.filter_map(|guardrail| evidence.metrics.get(&guardrail.metric));

@@ -7,7 +7,7 @@ use super::Rollout;
 /// Why `new` cannot replace `old` while this rollout serves, with the cure.
 pub(crate) fn objection(rollout: &Rollout<'_>, old: &Definitions, new: &Definitions) -> Option<String> {
     let problem = match new.rollout(rollout.name) {
-        // The name is the salt of its buckets.
+        // Renaming would reshuffle the arms, because the name salts the buckets.
         Some((name, _)) if name != rollout.name => {
             format!("spelling it `{name}` would reshuffle its arms: keep the name")
         }

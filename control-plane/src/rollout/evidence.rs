@@ -7,14 +7,15 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use transom_events::{Counters, Exclusion, Metric};
 
-use super::{Rollout, Watched};
+use super::{MonitoredTime, Rollout};
 use crate::judge::tripwire::{Hits, Trip};
 use crate::judge::{Action, Look, MetricSums, OptOuts, PerArm, Sums, Verdict, guarded_metrics, judge};
 use crate::wire::{RolloutState, ScaledDown, SessionsToRead, SplitBy};
 
 /// A stage that takes longer than this to sum is large.
 const SLOW_SUM: Duration = Duration::from_secs(1);
-/// Summing a large stage takes seconds, competes with ingest, and keeps SQLite from trimming its log.
+/// A large stage rests this many times as long as summing it took. Summing competes with ingest, and keeps
+/// SQLite from trimming its log.
 const REST_PER_SUM: u32 = 10;
 const IDLE_REST_PER_SUM: u32 = 100;
 
@@ -25,7 +26,7 @@ pub(crate) struct Check {
     /// The stage's age when the summing began.
     pub(crate) age: Duration,
     pub(crate) took: Duration,
-    /// What the stage's check before this one took.
+    /// How long the stage's previous check took.
     #[serde(default)]
     pub(crate) took_before: Duration,
     /// Whether the rows that it sums have been deleted since.
@@ -34,7 +35,7 @@ pub(crate) struct Check {
 }
 
 impl Check {
-    /// The totals that are kept for good.
+    /// A stage's final check, whose totals are kept after its rows are deleted.
     pub(crate) fn last(at: Timestamp, evidence: Evidence) -> Self {
         Self {
             at,
@@ -111,8 +112,8 @@ pub(crate) type SplitTotals = BTreeMap<SplitBy, BTreeMap<String, PerArm<Counters
 impl Rollout<'_> {
     /// How long its stage must still rest before it is summed again. `None` if it never will be.
     ///
-    /// One slow sum is a stall, and must not rest the guardrails. A stage that is not judged is summed only
-    /// for its status, and must leave the time to those that are.
+    /// A single slow sum may be a stall, so it does not pause the guardrails. A stage that is not judged is
+    /// summed only for its status, so it rests longer to leave time for the others.
     pub(crate) fn rest_after(&self, last: &Check, now: Timestamp) -> Option<Duration> {
         let (took, rest_per_sum) = if self.progress.state.is_judged() {
             (last.took.min(last.took_before), REST_PER_SUM)
@@ -124,11 +125,16 @@ impl Rollout<'_> {
     }
 
     /// What the evidence on its current stage calls for. `None` if it is at no stage of its plan.
-    pub(crate) fn verdict(&self, evidence: &Evidence, now: Watched) -> Option<Verdict> {
+    pub(crate) fn verdict(&self, evidence: &Evidence, now: MonitoredTime) -> Option<Verdict> {
         self.verdict_at_age(evidence, self.progress.clock.age(now), now)
     }
 
-    pub(super) fn verdict_at_age(&self, evidence: &Evidence, age: Duration, now: Watched) -> Option<Verdict> {
+    pub(super) fn verdict_at_age(
+        &self,
+        evidence: &Evidence,
+        age: Duration,
+        now: MonitoredTime,
+    ) -> Option<Verdict> {
         let look = Look {
             paused: self.progress.state == RolloutState::Paused,
             killed: self.killed_flag.is_some(),
@@ -144,7 +150,7 @@ impl Rollout<'_> {
         stage: u32,
         check: Option<&Check>,
         trip: Option<Trip>,
-        now: Watched,
+        now: MonitoredTime,
     ) -> Option<Verdict> {
         let is_current = stage == self.progress.stage;
         let age = if is_current { Some(self.progress.clock.age(now)) } else { check.map(|check| check.age) };

@@ -1,12 +1,10 @@
 //! A rollout's life. Nothing here does IO or reads a clock.
 
-mod alarm;
 mod clock;
 mod decision;
 mod dominance;
 mod edits;
 mod evidence;
-mod schedule;
 mod stages;
 mod standing;
 mod state;
@@ -16,11 +14,10 @@ mod tests;
 
 use transom_flags::{Plan, Stage};
 
-pub(crate) use self::alarm::Alarm;
-pub(crate) use self::clock::{Clock, Watched};
+pub(crate) use self::clock::{Clock, MonitoredTime, Schedule};
+pub(crate) use self::decision::Alarm;
 pub(crate) use self::edits::objection;
 pub(crate) use self::evidence::{ArmTotals, Check, Evidence, MetricEvidence, Outlier, SplitTotals, UnitName};
-pub(crate) use self::schedule::Schedule;
 pub(crate) use self::stages::{OpenedStage, StageId, Stages};
 pub(crate) use self::state::{Command, Progress, SteerError};
 

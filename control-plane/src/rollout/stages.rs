@@ -17,7 +17,7 @@ pub(crate) struct OpenedStage {
     pub(crate) first_of_attempt: StageId,
     pub(crate) attempt: u32,
     pub(crate) number: u32,
-    /// As it was then: a later attempt may count another unit.
+    /// The unit when the stage opened. A later attempt may count another unit.
     pub(crate) unit: Unit,
     /// The same in every stage of an attempt.
     pub(crate) session_key: SessionKey,

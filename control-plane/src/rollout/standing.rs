@@ -2,7 +2,7 @@
 
 use transom_flags::Stage;
 
-use super::{Check, Evidence, Rollout, Watched};
+use super::{Check, Evidence, MonitoredTime, Rollout};
 use crate::judge::{Action, Reason, Verdict};
 use crate::wire::RolloutState::{Completed, Paused, Planned, RolledBack, Running};
 
@@ -10,17 +10,17 @@ pub(crate) struct Standing {
     pub(crate) reason: &'static str,
     pub(super) why: String,
     /// Whether a promotion needs no force.
-    pub(super) yields_to_promote: bool,
+    pub(super) is_promotable: bool,
     pub(crate) verdict: Option<Verdict>,
 }
 
 impl Rollout<'_> {
     /// From the newest check of its stage, if there has been one, at the stage's present age.
-    pub(crate) fn standing(&self, check: Option<&Check>, now: Watched) -> Standing {
+    pub(crate) fn standing(&self, check: Option<&Check>, now: MonitoredTime) -> Standing {
         let nothing = Evidence::default();
         let verdict = self.verdict(check.map_or(&nothing, |check| &check.evidence), now);
         let name = self.name;
-        let mut yields_to_promote = false;
+        let mut is_promotable = false;
         let (reason, why) = match (self.progress.state, self.killed_flag, &verdict) {
             (RolledBack, ..) => self.rolled_back(),
             (Planned, ..) | (.., None) => {
@@ -28,7 +28,7 @@ impl Rollout<'_> {
             }
             (_, Some(flag), _) => ("killed", killed(flag)),
             (Completed, ..) if self.has_next_stage() => {
-                yields_to_promote = true;
+                is_promotable = true;
                 let why =
                     format!("Its plan now has a further stage: `transom rollout promote {name}` opens it.");
                 ("awaiting_promotion", why)
@@ -42,7 +42,7 @@ impl Rollout<'_> {
                 ("awaiting_check", "Its reports have not been summed since its bake ended.".to_owned())
             }
             (Running, _, Some(verdict)) => {
-                yields_to_promote = is_ready(verdict);
+                is_promotable = is_ready(verdict);
                 (verdict.reason.as_str(), self.running(verdict))
             }
         };
@@ -50,11 +50,12 @@ impl Rollout<'_> {
             Some(alarm) => format!("{} {why}", alarm.why),
             None => why,
         };
-        Standing { reason, why, yields_to_promote, verdict }
+        Standing { reason, why, is_promotable, verdict }
     }
 
-    /// Sums that were taken early in a bake say nothing of the rest of it.
-    fn was_ready_at(&self, check: Option<&Check>, now: Watched) -> bool {
+    /// Whether the stage was already ready when `check` was taken. Sums from early in a bake say nothing of
+    /// the rest of it.
+    fn was_ready_at(&self, check: Option<&Check>, now: MonitoredTime) -> bool {
         check.is_none_or(|check| {
             self.verdict_at_age(&check.evidence, check.age, now).is_some_and(|then| is_ready(&then))
         })

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use transom_flags::Stage;
 
 use super::standing::Standing;
-use super::{Alarm, Clock, Rollout, Watched};
+use super::{Alarm, Clock, MonitoredTime, Rollout};
 use crate::judge::Verdict;
 use crate::wire::RolloutState::{self, Completed, Paused, Planned, RolledBack, Running};
 
@@ -35,12 +35,12 @@ pub(crate) struct Progress {
     pub(crate) harm: Option<Box<Verdict>>,
     /// The reasons for holding that the audit log already has for this stage.
     pub(crate) announced: BTreeSet<String>,
-    /// The last one of this stage.
+    /// The last alarm of this stage.
     pub(crate) alarm: Option<Alarm>,
 }
 
 impl Progress {
-    /// What is left when its plan is dropped. If the name comes back, attempts go on counting.
+    /// The progress that remains when the plan is removed. If the name comes back, attempts go on counting.
     pub(crate) fn retired(&self) -> Self {
         Self { attempt: self.attempt, ..Self::default() }
     }
@@ -107,7 +107,7 @@ impl Rollout<'_> {
         &self,
         command: Command,
         standing: &Standing,
-        now: Watched,
+        now: MonitoredTime,
     ) -> Result<Transition, SteerError> {
         let Progress { attempt, stage, .. } = self.progress;
         let mut overrode = None;
@@ -137,18 +137,18 @@ impl Rollout<'_> {
     }
 
     /// Its progress after a kill or a revival.
-    pub(crate) fn with_clock_synced(&self, now: Watched) -> Progress {
+    pub(crate) fn with_clock_synced(&self, now: MonitoredTime) -> Progress {
         self.sync_clock(self.progress.clone(), now)
     }
 
-    pub(super) fn sync_clock(&self, mut progress: Progress, now: Watched) -> Progress {
+    pub(super) fn sync_clock(&self, mut progress: Progress, now: MonitoredTime) -> Progress {
         let baking = progress.state == Running && self.killed_flag.is_none();
         progress.clock.set_running(baking, now);
         progress
     }
 
     fn pass_hold(&self, standing: &Standing, force: bool) -> Result<Option<&'static str>, SteerError> {
-        match (standing.yields_to_promote, force) {
+        match (standing.is_promotable, force) {
             (true, _) => Ok(None),
             (false, true) => Ok(Some(standing.reason)),
             (false, false) => {

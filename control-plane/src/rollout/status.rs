@@ -5,7 +5,7 @@ use transom_events::{Counter, Counters, Metric};
 use transom_flags::{Limit, Plan, Stage};
 
 use super::dominance::{dominant_unit, scaled_down};
-use super::{ArmTotals, Check, Evidence, Rollout, Watched};
+use super::{ArmTotals, Check, Evidence, MonitoredTime, Rollout};
 use crate::activity::plain_metrics;
 use crate::judge::{Assessment, Status, Verdict};
 use crate::wire::{
@@ -19,7 +19,7 @@ impl Rollout<'_> {
         check: Option<&Check>,
         next_check: Timestamp,
         revision: u64,
-        now: Watched,
+        now: MonitoredTime,
     ) -> RolloutStatus {
         let nothing = Evidence::default();
         let evidence = check.map_or(&nothing, |check| &check.evidence);
@@ -42,7 +42,7 @@ impl Rollout<'_> {
             bake_s: stage.map_or(0, |stage| stage.bake().as_secs()),
             reach: stage.map(|_| self.reach()),
             plan: outline(self.plan),
-            may_promote: standing.yields_to_promote,
+            may_promote: standing.is_promotable,
             reason: standing.reason.to_owned(),
             forecast: forecast.map(|needs| Forecast { more_units: needs.more_units, more_s: needs.more_s }),
             guardrails: self.guardrails(verdict, evidence),
@@ -69,7 +69,8 @@ impl Rollout<'_> {
         }
     }
 
-    /// Late reports or an edited plan must not unsay what a rollback was decided on.
+    /// After a rollback this shows the verdict's own evidence, which late reports or an edited plan must not
+    /// change.
     fn guardrails(&self, verdict: Option<&Verdict>, evidence: &Evidence) -> Vec<GuardrailStatus> {
         let Some(verdict) = self.progress.harm.as_deref().or(verdict) else {
             let planned = self.plan.guardrails().iter();

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use transom_events::Metric;
 
 use super::Command::{self, Pause, Promote, Resume, RollBack, Start};
-use super::{Alarm, Check, Evidence, SteerError, Watched};
+use super::{Alarm, Check, Evidence, MonitoredTime, SteerError};
 use crate::change::{self, Author, Entry, Proposal};
 use crate::judge::Verdict;
 use crate::judge::tripwire::Trip;
@@ -26,7 +26,7 @@ const THREE_STAGES: &str = r#"[
 
 struct Story {
     state: State,
-    now: Watched,
+    now: MonitoredTime,
     /// The same at every stage, and newer than any bake unless a test gives it an age.
     check: Check,
 }
@@ -42,7 +42,7 @@ impl Story {
             evidence: Evidence::default(),
         };
         let mut story =
-            Self { state: State::seed("salt".into()), now: Watched(Duration::from_hours(1)), check };
+            Self { state: State::seed("salt".into()), now: MonitoredTime(Duration::from_hours(1)), check };
         story.apply_stages(stages);
         story
     }

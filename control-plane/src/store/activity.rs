@@ -12,7 +12,7 @@ use super::columns::variant;
 use super::splits::{MAX_VALUES, OTHER};
 use super::upsert::{Upsert, amount, bind_counters};
 use super::{Store, StoreError};
-use crate::activity::{Group, RESOLUTIONS, SIZES, Stepped, Steps, Sums};
+use crate::activity::{ActivitySums, Group, RESOLUTIONS, SIZES, Stepped, Steps};
 
 /// Four times as many as one server admits in an hour.
 const MAX_LISTED_VALUES: i64 = 200;
@@ -22,10 +22,10 @@ static ADD: LazyLock<Upsert> = LazyLock::new(|| {
     Upsert::new("activity", &key).adding_counters().adding(&SIZES)
 });
 
-/// The models and versions that this server has given rows of their own in this hour. It starts afresh
-/// each hour, so that old versions make way for new.
+/// The models and versions that this server has given their own rows in this hour. The list restarts each
+/// hour, so that new versions can replace old ones.
 #[derive(Default)]
-pub(super) struct Admitted {
+pub(super) struct ListedLabels {
     hour: i64,
     models: HashSet<String>,
     versions: HashSet<String>,
@@ -40,15 +40,15 @@ fn admit<'a>(admitted: &mut HashSet<String>, value: &'a str) -> &'a str {
 
 pub(super) async fn add(
     db: &mut AnyConnection,
-    admitted: &mut Admitted,
-    groups: &BTreeMap<Group, Sums>,
+    admitted: &mut ListedLabels,
+    groups: &BTreeMap<Group, ActivitySums>,
     now: Timestamp,
 ) -> sqlx::Result<()> {
     let hour = now.as_second() / 3_600;
     if admitted.hour != hour {
-        *admitted = Admitted { hour, ..Admitted::default() };
+        *admitted = ListedLabels { hour, ..ListedLabels::default() };
     }
-    let mut rows = BTreeMap::<_, Sums>::new();
+    let mut rows = BTreeMap::<_, ActivitySums>::new();
     for (group, sums) in groups {
         let model = admit(&mut admitted.models, &group.model);
         let version = admit(&mut admitted.versions, &group.version);
@@ -100,9 +100,9 @@ impl Store {
     }
 }
 
-fn sums(row: &AnyRow) -> sqlx::Result<Sums> {
+fn sums(row: &AnyRow) -> sqlx::Result<ActivitySums> {
     let total = |column| row.try_get::<f64, _>(column).map(|total| total as u64);
-    let mut sums = Sums::default();
+    let mut sums = ActivitySums::default();
     for &counter in Counter::ALL {
         sums.counters[counter] = total(counter.as_str())?;
     }

@@ -8,7 +8,7 @@ use sqlx::{AnyConnection, Row};
 
 use super::columns::{duration, milliseconds, number, time};
 use super::{Store, StoreError};
-use crate::rollout::{Check, Schedule, StageId, Watched};
+use crate::rollout::{Check, MonitoredTime, Schedule, StageId};
 
 impl Store {
     /// The newest check of each rollout's newest stage.
@@ -21,7 +21,8 @@ impl Store {
         let mut transaction = self.engine.read().await?;
         let mut checks = HashMap::new();
         for row in &query.fetch_all(&mut *transaction).await? {
-            // One that a newer release wrote may be unreadable here, and must not hold back its flags.
+            // Skip a check that a newer release wrote and this one cannot read, so that flags are still
+            // served.
             if let Ok(check) = serde_json::from_str(&row.try_get::<String, _>("json")?) {
                 checks.insert(StageId(row.try_get("stage_id")?), Arc::new(check));
             }
@@ -64,7 +65,7 @@ impl Store {
         .bind(milliseconds(after.watched.0))
         .execute(db)
         .await?;
-        Ok(self.engine.commit_aloud(transaction).await?)
+        Ok(self.engine.commit_and_notify(transaction).await?)
     }
 }
 
@@ -75,6 +76,6 @@ pub(super) async fn load_schedule(db: &mut AnyConnection) -> sqlx::Result<Schedu
         saved_checks: number(&row, "saved_checks")?,
         ended_at: time(&row, "ended_at")?,
         rest: duration(&row, "rest_ms")?,
-        watched: Watched(duration(&row, "watched_ms")?),
+        watched: MonitoredTime(duration(&row, "watched_ms")?),
     })
 }

@@ -5,22 +5,22 @@ use std::collections::BTreeMap;
 use sqlx::AnyConnection;
 use transom_events::Metric;
 
-use super::units::{self, Read, Totals};
+use super::units::{self, Totals, UnitRows};
 use super::{Store, StoreError, splits};
 use crate::judge::tripwire;
 use crate::judge::{Measured, PerArm};
-use crate::otel::Work;
+use crate::otel::WorkSpan;
 use crate::rollout::{ArmTotals, Evidence, MetricEvidence, OpenedStage, Outlier, SplitTotals, StageId};
 use crate::wire::{ScaledDown, SessionsToRead, SplitBy};
 
 impl Store {
-    /// All of it is as of one moment.
+    /// Reads a stage's evidence in one transaction, so that it is consistent.
     pub(crate) async fn evidence(
         &self,
         stage: &OpenedStage,
         metrics: &[Metric],
     ) -> Result<Evidence, StoreError> {
-        let span = Work::sum_stage();
+        let span = WorkSpan::sum_stage();
         let evidence = self.sum(stage, metrics.to_vec()).await;
         span.summed(evidence.as_ref().map(|Evidence { arms, .. }| arms.treatment.units + arms.control.units));
         evidence
@@ -52,7 +52,7 @@ async fn read(
     db: &mut AnyConnection,
     stage: &OpenedStage,
     metrics: &[Metric],
-) -> sqlx::Result<(Evidence, Read)> {
+) -> sqlx::Result<(Evidence, UnitRows)> {
     let totals = Totals::load(db, stage).await?;
     let splits = splits::load(db, stage.id).await?;
     let census = units::census(db, stage.id).await?;
@@ -88,7 +88,7 @@ fn arm_totals(units: PerArm<u64>, splits: &SplitTotals) -> PerArm<ArmTotals> {
 
 async fn name_units(
     db: &mut AnyConnection,
-    read: &Read,
+    read: &UnitRows,
     metric: Metric,
     Measured { sums, outliers, scaled_down }: Measured,
 ) -> sqlx::Result<MetricEvidence> {

@@ -37,7 +37,7 @@ pub(super) async fn load_definitions(db: &mut AnyConnection) -> sqlx::Result<Def
     decode(&json)
 }
 
-/// They are not checked again, so a release with stricter checks can still start.
+/// Stored definitions are not checked again, so that a release with stricter checks can still start.
 fn decode(json: &str) -> sqlx::Result<Definitions> {
     serde_json::from_str(json).map_err(|error| sqlx::Error::Decode(error.into()))
 }

@@ -16,53 +16,53 @@ const REWRITE_AFTER: SignedDuration = SignedDuration::from_mins(1);
 
 /// What a batch says of its sender.
 #[derive(Clone, Debug, Hash)]
-pub(crate) struct Sighting {
+pub(crate) struct AgentPresence {
     pub(crate) id: String,
     pub(crate) version: Option<String>,
     pub(crate) revision: Option<i64>,
 }
 
-/// What this server has written in the current minute, as hashes.
+/// Hashes of the rows that this server has written in the current minute.
 #[derive(Default)]
-pub(super) struct Written {
+pub(super) struct RecentWrites {
     since: Timestamp,
     hasher: RandomState,
     by_agent: HashMap<u64, u64>,
 }
 
-impl Written {
-    /// The last of each agent's sightings, if it is news, in the order of the table's key.
+impl RecentWrites {
+    /// Each agent's last entry, unless that was written already, in the order of the table's key.
     pub(super) fn news<'a>(
         &mut self,
-        sightings: impl Iterator<Item = &'a Sighting>,
+        presences: impl Iterator<Item = &'a AgentPresence>,
         now: Timestamp,
-    ) -> Vec<&'a Sighting> {
+    ) -> Vec<&'a AgentPresence> {
         if now.duration_since(self.since).abs() >= REWRITE_AFTER {
             *self = Self { since: now, ..Self::default() };
         }
-        let latest: BTreeMap<_, _> = sightings.map(|sighting| (&sighting.id, sighting)).collect();
-        let mut is_news = |sighting: &Sighting| {
-            let said = self.hasher.hash_one(sighting);
-            self.by_agent.insert(self.hasher.hash_one(&sighting.id), said) != Some(said)
+        let latest: BTreeMap<_, _> = presences.map(|presence| (&presence.id, presence)).collect();
+        let mut is_news = |presence: &AgentPresence| {
+            let said = self.hasher.hash_one(presence);
+            self.by_agent.insert(self.hasher.hash_one(&presence.id), said) != Some(said)
         };
-        latest.into_values().filter(|sighting| is_news(sighting)).collect()
+        latest.into_values().filter(|presence| is_news(presence)).collect()
     }
 }
 
 pub(super) async fn save(
     db: &mut AnyConnection,
-    sightings: &[&Sighting],
+    presences: &[&AgentPresence],
     now: Timestamp,
 ) -> sqlx::Result<()> {
-    for sightings in in_statements(sightings) {
+    for presences in in_statements(presences) {
         let sql = format!(
             "INSERT INTO agents (id, version, revision, seen_at) VALUES {}
              ON CONFLICT (id) DO UPDATE
              SET version = excluded.version, revision = excluded.revision, seen_at = excluded.seen_at",
-            placeholders(db, sightings.len(), 4)
+            placeholders(db, presences.len(), 4)
         );
         let mut query = sqlx::query(AssertSqlSafe(sql));
-        for Sighting { id, version, revision } in sightings {
+        for AgentPresence { id, version, revision } in presences {
             query = query.bind(id).bind(version.as_deref()).bind(*revision).bind(now.as_millisecond());
         }
         query.execute(&mut *db).await?;

@@ -8,19 +8,19 @@ use sqlx::{AnyConnection, AssertSqlSafe};
 use super::engine::{in_statements, placeholders};
 use super::splits::KnownValues;
 use super::units::{self, Arrived};
-use super::{Report, Sighting, Store, StoreError, activity, fleet, splits};
-use crate::activity::{Group, Sums};
-use crate::rollout::Watched;
+use super::{AgentPresence, SessionReport, Store, StoreError, activity, fleet, splits};
+use crate::activity::{ActivitySums, Group};
+use crate::rollout::MonitoredTime;
 
 /// A batch, folded into what it adds to each row.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct FoldedBatch {
     pub(crate) batch_id: String,
-    pub(crate) sender: Option<Sighting>,
+    pub(crate) sender: Option<AgentPresence>,
     /// In the order of their events.
-    pub(crate) reports: Vec<Report>,
+    pub(crate) reports: Vec<SessionReport>,
     /// Of every event, in a rollout or not.
-    pub(crate) activity: BTreeMap<Group, Sums>,
+    pub(crate) activity: BTreeMap<Group, ActivitySums>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,21 +29,21 @@ pub(crate) enum Arrival {
     Duplicate,
 }
 
-/// What earlier groups have read and written, so that later ones need not. Forget it after a failure.
+/// A cache of what earlier groups of batches read and wrote. Discard it after a failure.
 #[derive(Default)]
 pub(crate) struct IngestMemory {
     split_values: KnownValues,
-    agents: fleet::Written,
-    admitted: activity::Admitted,
+    agents: fleet::RecentWrites,
+    admitted: activity::ListedLabels,
 }
 
 impl Store {
     /// Stores a group of batches in one transaction, and says of each whether it was new.
     pub(crate) async fn ingest(
         &self,
-        group: Vec<Tally>,
+        group: Vec<FoldedBatch>,
         memory: &mut IngestMemory,
-        (now, watched): (Timestamp, Watched),
+        (now, watched): (Timestamp, MonitoredTime),
     ) -> Result<Vec<Arrival>, StoreError> {
         let mut transaction = self.engine.write().await?;
         let mut new_ids = claim_ids(&mut transaction, &group, now).await?;
@@ -62,7 +62,7 @@ impl Store {
 
         let senders = memory.agents.news(firsts.iter().filter_map(|tally| tally.sender.as_ref()), now);
         fleet::save(&mut transaction, &senders, now).await?;
-        let (mut reports, mut groups) = (Vec::new(), BTreeMap::<Group, Sums>::new());
+        let (mut reports, mut groups) = (Vec::new(), BTreeMap::<Group, ActivitySums>::new());
         for tally in firsts {
             reports.extend(tally.reports);
             for (group, sums) in tally.activity {
@@ -80,7 +80,11 @@ impl Store {
 }
 
 /// Records the group's ids, and returns those that were not there before.
-async fn claim_ids(db: &mut AnyConnection, group: &[Tally], now: Timestamp) -> sqlx::Result<HashSet<String>> {
+async fn claim_ids(
+    db: &mut AnyConnection,
+    group: &[FoldedBatch],
+    now: Timestamp,
+) -> sqlx::Result<HashSet<String>> {
     let mut ids: Vec<&str> = group.iter().map(|tally| tally.batch_id.as_str()).collect();
     ids.sort_unstable();
     ids.dedup();

@@ -12,7 +12,7 @@ const SLOT_WIDTH: f64 = 1.0 / 80.0;
 const YOUNGEST_MS: f64 = 20_000.0;
 
 impl Store {
-    /// A look replaces the one before it in its slot, so the last is always kept.
+    /// Saves a look. It replaces any earlier one in its slot, so the latest is always kept.
     pub(crate) async fn save_look(
         &self,
         stage: StageId,

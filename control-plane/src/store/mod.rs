@@ -2,7 +2,6 @@
 
 mod activity;
 mod audit;
-mod cause;
 mod checks;
 mod columns;
 mod engine;
@@ -28,16 +27,15 @@ use std::time::Duration;
 
 use tokio::sync::Notify;
 
-use self::cause::Cause;
 use self::engine::Engine;
 pub(crate) use self::engine::OpenError;
-pub(crate) use self::fleet::Sighting;
-pub(crate) use self::ingest::{Arrival, IngestMemory, Tally};
+pub(crate) use self::fleet::AgentPresence;
+pub(crate) use self::ingest::{Arrival, FoldedBatch, IngestMemory};
 pub(crate) use self::revisions::{Commit, Head, Stored};
-pub(crate) use self::units::{Labels, Report, SessionProgress};
+pub(crate) use self::units::{Labels, SessionProgress, SessionReport};
 
-/// For all but the summing of a stage and the deletion of old rows.
-const PATIENCE: Duration = Duration::from_secs(15);
+/// The deadline for any use of the store, except summing a stage and deleting old rows.
+const DEADLINE: Duration = Duration::from_secs(15);
 
 /// A failed use of the store. Nothing was written, unless it was the commit's own answer that got lost.
 #[derive(Debug, thiserror::Error)]
@@ -84,8 +82,10 @@ impl Store {
 }
 
 /// Gives a short use of the store a deadline. A database that is cut off gives no error of its own.
-pub(crate) async fn promptly<T>(work: impl Future<Output = Result<T, StoreError>>) -> Result<T, StoreError> {
-    within(PATIENCE, work).await
+pub(crate) async fn with_deadline<T>(
+    work: impl Future<Output = Result<T, StoreError>>,
+) -> Result<T, StoreError> {
+    within(DEADLINE, work).await
 }
 
 pub(crate) async fn within<T, E: From<StoreError>>(
@@ -93,4 +93,19 @@ pub(crate) async fn within<T, E: From<StoreError>>(
     work: impl Future<Output = Result<T, E>>,
 ) -> Result<T, E> {
     tokio::time::timeout(patience, work).await.map_err(|_| StoreError::Silent(patience))?
+}
+
+/// The driver's message alone. Its own errors repeat their sources, and name lines of PostgreSQL's code.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Cause(String);
+
+impl From<sqlx::Error> for Cause {
+    fn from(error: sqlx::Error) -> Self {
+        Self(match &error {
+            sqlx::Error::Database(refusal) => refusal.message().to_owned(),
+            sqlx::Error::PoolTimedOut => "no connection to the database could be made in time".to_owned(),
+            other => other.to_string(),
+        })
+    }
 }

@@ -1,4 +1,4 @@
-//! Deletes what is past its time. Any number of replicas can do so at once.
+//! Deletes expired rows. Any number of replicas can do so at once.
 
 use std::time::Duration;
 
@@ -12,7 +12,8 @@ use crate::rollout::{OpenedStage, StageId, Stages};
 
 /// A deletion gives up the write lock after this many rows, so that it never holds up a kill.
 const ROWS_PER_TRANSACTION: u64 = 5_000;
-/// A completed rollout's stage goes on getting rows, which its alarm needs for a while.
+/// How often an expired stage is purged again. A completed rollout keeps getting rows, which its alarm needs
+/// for a while.
 const PURGED_EVERY: Duration = Duration::from_hours(24);
 
 /// A stage whose units' rows have been kept long enough.
@@ -96,7 +97,7 @@ impl Store {
         let sql = format!(
             "DELETE FROM {table} WHERE ({key}) IN (
                  SELECT {key} FROM {table} WHERE {condition} LIMIT {ROWS_PER_TRANSACTION} {})",
-            self.engine.unless_locked()
+            self.engine.skip_locked()
         );
         loop {
             let mut transaction = self.engine.write().await?;

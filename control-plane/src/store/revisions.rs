@@ -14,7 +14,7 @@ use crate::state::State;
 
 /// Names one revision. Its number alone would not do: a restored database uses numbers again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Mark {
+pub(crate) struct RevisionId {
     number: u64,
     made_at_ms: i64,
 }
@@ -22,13 +22,13 @@ pub(crate) struct Mark {
 /// Which revision a [`State`] is, and which one last changed its definitions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stored {
-    pub(crate) revision: Mark,
-    definitions: Mark,
+    pub(crate) revision: RevisionId,
+    definitions: RevisionId,
 }
 
 /// Enough to tell whether there is anything new to read.
 pub(crate) struct Head {
-    pub(crate) revision: Mark,
+    pub(crate) revision: RevisionId,
     pub(crate) schedule: Schedule,
     /// By the database's clock.
     pub(crate) now: Timestamp,
@@ -100,22 +100,22 @@ impl Store {
         if newest(db).await? != stored.revision || !claim(db, after.revision, author, entry, now).await? {
             return Ok(Commit::Superseded);
         }
-        stored.revision = Mark { number: after.revision, made_at_ms: now.as_millisecond() };
+        stored.revision = RevisionId { number: after.revision, made_at_ms: now.as_millisecond() };
         if !Arc::ptr_eq(&before.definitions, &after.definitions) {
             flags::save_definitions(db, after).await?;
             stored.definitions = stored.revision;
         }
         save_differences(db, before, after).await?;
-        self.engine.commit_aloud(transaction).await?;
+        self.engine.commit_and_notify(transaction).await?;
         Ok(Commit::Stored(stored))
     }
 }
 
-async fn newest(db: &mut AnyConnection) -> sqlx::Result<Mark> {
+async fn newest(db: &mut AnyConnection) -> sqlx::Result<RevisionId> {
     mark(db, "SELECT revision, made_at FROM revisions ORDER BY revision DESC LIMIT 1").await
 }
 
-async fn newest_definitions(db: &mut AnyConnection) -> sqlx::Result<Mark> {
+async fn newest_definitions(db: &mut AnyConnection) -> sqlx::Result<RevisionId> {
     mark(
         db,
         "SELECT revision, made_at FROM revisions WHERE revision = (SELECT MAX(revision) FROM definitions)",
@@ -123,12 +123,12 @@ async fn newest_definitions(db: &mut AnyConnection) -> sqlx::Result<Mark> {
     .await
 }
 
-async fn mark(db: &mut AnyConnection, sql: &'static str) -> sqlx::Result<Mark> {
+async fn mark(db: &mut AnyConnection, sql: &'static str) -> sqlx::Result<RevisionId> {
     let row = sqlx::query(sql).fetch_one(db).await?;
-    Ok(Mark { number: number(&row, "revision")?, made_at_ms: time(&row, "made_at")?.as_millisecond() })
+    Ok(RevisionId { number: number(&row, "revision")?, made_at_ms: time(&row, "made_at")?.as_millisecond() })
 }
 
-/// Takes a revision's number, if it is free.
+/// Reserves a revision's number, unless another replica has taken it.
 async fn claim(
     db: &mut AnyConnection,
     revision: u64,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sqlx::{AnyConnection, Row};
 
 use super::columns::{duration, milliseconds, number, optional_json, variant};
-use crate::rollout::{Clock, OpenedStage, Progress, StageId, Stages, Watched};
+use crate::rollout::{Clock, MonitoredTime, OpenedStage, Progress, StageId, Stages};
 
 pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeMap<String, Progress>> {
     let query = sqlx::query(
@@ -23,7 +23,8 @@ pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeM
             stage: number(row, "stage")?,
             clock: Clock {
                 banked: duration(row, "baked_ms")?,
-                running_since: baking_since.map(|since| Watched(Duration::from_millis(since.unsigned_abs()))),
+                running_since: baking_since
+                    .map(|since| MonitoredTime(Duration::from_millis(since.unsigned_abs()))),
             },
             note: row.try_get("note")?,
             harm: optional_json(row, "harm")?,

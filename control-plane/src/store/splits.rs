@@ -8,12 +8,13 @@ use transom_events::{Arm, Counter, Counters};
 
 use super::columns::{number, variant};
 use super::upsert::{Upsert, bind_counters};
-use super::{Labels, Report};
+use super::{Labels, SessionReport};
 use crate::rollout::{SplitTotals, StageId};
 use crate::wire::SplitBy;
 
 pub(super) const MAX_VALUES: usize = 50;
-/// Further values get rows once something goes wrong on them, so that the tripwire can see and name them.
+/// Past the usual limit, a value gets rows only once something goes wrong on it, so that the tripwire can
+/// name it.
 const MAX_TROUBLED_VALUES: usize = 250;
 pub(super) const OTHER: &str = "other";
 
@@ -26,8 +27,12 @@ pub(super) struct KnownValues(HashMap<(StageId, SplitBy), HashSet<Arc<str>>>);
 
 impl KnownValues {
     /// Relabels as `other` each model and version for which its stage has no room.
-    pub(super) async fn admit(&mut self, db: &mut AnyConnection, reports: &mut [Report]) -> sqlx::Result<()> {
-        for Report { stage, progress, .. } in reports {
+    pub(super) async fn admit(
+        &mut self,
+        db: &mut AnyConnection,
+        reports: &mut [SessionReport],
+    ) -> sqlx::Result<()> {
+        for SessionReport { stage, progress, .. } in reports {
             let room = if progress.tries.has_gone_wrong() { MAX_TROUBLED_VALUES } else { MAX_VALUES };
             let Some(Labels { model, version }) = &mut progress.labels else { continue };
             for (label, value) in [(SplitBy::Model, model), (SplitBy::Version, version)] {
@@ -52,9 +57,9 @@ async fn stored_values(db: &mut AnyConnection, stage: StageId, label: SplitBy) -
     query.bind(stage.0).bind(label.as_str()).fetch_all(db).await
 }
 
-pub(super) async fn add(db: &mut AnyConnection, reports: &[Report]) -> sqlx::Result<()> {
+pub(super) async fn add(db: &mut AnyConnection, reports: &[SessionReport]) -> sqlx::Result<()> {
     let mut sums = BTreeMap::<_, Counters>::new();
-    for Report { stage, arm, counters, progress, .. } in reports {
+    for SessionReport { stage, arm, counters, progress, .. } in reports {
         let Some(Labels { model, version }) = &progress.labels else { continue };
         for (label, value) in [(SplitBy::Model, model), (SplitBy::Version, version)] {
             *sums.entry((stage.id, label, &**value, *arm)).or_default() += counters;

@@ -10,7 +10,7 @@ use transom_flags::Unit;
 
 use super::columns::number;
 use super::rollouts;
-use super::units::{self, Report, SessionProgress};
+use super::units::{self, SessionProgress, SessionReport};
 use crate::judge::tripwire::Tries;
 use crate::rollout::OpenedStage;
 
@@ -18,7 +18,7 @@ use crate::rollout::OpenedStage;
 pub(super) const RELEASED_UNITS: &str = "unit_counters";
 const ROWS_PER_READ: i64 = 5_000;
 
-/// The caller's transaction makes it all or nothing.
+/// Moves release 0.1's rows into the new tables, within the caller's transaction.
 pub(super) async fn move_released_units(db: &mut AnyConnection) -> sqlx::Result<()> {
     for stage in rollouts::load_stages(db).await?.all() {
         for arm in [Arm::Treatment, Arm::Control, Arm::Excluded] {
@@ -39,7 +39,7 @@ async fn move_rows(
     stage: &OpenedStage,
     select: &str,
     id_column: &str,
-    report: impl Fn(Arc<str>, &AnyRow) -> sqlx::Result<Report>,
+    report: impl Fn(Arc<str>, &AnyRow) -> sqlx::Result<SessionReport>,
 ) -> sqlx::Result<()> {
     let sql = format!("{select} stage_id = $1 AND {id_column} > $2 ORDER BY {id_column} LIMIT $3");
     let mut last_id = String::new();
@@ -58,13 +58,19 @@ async fn move_rows(
 }
 
 /// `id` is that of a user or a session, as `kind` says.
-fn report(stage: &OpenedStage, arm: Arm, kind: Unit, id: Arc<str>, row: &AnyRow) -> sqlx::Result<Report> {
+fn report(
+    stage: &OpenedStage,
+    arm: Arm,
+    kind: Unit,
+    id: Arc<str>,
+    row: &AnyRow,
+) -> sqlx::Result<SessionReport> {
     let mut counters = Counters::default();
     for &counter in Counter::ALL.iter().filter(|counter| row.try_column(counter.as_str()).is_ok()) {
         counters[counter] = number(row, counter.as_str())?;
     }
     let (user, session) = if kind == Unit::User { (Some(id), None) } else { (None, Some(id)) };
-    Ok(Report {
+    Ok(SessionReport {
         stage: *stage,
         arm,
         reason: (arm == Arm::Excluded).then_some(Exclusion::Other),

@@ -60,7 +60,7 @@ impl Upsert {
         Self { ending: clause.to_owned(), ..self }
     }
 
-    /// No key may come twice. Give them in order, so that two writers cannot deadlock.
+    /// Writes the rows. Keys must be unique, and sorted so that two writers cannot deadlock.
     pub(super) async fn run<T>(
         &self,
         db: &mut AnyConnection,

@@ -4,7 +4,8 @@ use super::columns::number;
 use super::{Store, StoreError};
 
 impl Store {
-    /// The last revision that the webhook has dealt with. The first call puts that at the newest.
+    /// The last revision that the webhook has handled. The first call starts the cursor at the newest
+    /// revision.
     pub(crate) async fn open_webhook_cursor(&self) -> Result<u64, StoreError> {
         let begin = sqlx::query(
             "INSERT INTO webhook_cursor (id, revision)

@@ -4,7 +4,7 @@ use prometheus::{CounterVec, HistogramVec, Result};
 use transom_events::{Compaction, CompactionOutcome, CostWeights, Counter, Counters, EventKind};
 use transom_events::{Strategy, Trigger};
 
-use super::declare::Declare;
+use super::declare::MetricFactory;
 use super::labels::BoundedLabel;
 
 /// The SDK's tools that report retrievals.
@@ -22,7 +22,7 @@ pub(super) struct Activity {
     tasks: CounterVec,
     tokens: CounterVec,
     cost: CounterVec,
-    /// Those that are one of [`Counters`] as it stands.
+    /// The metrics that each mirror one of [`Counters`] unchanged.
     plain: Vec<(Counter, CounterVec)>,
     compactions: CounterVec,
     summary_tokens: CounterVec,
@@ -40,7 +40,7 @@ pub(super) struct Activity {
 }
 
 impl Activity {
-    pub(super) fn declare(new: &Declare<'_>) -> Result<Self> {
+    pub(super) fn declare(new: &MetricFactory<'_>) -> Result<Self> {
         let plain = [
             (Counter::ModelCalls, "model_calls", "Requests made to the model."),
             (Counter::ToolCalls, "tool_calls", "Calls to the host's tools."),

@@ -3,13 +3,13 @@
 use prometheus::core::Collector;
 use prometheus::{CounterVec, GaugeVec, HistogramOpts, HistogramVec, Opts, Registry, Result};
 
-pub(super) struct Declare<'a> {
+pub(super) struct MetricFactory<'a> {
     pub(super) registry: &'a Registry,
     pub(super) prefix: &'a str,
     pub(super) shared: &'a [&'a str],
 }
 
-impl Declare<'_> {
+impl MetricFactory<'_> {
     pub(super) fn counter(&self, name: &str, help: &str, own: &[&str]) -> Result<CounterVec> {
         let options = self.options(&format!("{name}_total"), help);
         self.register(CounterVec::new(options, &[self.shared, own].concat())?)

@@ -3,8 +3,8 @@
 
 mod activity;
 mod declare;
+mod gauges;
 mod labels;
-mod levels;
 mod reports;
 
 use std::time::Duration;
@@ -13,11 +13,11 @@ use axum::http::StatusCode;
 use prometheus::{CounterVec, HistogramVec, Registry, Result, TextEncoder};
 use transom_events::Receipt;
 
-use self::declare::{Declare, UNLABELLED};
+use self::declare::{MetricFactory, UNLABELLED};
+pub(crate) use self::gauges::Gauges;
 use self::labels::BoundedLabel;
-pub(crate) use self::levels::Levels;
+pub(crate) use self::reports::GroupedEvents;
 use self::reports::Reports;
-pub(crate) use self::reports::Sorted;
 use crate::judge::{Action, Verdict};
 
 const REQUEST_SECONDS: &[f64] = &[0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0];
@@ -42,7 +42,7 @@ impl Telemetry {
         let registry = Registry::new();
         #[cfg(target_os = "linux")]
         registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
-        let new = Declare { registry: &registry, prefix: "transom", shared: &[] };
+        let new = MetricFactory { registry: &registry, prefix: "transom", shared: &[] };
         let by_result = |name, help, usual: &[&str]| {
             let counter = new.counter(name, help, &["result"])?;
             usual.iter().for_each(|result| drop(counter.with_label_values(&[result])));
@@ -67,7 +67,7 @@ impl Telemetry {
             )?,
             decided_rollout: BoundedLabel::new(&[]),
             notices: by_result("webhook_notices", "Notices for the webhook.", &["delivered", "dropped"])?,
-            request_seconds: Declare { shared: &["route", "code"], ..new }.histogram(
+            request_seconds: MetricFactory { shared: &["route", "code"], ..new }.histogram(
                 "http_request_duration_seconds",
                 "From a request's headers to its reply's.",
                 REQUEST_SECONDS,
@@ -76,7 +76,7 @@ impl Telemetry {
         })
     }
 
-    pub(crate) fn count_batch(&self, receipt: &Receipt, sorted: &Sorted) {
+    pub(crate) fn count_batch(&self, receipt: &Receipt, sorted: &GroupedEvents) {
         if receipt.duplicate {
             self.batches.with_label_values(&["duplicate"]).inc();
             return;
@@ -123,9 +123,9 @@ impl Telemetry {
         self.request_seconds.with_label_values(&[route, status.as_str()]).observe(took.as_secs_f64());
     }
 
-    pub(crate) fn render(&self, levels: &Levels<'_>) -> Result<String> {
+    pub(crate) fn render(&self, gauges: &Gauges<'_>) -> Result<String> {
         let mut families = self.registry.gather();
-        families.extend(levels.gauges()?.gather());
+        families.extend(gauges.gauges()?.gather());
         TextEncoder::new().encode_to_string(&families)
     }
 }

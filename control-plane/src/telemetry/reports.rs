@@ -7,7 +7,7 @@ use prometheus::{Registry, Result};
 use transom_events::{Arm, Event, EventKind, Strategy};
 
 use super::activity::Activity;
-use super::declare::Declare;
+use super::declare::MetricFactory;
 use super::labels::BoundedLabel;
 use crate::rollout::Stages;
 
@@ -25,7 +25,7 @@ struct Family {
 }
 
 /// A batch's events, without their ids, and the groups that each counts in.
-pub(crate) struct Sorted {
+pub(crate) struct GroupedEvents {
     events: Vec<EventKind>,
     by_model: Vec<(Strategy, String, Members)>,
     by_arm: Vec<(Strategy, String, Arm, Members)>,
@@ -36,7 +36,7 @@ pub(crate) struct Sorted {
 /// Positions in the batch.
 type Members = Vec<usize>;
 
-impl Sorted {
+impl GroupedEvents {
     pub(crate) fn of(events: Vec<Event>, stages: &Stages) -> Self {
         let (mut by_model, mut by_arm) = (BTreeMap::<_, Members>::new(), BTreeMap::<_, Members>::new());
         let mut unknown_assignments = 0;
@@ -68,7 +68,7 @@ impl Sorted {
 impl Reports {
     pub(super) fn declare(registry: &Registry) -> Result<Self> {
         let family = |prefix, shared| {
-            let activity = Activity::declare(&Declare { registry, prefix, shared })?;
+            let activity = Activity::declare(&MetricFactory { registry, prefix, shared })?;
             Result::Ok(Family { activity, opened: Mutex::default() })
         };
         Ok(Self {
@@ -79,7 +79,7 @@ impl Reports {
         })
     }
 
-    pub(super) fn count(&self, sorted: &Sorted) {
+    pub(super) fn count(&self, sorted: &GroupedEvents) {
         for (strategy, model, members) in &sorted.by_model {
             let group = [strategy.as_str(), self.model.admit(model)];
             self.fleet.count(*strategy, &group, sorted.events(members));

@@ -1,4 +1,4 @@
-//! Tells people what they should hear of, by following the audit log.
+//! Sends notices to the webhook, by following the audit log.
 //!
 //! Nothing that makes a change waits for this. Notices go out in order and at least once: the cursor is
 //! stored after each, so a crash in between repeats one. One replica sends at a time.
@@ -18,12 +18,12 @@ use self::notice::Notice;
 pub(crate) use self::receiver::{Receiver, ReceiverError};
 use crate::lease::Lease;
 use crate::refusal::Refusal;
-use crate::store::{Store, StoreError, promptly};
+use crate::store::{Store, StoreError, with_deadline};
 use crate::telemetry::Telemetry;
 use crate::wire::AuditEntry;
 
 const PAGE: u32 = 100;
-/// After a failed read, and while another replica is sending, in case that one dies.
+/// The pause after a failed read, and between tries for the lease while another replica is sending.
 const TRY_AGAIN_AFTER: Duration = Duration::from_secs(2);
 /// Bounds the backlog after a long outage, or a long time without a webhook.
 const STALE_AFTER: SignedDuration = SignedDuration::from_hours(24);
@@ -36,17 +36,17 @@ pub(crate) struct Webhook {
 }
 
 impl Webhook {
-    /// Goes on from where it stopped. The first time, it leaves all history untold.
+    /// Resumes from the stored cursor. On first use it skips all earlier entries.
     pub(crate) async fn open(
         receiver: Receiver,
         store: Store,
         telemetry: Arc<Telemetry>,
     ) -> Result<Self, Refusal> {
-        promptly(store.open_webhook_cursor()).await?;
+        with_deadline(store.open_webhook_cursor()).await?;
         Ok(Self { receiver, lease: Lease::new(store.clone(), "webhook")?, store, telemetry })
     }
 
-    /// `revisions` only wakes it: what to tell is read from the store.
+    /// Sends notices for ever. `revisions` only wakes it: the entries are read from the store.
     pub(crate) async fn run<T>(self, mut revisions: watch::Receiver<T>) {
         loop {
             match self.lease.hold(self.catch_up()).await {
@@ -65,18 +65,18 @@ impl Webhook {
 
     async fn catch_up(&self) -> Result<(), StoreError> {
         loop {
-            let cursor = promptly(self.store.open_webhook_cursor()).await?;
-            let entries = promptly(self.store.entries_after(cursor, PAGE)).await?;
+            let cursor = with_deadline(self.store.open_webhook_cursor()).await?;
+            let entries = with_deadline(self.store.entries_after(cursor, PAGE)).await?;
             let Some(last) = entries.last() else {
                 return Ok(());
             };
             for entry in &entries {
                 if let Some(notice) = Notice::of(entry) {
                     self.telemetry.count_notice(self.tell(&notice, entry).await);
-                    promptly(self.store.advance_webhook_cursor(entry.revision)).await?;
+                    with_deadline(self.store.advance_webhook_cursor(entry.revision)).await?;
                 }
             }
-            promptly(self.store.advance_webhook_cursor(last.revision)).await?;
+            with_deadline(self.store.advance_webhook_cursor(last.revision)).await?;
         }
     }
 

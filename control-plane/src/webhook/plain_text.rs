@@ -3,7 +3,7 @@
 //! Slack needs only its three escapes and `"mrkdwn": false`. The services that copy its format ignore
 //! that switch and have no escape in common, so their special characters give way to look-alikes.
 
-/// Unseen, but it ends a URL or a host name.
+/// A zero-width space, which ends a URL or a host name without showing.
 const BREAK: char = '\u{200B}';
 
 /// `text` on one line, so that no part of it can pass for a message of its own.

@@ -16,7 +16,7 @@ const LONGEST_PAUSE: Duration = Duration::from_mins(5);
 const TRIES_IN_AN_OUTAGE: usize = 20;
 /// About four minutes, since a proxy can answer 404 or the like during a deploy.
 const TRIES_WHEN_REFUSED: usize = 9;
-/// The receiver objects to this one notice, and others wait behind it.
+/// Few tries, because the receiver rejects this one notice and others are waiting behind it.
 const TRIES_WHEN_MALFORMED: usize = 3;
 
 #[derive(Debug, thiserror::Error)]

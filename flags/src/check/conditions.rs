@@ -46,7 +46,7 @@ fn values(node: &Node<'_>, report: &mut Report) -> Option<Vec<Value>> {
     Some(items.iter().filter_map(|item| node::value(item, report)).collect())
 }
 
-/// Only from a string: as a number, 2.10 would be 2.1.
+/// Reads a version, which must be a string: as a number, 2.10 would be 2.1.
 fn version(node: &Node<'_>, report: &mut Report) -> Option<String> {
     let text = node::string(node, report)?;
     if Version::parse(text).is_none() {

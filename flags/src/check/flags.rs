@@ -35,7 +35,7 @@ pub(super) fn read(
     warn_of_near_misses(&entries, shipped, report);
     let mut declared: Vec<Declared<'_>> =
         entries.iter().filter_map(|entry| declare(entry, shipped, names, report)).collect();
-    // What is inherited comes after all that is written, so that it can give way.
+    // Inherit only after reading all that the file writes, so that the file wins any conflict.
     for declared in &mut declared {
         if let Some(shipped) = declared.inherits("aliases") {
             declared.aliases = inherit_aliases(declared.key, shipped, names);
@@ -83,7 +83,8 @@ struct Declared<'a> {
 }
 
 impl<'a> Declared<'a> {
-    /// The flag that `field` is taken from. One that is written is taken as meant, whatever it holds.
+    /// The shipped flag that `field` is inherited from. A field that the file writes is never inherited, even
+    /// if empty.
     fn inherits(&self, field: &str) -> Option<&'a Flag> {
         self.shipped.filter(|_| !self.fields.mentions(field))
     }

@@ -24,7 +24,7 @@ use self::report::Report;
 pub use self::report::{Checked, Diagnostic, Mistakes, Severity};
 use crate::definitions::Definitions;
 
-/// In a longer file only the first slip of syntax is reported, since the parser would keep every one.
+/// In a longer file only the first syntax error is reported, since the parser would keep every one in memory.
 const MAX_TOKENS_TO_RECOVER: usize = 100_000;
 
 /// Given a `users_file` as written, returns its text or why there is none.

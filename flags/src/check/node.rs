@@ -22,7 +22,7 @@ pub(super) struct Fields<'a> {
     table: &'a DeTable<'a>,
     what: &'static str,
     pub(super) span: Span,
-    /// The keys that unknown ones seem to stand for. Calling these missing would say it twice.
+    /// The keys that unknown keys seem to be misspellings of. They are not also reported as missing.
     misspelt: Vec<&'static str>,
 }
 

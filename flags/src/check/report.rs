@@ -10,9 +10,9 @@ use crate::key::nearest_key;
 
 pub(super) type Span = Range<usize>;
 
-/// Of mistakes, and again of warnings. Any more are left out.
+/// The most mistakes, and the most warnings, that are reported.
 const MAX_KEPT: usize = 1_000;
-/// A message may quote a name of any length.
+/// Messages are clipped, because one may quote a name of any length.
 const MAX_MESSAGE_BYTES: usize = 1_000;
 
 /// A file with no mistakes.
@@ -44,16 +44,16 @@ impl fmt::Display for Mistakes {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
-    /// It does.
+    /// The file cannot be used.
     Error,
-    /// It does not.
+    /// The file can be used.
     Warning,
 }
 
 /// One mistake or warning.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
-    /// Which of the two it is.
+    /// Whether it is a mistake or a warning.
     pub severity: Severity,
     /// What is wrong.
     pub message: String,
@@ -148,7 +148,7 @@ impl Report {
         }
         locate(&mut diagnostics, text);
         if self.has_syntax_errors {
-            // One slip sets off several complaints along its line.
+            // One syntax error sets off several more on its line.
             diagnostics.dedup_by_key(|found| found.line);
         }
         match definitions {

@@ -32,7 +32,7 @@ pub(super) fn inherit_prerequisites(
     }
 }
 
-/// A file that also defines the shipped flag shows that it means two flags.
+/// Warns of a flag that is named almost like a shipped one, unless the file defines that one too.
 pub(super) fn warn_of_near_misses(entries: &[Entry<'_>], shipped: &Definitions, report: &mut Report) {
     let is_written = |key: &str| entries.iter().any(|entry| same_key(entry.key, key));
     let left_out = shipped.flags().filter(|(key, _)| !is_written(key));

@@ -10,7 +10,7 @@ use crate::definitions::Definitions;
 /// The most ids that cohorts may list, with room for all else.
 const MAX_VALUES: usize = 1_250_000;
 const MAX_STRUCTURES: usize = 250_000;
-/// An exported id takes four.
+/// The most tokens in a file. An exported id takes four.
 const MAX_TOKENS: usize = 6_000_000;
 
 /// The number of tokens, if the file is within every limit. Counting allocates nothing.

@@ -28,7 +28,7 @@ pub(super) fn to_toml(definitions: &Definitions) -> String {
     tables.join("\n")
 }
 
-/// What a shipped flag has lost is spelt out, since leaving it out would inherit it.
+/// The fields that a shipped flag has and `flag` lacks. They must be written out, or they would be inherited.
 fn losses(flag: &Flag, shipped: &Flag) -> impl Iterator<Item = &'static str> {
     let lines = [
         (flag.aliases.is_empty() && !shipped.aliases.is_empty()).then_some("aliases = []\n"),

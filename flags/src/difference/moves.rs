@@ -12,7 +12,7 @@ use crate::definitions::Flag;
 use crate::snapshot::SnapshotBuilder;
 use crate::value::Value;
 
-/// Crossing two lists takes cubic time, so longer ones are only said to differ.
+/// Comparing two lists of clauses takes cubic time, so longer ones are only reported as different.
 const MAX_FACTS_AND_CLAUSES: usize = 120;
 const MAX_CROSSINGS: usize = 20;
 
@@ -28,7 +28,7 @@ pub(super) fn between(before: &SnapshotBuilder<'_>, after: &SnapshotBuilder<'_>)
             moves.push(vague(key, format!("whoever asks for it as `{name}`, which is no longer defined")));
         }
         match after.revision.definitions.flag(key) {
-            Some(new) => pairs.push((Version::of(&before, (key, flag)), Version::of(&after, new))),
+            Some(new) => pairs.push((FlagRevision::of(&before, (key, flag)), FlagRevision::of(&after, new))),
             None => moves.push(vague(key, "whoever asks for it, since it is no longer defined")),
         }
     }
@@ -55,7 +55,7 @@ pub(super) fn between(before: &SnapshotBuilder<'_>, after: &SnapshotBuilder<'_>)
 }
 
 /// A flag in one of the two revisions.
-struct Version<'a> {
+struct FlagRevision<'a> {
     key: &'a str,
     flag: &'a Flag,
     /// Direct and indirect ones.
@@ -65,7 +65,7 @@ struct Version<'a> {
     clauses: Vec<Clause<'a>>,
 }
 
-impl<'a> Version<'a> {
+impl<'a> FlagRevision<'a> {
     fn of(side: &Side<'a>, (key, flag): (&'a str, &'a Flag)) -> Self {
         let prerequisites = side.revision.definitions.prerequisites(key);
         let killed = side.revision.killed.contains(key) || !side.revision.killed.is_disjoint(&prerequisites);
@@ -82,7 +82,7 @@ impl<'a> Version<'a> {
     }
 }
 
-fn of_flag(old: &Version<'_>, new: &Version<'_>) -> Vec<Move> {
+fn of_flag(old: &FlagRevision<'_>, new: &FlagRevision<'_>) -> Vec<Move> {
     let key = new.key;
     let (old_off, new_off) = (old.flag.off_value(), new.flag.off_value());
     if old.killed || new.killed {
@@ -120,8 +120,9 @@ fn of_flag(old: &Version<'_>, new: &Version<'_>) -> Vec<Move> {
     moves
 }
 
-fn by_clauses(old: &Version<'_>, new: &Version<'_>) -> Vec<Move> {
-    let draws = |version: &Version<'_>| version.clauses.iter().any(|clause| clause.percent < Percent::ALL);
+fn by_clauses(old: &FlagRevision<'_>, new: &FlagRevision<'_>) -> Vec<Move> {
+    let draws =
+        |version: &FlagRevision<'_>| version.clauses.iter().any(|clause| clause.percent < Percent::ALL);
     if old.key != new.key && draws(old) && draws(new) {
         return vec![vague(new.key, "anyone, since a new spelling of its key draws its percents again")];
     }
@@ -141,7 +142,7 @@ fn by_clauses(old: &Version<'_>, new: &Version<'_>) -> Vec<Move> {
     moves
 }
 
-fn crossed(crossing: &Crossing<'_>, old: &Version<'_>, new: &Version<'_>) -> Move {
+fn crossed(crossing: &Crossing<'_>, old: &FlagRevision<'_>, new: &FlagRevision<'_>) -> Move {
     let moved = |who: &str| exact(new.key, who, Some(crossing.old.value), crossing.new.value);
     if crossing.is_of_defaults() {
         let (_, old_rules) = old.clauses.split_last().unzip();

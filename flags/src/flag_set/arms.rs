@@ -35,7 +35,7 @@ pub(super) enum Placement<'a> {
     Bucket {
         bucket: u32,
         treated: bool,
-        /// The user's id was bucketed for want of a session's.
+        /// The user's id was bucketed, because the context names no session.
         stand_in: bool,
     },
 }

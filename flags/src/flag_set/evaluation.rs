@@ -19,7 +19,7 @@ pub(super) enum Cause<'a> {
     UserOverride,
     /// With the name of its cohort.
     Rule(&'a Rule, Option<&'a str>),
-    /// A rollout had its say, which for an untreated unit leaves the default.
+    /// A rollout sets the flag. An untreated unit gets the default.
     Rollout(&'a Rollout, Placement<'a>),
     Default,
 }

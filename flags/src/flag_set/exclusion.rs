@@ -7,7 +7,7 @@ use super::{Cause, FlagSet, Prerequisite, Rollout};
 use crate::context::Context;
 use crate::value::Value;
 
-/// Of several reasons, the first is given. Whatever a missing list could get wrong comes after it.
+/// The first reason that applies is given. Those that depend on cohorts rank below `MissingList`.
 const PRECEDENCE: [Exclusion; 8] = [
     Exclusion::Killed,
     Exclusion::OptedOut,

@@ -111,12 +111,12 @@ impl FlagSet {
         flag.killed || flag.prerequisites.iter().any(is_killed)
     }
 
-    /// What stands for a user in events: a hash of the id, salted for the deployment.
+    /// How a user appears in events: a hash of the id, salted for the deployment.
     pub fn opaque_user(&self, user: &str) -> String {
         self.salt.reported(user)
     }
 
-    /// What stands for the deployment in events.
+    /// The deployment's id, as it appears in events.
     pub fn deployment(&self) -> String {
         self.salt.deployment()
     }
@@ -131,7 +131,7 @@ impl FlagSet {
         Evaluation { key: &flag.key, value, cause }
     }
 
-    /// The order of precedence, prerequisites aside.
+    /// Decides a flag's value in the order of precedence, ignoring prerequisites.
     fn decide<'a>(&'a self, position: usize, context: &'a Context) -> (&'a Value, Cause<'a>) {
         let flag = &self.flags[position];
         if let Some(decided) = self.decide_ahead_of_rollout(position, context) {
@@ -156,8 +156,8 @@ impl FlagSet {
             return Some((flag.default.off(), Cause::Killed));
         }
         if flag.user_override
-            && let Some(wish) = self.last_override(position, context)
-            && let Some(value) = wish.typed_like(&flag.default)
+            && let Some(requested) = self.last_override(position, context)
+            && let Some(value) = requested.typed_like(&flag.default)
         {
             return Some((value, Cause::UserOverride));
         }
@@ -178,7 +178,7 @@ impl FlagSet {
     }
 
     fn last_override<'a>(&self, position: usize, context: &'a Context) -> Option<&'a Override> {
-        context.overrides.iter().rfind(|wish| self.positions.get(&wish.key) == Some(&position))
+        context.overrides.iter().rfind(|requested| self.positions.get(&requested.key) == Some(&position))
     }
 
     fn applies(&self, rule: &Rule, flag: &Flag, context: &Context) -> bool {

@@ -27,13 +27,13 @@ impl fmt::Display for Refusal {
 }
 
 impl FlagSet {
-    /// The context's overrides that do not get their way, at most one for a flag.
+    /// The context's overrides that do not take effect, at most one for a flag.
     pub fn refused_overrides(&self, context: &Context) -> Vec<Refusal> {
         let mut refusals = Vec::new();
-        for (index, wish) in context.overrides.iter().enumerate() {
+        for (index, requested) in context.overrides.iter().enumerate() {
             let later = &context.overrides[index + 1..];
-            if !later.iter().any(|other| self.same_flag(&wish.key, &other.key)) {
-                refusals.extend(self.refuse(wish, context));
+            if !later.iter().any(|other| self.same_flag(&requested.key, &other.key)) {
+                refusals.extend(self.refuse(requested, context));
             }
         }
         refusals
@@ -46,23 +46,23 @@ impl FlagSet {
         }
     }
 
-    fn refuse(&self, wish: &Override, context: &Context) -> Option<Refusal> {
-        let Some(&position) = self.positions.get(&wish.key) else {
-            let why = match nearest_key(&wish.key, self.keys()) {
+    fn refuse(&self, requested: &Override, context: &Context) -> Option<Refusal> {
+        let Some(&position) = self.positions.get(&requested.key) else {
+            let why = match nearest_key(&requested.key, self.keys()) {
                 Some(near) => format!("there is no such flag, but there is `{near}`"),
                 None => "there is no such flag".to_owned(),
             };
-            return Some(Refusal { key: wish.key.clone(), why });
+            return Some(Refusal { key: requested.key.clone(), why });
         };
         let flag = &self.flags[position];
         let outcome = self.evaluate(&flag.key, context)?;
-        let why = match (wish.typed_like(&flag.default), outcome.cause) {
+        let why = match (requested.typed_like(&flag.default), outcome.cause) {
             _ if !flag.user_override => "users are not allowed to set this flag".to_owned(),
             (None, _) => {
-                let (wanted, given) = (flag.default.type_name(), wish.value.type_name());
-                format!("the flag takes {wanted}, and `{}` is {given}", wish.value)
+                let (wanted, given) = (flag.default.type_name(), requested.value.type_name());
+                format!("the flag takes {wanted}, and `{}` is {given}", requested.value)
             }
-            // Opting out of a flag that is off anyway has got its way.
+            // The user gets the value that they asked for anyway.
             (Some(value), _) if value == outcome.value => return None,
             (_, Cause::Killed) => "the flag is killed, which switches it off for everyone".to_owned(),
             (_, Cause::Prerequisite(key)) => format!("it requires `{key}`, which is off"),

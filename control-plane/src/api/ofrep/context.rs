@@ -70,7 +70,7 @@ fn id(entries: &[(Text<'_>, &RawValue)], name: &str) -> Result<Option<String>, O
     }
 }
 
-/// `None` for what no condition can test, which then counts as missing.
+/// `None` for a value that no condition can test. The attribute then counts as missing.
 fn plain_value(json: &str) -> Option<Value> {
     match json.as_bytes().first()? {
         b'{' | b'[' | b'n' => None,
@@ -83,7 +83,7 @@ fn plain_value(json: &str) -> Option<Value> {
     }
 }
 
-/// serde borrows a `Cow` only where it is a field.
+/// A string borrowed from the request where possible. serde borrows a `Cow` only where it is a field.
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 

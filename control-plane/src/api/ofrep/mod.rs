@@ -83,7 +83,8 @@ pub(super) async fn bulk(
         served.flags.keys().filter_map(|key| OfrepEvaluation::of(&served.flags, key, &context, &user));
     let json = serde_json::to_vec(&OfrepFlags { flags: flags.collect() }).map_err(Refusal::internal)?;
 
-    // Of the reply, and not of the revision: a provider keeps its ETag when the context changes.
+    // The ETag hashes the reply, not the revision, because a provider keeps its ETag when the context
+    // changes.
     let etag = format!("\"{}\"", hex::encode(&Sha256::digest(&json)[..ETAG_HASH_BYTES]));
     let validators = [(ETAG, etag.as_str()), (CACHE_CONTROL, "private, no-cache")];
     if holds_etag(&headers, &etag) {

@@ -1,5 +1,5 @@
-//! The failures that follow from an operation's shape and permission. A route declares only those that
-//! are its own, and what it declares stands.
+//! Adds the error responses that follow from an operation's shape and permission. A route declares only its
+//! own, and those are never overwritten.
 
 use utoipa::openapi::path::{Operation, Parameter, ParameterIn};
 use utoipa::openapi::{Content, Header, Ref, RefOr, Response};

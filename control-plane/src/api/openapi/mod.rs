@@ -31,21 +31,21 @@ const DESCRIPTION: &str = "The control plane: it serves flags, stores what agent
 struct Common;
 
 /// The document's text, which can be written only once its own route is in it.
-type Text = Arc<OnceLock<String>>;
+type DocumentText = Arc<OnceLock<String>>;
 
 /// This document.
 #[utoipa::path(
     get, path = "/openapi.json", operation_id = "getOpenApi",
     responses((status = 200, description = "An OpenAPI document", body = Object)),
 )]
-async fn document(Extension(text): Extension<Text>) -> Result<impl IntoResponse, Refusal> {
+async fn document(Extension(text): Extension<DocumentText>) -> Result<impl IntoResponse, Refusal> {
     let text = text.get().ok_or_else(|| Refusal::internal("the OpenAPI document is not JSON"))?;
     Ok(([(CONTENT_TYPE, "application/json")], text.clone()))
 }
 
 /// The router, with the route that describes it.
 pub(super) fn with_document(routes: Routes) -> Router<Arc<App>> {
-    let text = Text::default();
+    let text = DocumentText::default();
     let own_route = Routes::new().routes(routes!(document)).layer(Extension(text.clone()));
     let (router, mut document) = routes.merge(own_route).split_for_parts();
 

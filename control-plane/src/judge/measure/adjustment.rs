@@ -1,5 +1,6 @@
-//! A bad user or a bad hour is not noise. Each unit loses what the *other* units of its user predict, and
-//! then what those of its hour predict. Its own arm plays no part, so the difference stays unbiased.
+//! Removes the variance that users and hours explain. From each unit it subtracts what the *other* units of
+//! its user predict, and then what those of its hour predict. The unit's own arm plays no part, so the
+//! difference stays unbiased.
 
 use super::{Member, Point};
 use crate::judge::PerArm;
@@ -35,7 +36,7 @@ impl Totals {
 }
 
 /// What all units together show.
-struct Fleet {
+struct Pooled {
     rate: f64,
     treated_share: f64,
     x: PerArm<f64>,
@@ -43,7 +44,7 @@ struct Fleet {
 }
 
 pub(super) fn adjust(points: &mut [Point], users: usize, hours: usize) {
-    // Among a handful, each unit is mostly held against the other arm, which would inflate the difference.
+    // In a small group, each unit is compared mostly with the other arm, which would inflate the difference.
     let treated = points.iter().filter(|point| point.member.is_treated).count();
     if (treated.min(points.len() - treated) as u64) < ENOUGH_UNITS {
         return;
@@ -52,12 +53,12 @@ pub(super) fn adjust(points: &mut [Point], users: usize, hours: usize) {
     points.iter().for_each(|point| all.add(point));
     let x = PerArm { treatment: all.treated_x, control: all.x - all.treated_x };
     let prior_x = PRIOR_UNITS * all.x / points.len() as f64;
-    let fleet = Fleet { rate: all.y / all.x, treated_share: all.treated_x / all.x, x, prior_x };
+    let fleet = Pooled { rate: all.y / all.x, treated_share: all.treated_x / all.x, x, prior_x };
     fleet.adjust_by(points, users, |member| Some(member.user));
     fleet.adjust_by(points, hours, |member| member.hour);
 }
 
-impl Fleet {
+impl Pooled {
     fn adjust_by(&self, points: &mut [Point], groups: usize, group_of: impl Fn(Member) -> Option<u32>) {
         let mut totals = vec![Totals::default(); groups];
         for point in &*points {

@@ -1,11 +1,11 @@
-//! Nobody outweighs the fleet. A unit that is scaled keeps its rate and weighs less. Each cap is taken over
-//! both arms together, so it favours neither.
+//! Caps the weight of heavy units and users, so that none outweighs the fleet. A scaled unit keeps its rate.
+//! Each cap is taken over both arms together, so it favours neither.
 
 use super::Point;
 
 /// A cap has settled once a further round lowers it by less than this.
 const SETTLED: f64 = 0.9;
-/// Losing more than this share of its weight gets a unit or a user named.
+/// A unit or user that loses more than this share of its weight is named in the status.
 const NAMED_BELOW: f64 = 0.5;
 const MOST_NAMED: usize = 3;
 
@@ -78,7 +78,7 @@ fn cap_users(points: &mut [Point], users: usize) -> Vec<ScaledDown> {
 /// sampling). An outlier inflates that mean, so it is taken again over the capped sizes until it settles.
 /// `None` if no size is above it.
 fn cap(sizes: impl Iterator<Item = f64> + Clone, n: usize) -> Option<f64> {
-    // Agents that leave an amount out would drag its cap below every real value.
+    // Zeros from agents that do not report an amount would drag its cap below every real value.
     let sizes = sizes.filter(|&size| size > 0.0);
     let implied_under = |cap: f64| {
         let (total, count) =

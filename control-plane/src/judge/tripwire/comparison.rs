@@ -6,7 +6,8 @@ use super::{Hits, Session, Sign};
 use crate::judge::PerArm;
 use crate::judge::statistics::ln_fisher;
 
-/// Treatment's share must reach this, on top of a multiple of control's, which spares an outage.
+/// Treatment's share of hit sessions must exceed a multiple of control's by this much. The multiple keeps an
+/// outage, which hits both arms, from tripping the wire.
 pub(crate) const ALARMING_SHARE: f64 = 0.15;
 pub(super) const CONTROL_MULTIPLE: f64 = 2.0;
 /// No one or two users can trip the wire, however much they report.
@@ -18,7 +19,7 @@ const ERROR_RATE: f64 = 0.0005;
 const PARTIAL_ERROR_RATE: f64 = ERROR_RATE / 10.0;
 const FEWEST_FOR_TOTAL_FAILURE: u64 = 5;
 
-/// What each of so many tests must pass.
+/// The significance threshold, corrected for the number of tests.
 #[derive(Clone, Copy)]
 pub(super) struct Threshold {
     pub(super) tests: u64,
@@ -37,7 +38,8 @@ impl Threshold {
     }
 }
 
-/// Where control is badly hit too, losing half of its sound sessions is steep enough.
+/// Whether treatment is much worse than control. If control is badly hit too, it is enough that treatment has
+/// half its share of healthy sessions.
 pub(super) fn is_steep(PerArm { treatment, control }: PerArm<Hits>) -> bool {
     treatment.share()
         >= (ALARMING_SHARE + CONTROL_MULTIPLE * control.share()).min(0.5 + 0.5 * control.share())
@@ -71,8 +73,8 @@ impl Users {
         self.total().less(worst.copied().unwrap_or_default())
     }
 
-    /// The hits as they would be if every user had as many sessions, where that is more. A few users with a
-    /// great many sound sessions can make control look better than the fleet is. `None` if there is nobody.
+    /// The hits with every user weighted equally, if that gives more. A few users with many healthy sessions
+    /// can make control look better than the fleet is. `None` if there are no users.
     pub(super) fn evened_out(&self) -> Option<Hits> {
         let Hits { sessions, hit } = self.total();
         let mean_share = self.0.values().map(|own| own.share()).sum::<f64>() / self.0.len() as f64;

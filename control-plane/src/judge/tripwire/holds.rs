@@ -1,4 +1,4 @@
-//! What the census shows that is too weak to trip the wire, and too strong to promote past.
+//! Evidence in the census that is too weak to trip the wire, but strong enough to hold a promotion.
 
 use super::comparison::Threshold;
 use super::{Census, Hits, Sign, Slice, Trip, compared};

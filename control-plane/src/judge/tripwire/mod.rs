@@ -25,7 +25,7 @@ pub(crate) use self::holds::{suspect_slice, unfinished};
 pub(crate) use self::newest::{NEWEST_SESSIONS, Newest};
 pub(crate) use self::session::{Compacted, Session, Sign, Since, Tries};
 use super::PerArm;
-use super::statistics::{ENOUGH_UNITS, is_absence_telling, split_is_off};
+use super::statistics::{ENOUGH_UNITS, is_absence_significant, split_is_off};
 
 /// A session that has compacted, and ended no turn since, counts as lost after this many checks of silence.
 pub(crate) const SILENT_CHECKS: u32 = 30;
@@ -69,8 +69,9 @@ pub(crate) struct Tripwire<'a> {
     pub(crate) census: &'a Census,
 }
 
-/// A sign that is steeply and surely worse in a slice. Whether it is only a few users is not yet known.
-struct Lead<'a> {
+/// A sign that is significantly and much worse in a slice. It is not yet known whether only a few users cause
+/// that.
+struct Candidate<'a> {
     slice: &'a Slice,
     sign: Sign,
     hits: PerArm<Hits>,
@@ -81,7 +82,7 @@ impl Tripwire<'_> {
     /// The slices whose sessions [`trip`](Self::trip) needs, besides the newest, each with its size.
     pub(crate) fn suspects(&self) -> BTreeMap<Slice, PerArm<u64>> {
         let mut suspects = BTreeMap::new();
-        for Lead { slice, hits, .. } in self.leads() {
+        for Candidate { slice, hits, .. } in self.leads() {
             let size: &mut PerArm<u64> = suspects.entry(slice.clone()).or_default();
             size.treatment = size.treatment.max(hits.treatment.sessions);
             size.control = size.control.max(hits.control.sessions);
@@ -115,7 +116,8 @@ impl Tripwire<'_> {
         Some(census.all().control).filter(|control| control.sessions() >= ENOUGH_UNITS)
     }
 
-    /// A holdback's control is slow to fill, and until it has an outage would look like harm.
+    /// Whether control is too small to compare with. A holdback's control fills slowly, and until then an
+    /// outage would look like harm.
     fn lacks_control(&self) -> bool {
         let sessions = self.census.all().map(|arm| arm.sessions());
         let is_on_schedule = self.stage.percent().is_some_and(|percent| !split_is_off(sessions, percent));
@@ -123,14 +125,14 @@ impl Tripwire<'_> {
         Self::control(self.census).is_none() && !is_filling
     }
 
-    /// Whether it is no accident that so many treated sessions have come without one of control.
+    /// Whether this many treated sessions with no control session is too unlikely to be chance.
     fn is_control_missed(&self, treated: u64) -> bool {
         self.stage
             .percent()
-            .is_some_and(|percent| is_absence_telling(treated as f64 * -(percent / 100.0).ln()))
+            .is_some_and(|percent| is_absence_significant(treated as f64 * -(percent / 100.0).ln()))
     }
 
-    fn leads(&self) -> Vec<Lead<'_>> {
+    fn leads(&self) -> Vec<Candidate<'_>> {
         let mut leads = Vec::new();
         for (slice, counts) in self.census.slices() {
             for &sign in slice.signs() {
@@ -140,18 +142,23 @@ impl Tripwire<'_> {
         leads
     }
 
-    fn newest_leads(&self, newest: &Newest, stand_in: impl Fn(Sign) -> Option<Hits>) -> Vec<Lead<'static>> {
+    fn newest_leads(
+        &self,
+        newest: &Newest,
+        stand_in: impl Fn(Sign) -> Option<Hits>,
+    ) -> Vec<Candidate<'static>> {
         let lead = |&sign: &Sign| self.lead(&Slice::Newest, sign, newest.compared(sign, stand_in(sign))?);
         Slice::Newest.signs().iter().filter_map(lead).collect()
     }
 
-    fn lead<'s>(&self, slice: &'s Slice, sign: Sign, hits: PerArm<Hits>) -> Option<Lead<'s>> {
+    fn lead<'s>(&self, slice: &'s Slice, sign: Sign, hits: PerArm<Hits>) -> Option<Candidate<'s>> {
         let ln_chance = self.threshold(slice).passed_by(hits)?;
-        Some(Lead { slice, sign, hits, ln_chance })
+        Some(Candidate { slice, sign, hits, ln_chance })
     }
 
     fn threshold(&self, slice: &Slice) -> Threshold {
-        // The newest sessions are other ones at each check, so a busy fleet draws that lot again and again.
+        // The newest sessions differ at each check, so a busy fleet repeats this test and needs a stricter
+        // threshold.
         let draws = match slice {
             Slice::Newest => (self.census.all().treatment.sessions() / NEWEST_SESSIONS as u64).max(1),
             _ => 1,
@@ -159,19 +166,19 @@ impl Tripwire<'_> {
         Threshold { tests: self.census.slice_count() * draws }
     }
 
-    fn confirm(&self, mut leads: Vec<Lead<'_>>, newest: &Newest, read: &Sliced) -> Option<Trip> {
+    fn confirm(&self, mut leads: Vec<Candidate<'_>>, newest: &Newest, read: &Sliced) -> Option<Trip> {
         leads.sort_by(|one, other| one.ln_chance.total_cmp(&other.ln_chance));
-        let is_confirmed = |lead: &Lead<'_>| match lead.slice {
+        let is_confirmed = |lead: &Candidate<'_>| match lead.slice {
             Slice::Newest => self.is_widespread(lead, &newest.sessions),
             slice => read.get(slice).is_some_and(|sessions| self.is_widespread(lead, sessions)),
         };
-        let Lead { slice, sign, hits, .. } = leads.into_iter().find(is_confirmed)?;
+        let Candidate { slice, sign, hits, .. } = leads.into_iter().find(is_confirmed)?;
         let is_broad = !matches!(slice, Slice::Model(_) | Slice::Version(_));
         let culprit = self.census.culprit(sign).filter(|_| is_broad).cloned();
         Some(Trip::InSlice { slice: slice.clone(), sign, hits, culprit })
     }
 
-    fn is_widespread(&self, lead: &Lead<'_>, sessions: &PerArm<Vec<Session>>) -> bool {
+    fn is_widespread(&self, lead: &Candidate<'_>, sessions: &PerArm<Vec<Session>>) -> bool {
         let treated = Users::of(&sessions.treatment, lead.sign);
         let control = Users::of(&sessions.control, lead.sign);
         let holds_without_one = || {
@@ -188,12 +195,12 @@ impl Tripwire<'_> {
     }
 }
 
-/// A sign in both arms. An agent may never compact in control, and something must then stand in for it.
+/// A sign's hits in both arms. Control may never compact, so another sign can stand in for it there.
 fn compared(counts: &PerArm<SignCounts>, sign: Sign) -> PerArm<Hits> {
     let PerArm { treatment, control } = counts;
     let expected =
         treatment[sign].sessions as f64 * control.sessions() as f64 / treatment.sessions().max(1) as f64;
-    let never_compacts = control[Sign::FailedCompactions].sessions == 0 && is_absence_telling(expected);
+    let never_compacts = control[Sign::FailedCompactions].sessions == 0 && is_absence_significant(expected);
     let control = match sign {
         Sign::FailedAfterCompaction if never_compacts => control[Sign::FailedTurns],
         Sign::FailedCompactions | Sign::Unfinished if never_compacts => {

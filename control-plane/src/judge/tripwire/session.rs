@@ -17,7 +17,8 @@ pub(crate) enum Sign {
     FailedAfterCompaction,
     /// No turn has ended since the last compaction, and the session has long been silent.
     Silent,
-    /// The same, however lately it was heard from. It never trips the wire, but it can hold a stage.
+    /// No turn has ended since the last compaction, however recently the session reported. This never trips
+    /// the wire, but it can hold a stage.
     Unfinished,
 }
 
@@ -95,7 +96,7 @@ impl Since {
 }
 
 impl Tries {
-    /// With nothing known of their order.
+    /// The tries in `counters`, which say nothing of the order of events.
     pub(crate) fn counted_in(counters: &Counters) -> Self {
         Self {
             turns: counters[Counter::Turns],
@@ -133,7 +134,7 @@ impl Tries {
         (counters, tries)
     }
 
-    /// These, followed by what the session reported next.
+    /// Adds what the session reported next.
     pub(crate) fn then(self, later: Self) -> Self {
         let compacted = match (self.compacted, later.compacted) {
             (None, None) => None,
@@ -156,7 +157,7 @@ impl Tries {
         self.combine(later, u64::saturating_sub)
     }
 
-    /// These, once the session has long been silent.
+    /// Marks the session as long silent.
     pub(crate) fn fallen_silent(mut self) -> Self {
         if let Some(Compacted { since_last: since_last @ Since::Waiting, .. }) = &mut self.compacted {
             *since_last = Since::Silent;
@@ -174,7 +175,7 @@ impl Tries {
         (tries > 0).then_some(wrong.saturating_mul(HIT_ONE_IN) >= tries)
     }
 
-    /// The tries that went wrong in this way, and all that could have.
+    /// How many tries went wrong with this sign, and how many could have.
     pub(super) fn wrong_of(&self, sign: Sign) -> Option<(u64, u64)> {
         Some(match sign {
             Sign::FailedTurns => (self.failed_turns, self.turns),

@@ -1,7 +1,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::store::cause::Cause;
+use crate::store::Cause;
 
 /// Why the database could not be opened. No message repeats a URL, which may hold a password:
 /// `database` is a file's path, or a database's name and host.

@@ -24,7 +24,7 @@ use super::columns::time;
 pub(super) struct Engine {
     kind: Arc<Kind>,
     writers: AnyPool,
-    /// Apart from the writers, so that a long read never holds up a kill.
+    /// A pool apart from the writers', so that a long read never delays a kill.
     readers: AnyPool,
 }
 
@@ -78,7 +78,7 @@ impl Engine {
     }
 
     /// Ends a `SELECT` of rows to delete, so that the deletion cannot deadlock with a writer.
-    pub(super) fn unless_locked(&self) -> &'static str {
+    pub(super) fn skip_locked(&self) -> &'static str {
         match *self.kind {
             Kind::Sqlite { .. } => "",
             Kind::Postgres { .. } => "FOR UPDATE SKIP LOCKED",
@@ -93,15 +93,18 @@ impl Engine {
         }
     }
 
-    /// Commits, and tells the other replicas that there is something to read.
-    pub(super) async fn commit_aloud(&self, mut transaction: Transaction<'static, Any>) -> sqlx::Result<()> {
+    /// Commits, and notifies the other replicas that there is something to read.
+    pub(super) async fn commit_and_notify(
+        &self,
+        mut transaction: Transaction<'static, Any>,
+    ) -> sqlx::Result<()> {
         if let Kind::Postgres { .. } = *self.kind {
             postgres::notify(&mut transaction).await?;
         }
         transaction.commit().await
     }
 
-    /// Wakes `news` when a replica commits aloud. It can miss some, and never returns.
+    /// Wakes `news` when a replica notifies. It can miss some notifications, and never returns.
     pub(super) async fn listen(&self, news: &Notify) {
         match &*self.kind {
             Kind::Sqlite { .. } => std::future::pending().await,

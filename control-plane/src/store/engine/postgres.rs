@@ -1,4 +1,4 @@
-//! Connects to PostgreSQL, and carries news between the replicas that share it.
+//! Connects to PostgreSQL, and passes notifications between the replicas that share it.
 
 use std::io;
 use std::sync::Arc;
@@ -12,7 +12,8 @@ use tokio::time::{sleep, timeout};
 
 use super::{Engine, Kind, OpenError, schema};
 
-/// Of writers, and of readers. With the listener, a replica has at most nine.
+/// The size of the writers' pool, and of the readers'. With the listener, a replica has at most nine
+/// connections.
 const CONNECTIONS: u32 = 4;
 /// How long a request waits for a connection before the database counts as down.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -30,7 +31,8 @@ const SESSION_SETTINGS: &str = "
     SET lock_timeout = '12s';
     SET jit = off;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
-/// The driver would log any other with its value and go on, so a misspelt `sslmode` would verify nothing.
+/// The URL parameters that are accepted. The driver would log any other with its value and go on, so a
+/// misspelt `sslmode` would verify nothing.
 const PARAMETERS: [&str; 12] = [
     "sslmode",
     "sslrootcert",
@@ -81,7 +83,7 @@ fn describe(options: &AnyConnectOptions) -> Result<String, OpenError> {
     Ok(format!("the database {name} at {host}:{}", options.get_port()))
 }
 
-/// One id that the encoding lacks would fail every batch committed with it.
+/// Refuses an encoding that cannot hold every id, since one such id would fail every batch committed with it.
 async fn check_encoding(db: &mut AnyConnection, name: &str) -> Result<(), OpenError> {
     let database = name.to_owned();
     match sqlx::query_scalar::<_, String>("SELECT current_setting('server_encoding')").fetch_one(db).await {
@@ -112,7 +114,7 @@ fn timed_out() -> sqlx::Error {
     io::Error::from(io::ErrorKind::TimedOut).into()
 }
 
-/// Heard when the transaction commits.
+/// Notifies the other replicas, once the transaction commits.
 pub(super) async fn notify(db: &mut AnyConnection) -> sqlx::Result<()> {
     sqlx::query("SELECT 1 FROM pg_notify($1, '')").bind(CHANNEL).execute(db).await.map(drop)
 }
@@ -131,7 +133,7 @@ async fn listen_until_cut_off(url: &str, news: &Notify) -> sqlx::Result<()> {
     listener.eager_reconnect(false);
     timeout(ACQUIRE_TIMEOUT, listener.listen(CHANNEL)).await.map_err(|_| timed_out())??;
     loop {
-        // Also the first time round, for whatever was committed while nobody listened.
+        // Notify on connecting too, to cover whatever was committed while this replica was not listening.
         news.notify_one();
         if timeout(LISTENER_SILENCE, listener.try_recv()).await.map_err(|_| timed_out())??.is_none() {
             return Ok(());

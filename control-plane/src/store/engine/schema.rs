@@ -8,7 +8,8 @@ use super::OpenError;
 use crate::store::upgrade;
 
 const MIGRATOR_TABLE: &str = "_sqlx_migrations";
-/// Enough to know a database of any release by. Other programs use the same migrator.
+/// The tables that identify a Transom database of any release. The migrator's alone would not: other programs
+/// use it too.
 const OUR_TABLES: [&str; 3] = [MIGRATOR_TABLE, "deployment", "revisions"];
 
 /// Migrates a database that is empty or ours, and writes nothing to any other. On PostgreSQL the

@@ -35,7 +35,7 @@ pub(super) async fn open(database: &str) -> Result<Engine, OpenError> {
     let mut db = options.connect().await.map_err(unusable)?;
     let mut adopted = schema::adopt(&mut db, LIST_TABLES, transom_migrations::SQLITE, name.clone()).await;
     if adopted.is_ok() {
-        // This is stored in the file, so it waits until the file is known to be ours to change.
+        // The journal mode is stored in the file, so it is set only once the file is known to be ours.
         adopted = sqlx::query("PRAGMA journal_mode = WAL").execute(&mut db).await.map(drop).map_err(unusable);
     }
     let closed = db.close().await;

@@ -4,9 +4,9 @@ use transom_events::{Arm, Counter};
 
 use super::{NOW, STAGE, batch, ingest, on_both_engines, report, steer, stored_turns, turns};
 use crate::retention::Retention;
-use crate::rollout::{Check, Command, Evidence, Watched};
+use crate::rollout::{Check, Command, Evidence, MonitoredTime};
 use crate::store::Arrival::{Duplicate, First};
-use crate::store::{IngestMemory, Sighting, Store, Tally};
+use crate::store::{AgentPresence, FoldedBatch, IngestMemory, Store};
 
 const DAY: Duration = Duration::from_hours(24);
 const HOUR: Duration = Duration::from_hours(1);
@@ -69,9 +69,9 @@ async fn an_earlier_stage_keeps_its_units_for_as_long_as_its_attempt_runs(store:
 async fn the_fleet_is_each_agents_last_report(store: Store) {
     let mut memory = IngestMemory::default();
     let mut report = async |batch: &str, id: &str, version: Option<&str>, revision, after| {
-        let sender = Sighting { id: id.into(), version: version.map(str::to_owned), revision };
-        let tally = Tally { sender: Some(sender), ..turns(batch, 1) };
-        store.ingest(vec![tally], &mut memory, (NOW + after, Watched::default())).await.unwrap();
+        let sender = AgentPresence { id: id.into(), version: version.map(str::to_owned), revision };
+        let tally = FoldedBatch { sender: Some(sender), ..turns(batch, 1) };
+        store.ingest(vec![tally], &mut memory, (NOW + after, MonitoredTime::default())).await.unwrap();
     };
     report("1", "gone", None, None, Duration::ZERO).await;
     report("2", "steady", Some("1.0"), Some(4), Duration::ZERO).await;

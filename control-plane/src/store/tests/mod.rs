@@ -12,10 +12,10 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use transom_events::{Arm, Counter, Counters, Metric};
 use transom_flags::{SessionKey, Unit};
 
-use super::{Arrival, Commit, IngestMemory, Labels, Report, SessionProgress, Store, Tally};
+use super::{Arrival, Commit, FoldedBatch, IngestMemory, Labels, SessionProgress, SessionReport, Store};
 use crate::change::{self, Author, Entry};
 use crate::judge::tripwire::Tries;
-use crate::rollout::{Command, Evidence, OpenedStage, StageId, Watched};
+use crate::rollout::{Command, Evidence, MonitoredTime, OpenedStage, StageId};
 use crate::state::State;
 use crate::token::random_hex;
 
@@ -74,7 +74,7 @@ async fn change(store: &Store, edit: impl FnOnce(&mut State)) -> State {
 async fn steer(store: &Store, command: Command) -> State {
     let author = Author::server("a reason");
     change(store, |state| {
-        change::steer(state, "fresh-windows", command, &author, None, Watched::default()).unwrap();
+        change::steer(state, "fresh-windows", command, &author, None, MonitoredTime::default()).unwrap();
     })
     .await
 }
@@ -86,11 +86,11 @@ fn stage(id: StageId) -> OpenedStage {
 }
 
 /// Of a session that has a user of its own.
-fn report(arm: Arm, session: &str, amounts: &[(Counter, u64)]) -> Report {
+fn report(arm: Arm, session: &str, amounts: &[(Counter, u64)]) -> SessionReport {
     let mut counters = Counters::default();
     amounts.iter().for_each(|&(counter, amount)| counters[counter] = amount);
     let labels = Some(Labels { model: "m-0".into(), version: "1".into() });
-    Report {
+    SessionReport {
         stage: stage(STAGE),
         arm,
         reason: None,
@@ -102,16 +102,20 @@ fn report(arm: Arm, session: &str, amounts: &[(Counter, u64)]) -> Report {
     }
 }
 
-fn batch(batch_id: &str, reports: impl IntoIterator<Item = Report>) -> Tally {
-    Tally { batch_id: batch_id.into(), reports: reports.into_iter().collect(), ..Tally::default() }
+fn batch(batch_id: &str, reports: impl IntoIterator<Item = SessionReport>) -> FoldedBatch {
+    FoldedBatch {
+        batch_id: batch_id.into(),
+        reports: reports.into_iter().collect(),
+        ..FoldedBatch::default()
+    }
 }
 
-fn turns(batch_id: &str, turns: u64) -> Tally {
+fn turns(batch_id: &str, turns: u64) -> FoldedBatch {
     batch(batch_id, [report(Arm::Control, "s", &[(Counter::Turns, turns)])])
 }
 
-async fn ingest(store: &Store, group: &[Tally], now: Timestamp) -> Vec<Arrival> {
-    store.ingest(group.to_vec(), &mut IngestMemory::default(), (now, Watched::default())).await.unwrap()
+async fn ingest(store: &Store, group: &[FoldedBatch], now: Timestamp) -> Vec<Arrival> {
+    store.ingest(group.to_vec(), &mut IngestMemory::default(), (now, MonitoredTime::default())).await.unwrap()
 }
 
 async fn evidence(store: &Store, metrics: &[Metric]) -> Evidence {

@@ -3,10 +3,10 @@ use std::time::Duration;
 use transom_events::{Counter, Strategy};
 
 use super::{NOW, STAGE, ingest, on_both_engines, steer, turns};
-use crate::activity::{Group, Steps, Sums};
+use crate::activity::{ActivitySums, Group, Steps};
 use crate::retention::Retention;
-use crate::rollout::{Command, Watched};
-use crate::store::{Store, Tally};
+use crate::rollout::{Command, MonitoredTime};
+use crate::store::{FoldedBatch, Store};
 use crate::wire::Look;
 
 const MINUTE: Duration = Duration::from_mins(1);
@@ -18,11 +18,11 @@ on_both_engines!(
     looks_thin_out_as_a_stage_ages_and_the_last_is_kept,
 );
 
-fn a_turn_of(model: &str, batch_id: &str) -> Tally {
+fn a_turn_of(model: &str, batch_id: &str) -> FoldedBatch {
     let group = Group { strategy: Strategy::Summary, model: model.into(), version: "1".into() };
-    let mut sums = Sums { sizes: [900, 100, 50], ..Sums::default() };
+    let mut sums = ActivitySums { sizes: [900, 100, 50], ..ActivitySums::default() };
     sums.counters[Counter::Turns] = 1;
-    Tally { activity: [(group, sums)].into(), ..turns(batch_id, 0) }
+    FoldedBatch { activity: [(group, sums)].into(), ..turns(batch_id, 0) }
 }
 
 /// The turns of each step that has any.
@@ -55,9 +55,9 @@ async fn activity_adds_up_alike_at_every_resolution_and_the_finest_goes_first(st
 async fn a_fifty_first_model_counts_as_other_until_the_next_hour(store: Store) {
     let mut memory = crate::store::IngestMemory::default();
     let many: Vec<_> = (10..62).map(|number| a_turn_of(&format!("m{number}"), &number.to_string())).collect();
-    store.ingest(many, &mut memory, (NOW, Watched::default())).await.unwrap();
+    store.ingest(many, &mut memory, (NOW, MonitoredTime::default())).await.unwrap();
     store
-        .ingest(vec![a_turn_of("m61", "later")], &mut memory, (NOW + MINUTE * 60, Watched::default()))
+        .ingest(vec![a_turn_of("m61", "later")], &mut memory, (NOW + MINUTE * 60, MonitoredTime::default()))
         .await
         .unwrap();
 

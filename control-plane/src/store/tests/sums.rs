@@ -2,9 +2,9 @@ use transom_events::{Arm, Counter, Exclusion, Metric};
 use transom_flags::Unit;
 
 use super::{NOW, STAGE, batch, evidence, ingest, on_both_engines, report, stage, stored_turns, turns};
-use crate::rollout::{MetricEvidence, OpenedStage, Watched};
+use crate::rollout::{MetricEvidence, MonitoredTime, OpenedStage};
 use crate::store::Arrival::{Duplicate, First};
-use crate::store::{IngestMemory, Labels, Report, Store};
+use crate::store::{IngestMemory, Labels, SessionReport, Store};
 use crate::wire::SplitBy;
 
 on_both_engines!(
@@ -48,7 +48,7 @@ async fn replicas_share_a_stages_fifty_models(store: Store) {
         let model = format!("m-{number}");
         let mut tally = turns(&model, 1);
         tally.reports[0].progress.labels = Some(Labels { model: model.into(), version: "1".into() });
-        store.ingest(vec![tally], &mut replicas[number % 2], (NOW, Watched::default())).await.unwrap();
+        store.ingest(vec![tally], &mut replicas[number % 2], (NOW, MonitoredTime::default())).await.unwrap();
     }
     let evidence = evidence(&store, &[]).await;
     assert_eq!(evidence.arms.control.counters[Counter::Turns], 60);
@@ -70,9 +70,9 @@ async fn evidence_of(store: &Store, metric: Metric, units: &[Vec<(Counter, u64)>
     evidence(store, &[metric]).await.metrics.remove(&metric).unwrap()
 }
 
-fn excluded(session: &str, reason: Exclusion) -> Report {
+fn excluded(session: &str, reason: Exclusion) -> SessionReport {
     let report = report(Arm::Excluded, session, &[(Counter::Turns, 9)]);
-    Report { reason: Some(reason), progress: Default::default(), ..report }
+    SessionReport { reason: Some(reason), progress: Default::default(), ..report }
 }
 
 async fn excluded_units_are_counted_by_reason_and_never_summed(store: Store) {
@@ -114,7 +114,7 @@ async fn every_metric_can_be_summed_from_saturated_counters(store: Store) {
 
 async fn a_rollout_by_user_sums_each_users_sessions_as_one_unit(store: Store) {
     let stage = OpenedStage { unit: Unit::User, ..stage(STAGE) };
-    let session = |(user, session): (&str, &str)| Report {
+    let session = |(user, session): (&str, &str)| SessionReport {
         stage,
         user: Some(user.into()),
         ..report(Arm::Treatment, session, &[(Counter::Turns, 2)])
@@ -142,7 +142,7 @@ async fn only_those_who_opt_out_after_being_treated_are_counted(store: Store) {
         treated("joins at once"),
     ];
     ingest(&store, &[batch("1", first)], NOW).await;
-    let old_window = Report { session: Some("another".into()), ..treated("leaves at once") };
+    let old_window = SessionReport { session: Some("another".into()), ..treated("leaves at once") };
     ingest(&store, &[batch("2", [opted_out("leaves later"), treated("joins later"), old_window])], NOW).await;
 
     let opt_outs = evidence(&store, &[]).await.opt_outs;

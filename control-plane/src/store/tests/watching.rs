@@ -7,8 +7,8 @@ use transom_events::{Arm, Compaction, CompactionOutcome, Counter, EventKind, Tri
 use super::{NOW, STAGE, batch, ingest, on_both_engines, report};
 use crate::judge::PerArm;
 use crate::judge::tripwire::{Census, Hits, Session, Sign, Slice, Tries};
-use crate::rollout::Watched;
-use crate::store::{IngestMemory, Labels, Report, SessionProgress, Store};
+use crate::rollout::MonitoredTime;
+use crate::store::{IngestMemory, Labels, SessionProgress, SessionReport, Store};
 
 on_both_engines!(
     the_census_is_the_same_however_events_are_cut_into_batches,
@@ -29,10 +29,14 @@ fn compaction(trigger: Trigger, outcome: CompactionOutcome) -> EventKind {
     EventKind::Compaction(compaction)
 }
 
-fn report_of(session: &str, model: &str, events: &[EventKind]) -> Report {
+fn report_of(session: &str, model: &str, events: &[EventKind]) -> SessionReport {
     let (counters, tries) = Tries::sum(events);
     let labels = Some(Labels { model: model.into(), version: "1".into() });
-    Report { counters, progress: SessionProgress { tries, labels }, ..report(Arm::Treatment, session, &[]) }
+    SessionReport {
+        counters,
+        progress: SessionProgress { tries, labels },
+        ..report(Arm::Treatment, session, &[])
+    }
 }
 
 async fn the_census_is_the_same_however_events_are_cut_into_batches(store: Store) {
@@ -68,7 +72,7 @@ async fn the_census_is_the_same_however_events_are_cut_into_batches(store: Store
 }
 
 async fn a_session_falls_silent_only_in_a_compactions_turn_and_recovers_when_that_ends(store: Store) {
-    let minute = |minutes| Watched(Duration::from_mins(minutes));
+    let minute = |minutes| MonitoredTime(Duration::from_mins(minutes));
     let hear = async |at, session: &str, events: &[EventKind]| {
         let group = vec![batch(&format!("{session}{at}"), [report_of(session, "m", events)])];
         store.ingest(group, &mut IngestMemory::default(), (NOW, minute(at))).await.unwrap();

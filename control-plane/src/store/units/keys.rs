@@ -14,7 +14,7 @@ pub(super) fn key(arm: Arm, reason: Option<Exclusion>, user: Option<&str>, sessi
     first_of(arm) + hash(&parts.join("\0"))
 }
 
-/// Not below zero.
+/// A hash that is never negative.
 pub(super) fn hash(id: &str) -> i64 {
     (xxh3_64(id.as_bytes()) >> (u64::BITS - HASH_BITS)).cast_signed()
 }

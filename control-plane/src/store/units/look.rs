@@ -14,11 +14,11 @@ use crate::rollout::{OpenedStage, UnitName};
 /// Past this many units, a look reads a sample of half as many in each arm, so that it always ends.
 const MOST_UNITS: u64 = 2_000_000;
 const UNITS_PER_QUERY: u64 = 125_000;
-/// Of each kind.
+/// How many of the worst sessions are named for each metric.
 const SESSIONS_TO_READ: i64 = 3;
 
 /// The units of a look, and the key of each one's row.
-pub(in crate::store) struct Read {
+pub(in crate::store) struct UnitRows {
     pub(in crate::store) units: Units,
     stage: OpenedStage,
     keys: Vec<i64>,
@@ -30,7 +30,7 @@ pub(in crate::store) async fn read(
     stage: &OpenedStage,
     totals: PerArm<u64>,
     metrics: &[Metric],
-) -> sqlx::Result<Read> {
+) -> sqlx::Result<UnitRows> {
     let wanted = wanted(totals);
     let units = Units::for_metrics(metrics, wanted.total() as usize);
     let counters: String = units.counters().iter().map(|counter| format!(", {counter}")).collect();
@@ -39,7 +39,7 @@ pub(in crate::store) async fn read(
         pack(&format!("key, COALESCE(user_id, ''), COALESCE(hour, -1){counters}")),
         table(stage)
     );
-    let mut read = Read { units, stage: *stage, keys: Vec::new() };
+    let mut read = UnitRows { units, stage: *stage, keys: Vec::new() };
     let arms = [
         (Arm::Treatment, totals.treatment, wanted.treatment),
         (Arm::Control, totals.control, wanted.control),
@@ -64,7 +64,7 @@ fn table(stage: &OpenedStage) -> &'static str {
     if stage.unit == Unit::Session { "session_counters" } else { "user_counters" }
 }
 
-impl Read {
+impl UnitRows {
     fn push(&mut self, line: &str) -> sqlx::Result<()> {
         let mut fields = Fields::of(line);
         let key = fields.number()?;

@@ -20,12 +20,12 @@ use transom_events::{Arm, Counters, Exclusion};
 use transom_flags::Unit;
 
 pub(super) use self::census::load as census;
-pub(super) use self::look::{Read, read, worst_sessions};
+pub(super) use self::look::{UnitRows, read, worst_sessions};
 pub(super) use self::opt_outs::count as opt_outs;
 pub(super) use self::totals::Totals;
 use super::upsert::{Upsert, bind_counters};
 use crate::judge::tripwire::Tries;
-use crate::rollout::{OpenedStage, StageId, Watched};
+use crate::rollout::{MonitoredTime, OpenedStage, StageId};
 
 static ADD_TO_USERS: LazyLock<Upsert> = LazyLock::new(|| {
     let upsert = Upsert::new("user_counters", &["stage_id", "key"]).initial(&["hour", "user_id"]);
@@ -34,7 +34,7 @@ static ADD_TO_USERS: LazyLock<Upsert> = LazyLock::new(|| {
 
 /// What one session has reported in one stage.
 #[derive(Clone, Debug)]
-pub(crate) struct Report {
+pub(crate) struct SessionReport {
     pub(crate) stage: OpenedStage,
     pub(crate) arm: Arm,
     /// Present exactly when the arm is `excluded`.
@@ -61,7 +61,8 @@ pub(crate) struct Labels {
 }
 
 impl SessionProgress {
-    /// A session stays with the model and version on which it first went wrong, since its user may flee them.
+    /// Adds later progress. A session keeps the model and version on which it first went wrong, since its
+    /// user may then switch away from them.
     fn then(&self, later: &Self) -> Self {
         let kept = self.labels.as_ref().filter(|_| self.tries.has_gone_wrong() || later.labels.is_none());
         Self { tries: self.tries.then(later.tries), labels: kept.or(later.labels.as_ref()).cloned() }
@@ -72,10 +73,10 @@ impl SessionProgress {
 #[derive(Clone, Copy)]
 pub(super) struct Arrived {
     pub(super) hour: i64,
-    pub(super) watched: Watched,
+    pub(super) watched: MonitoredTime,
 }
 
-/// Since 1970.
+/// Hours since 1970.
 pub(super) fn hour_of(time: Timestamp) -> i64 {
     time.as_second() / 3_600
 }
@@ -85,7 +86,7 @@ type RowId = (StageId, i64);
 
 /// All that some reports add to one row.
 struct Addition {
-    report: Report,
+    report: SessionReport,
     /// The positions of the first and the last of them.
     first: usize,
     last: usize,
@@ -94,15 +95,16 @@ struct Addition {
 /// Adds reports, oldest first, to their rows and to every count that is kept of those.
 pub(super) async fn add(
     db: &mut AnyConnection,
-    reports: &[Report],
+    reports: &[SessionReport],
     arrived: Option<Arrived>,
 ) -> sqlx::Result<()> {
-    let sessions = by_row(reports, Report::session_key);
-    let users = by_row(reports, Report::user_key);
+    let sessions = by_row(reports, SessionReport::session_key);
+    let users = by_row(reports, SessionReport::user_key);
     let mut stored = sessions::add(db, &sessions, arrived).await?;
     let new_users = add_to_users(db, &users, arrived).await?;
 
-    // A user whom release 0.1 stored has no sessions, and stands for one, so that the stage keeps its control.
+    // Release 0.1 stored users without sessions. Each counts as one session, so that the stage keeps its
+    // control.
     for (&id, Addition { report, .. }) in &users {
         if report.session.is_none() && report.arm != Arm::Excluded {
             stored.census.note(id, &SessionProgress::default(), &report.progress);
@@ -118,7 +120,7 @@ pub(super) async fn add(
     Ok(())
 }
 
-fn by_row(reports: &[Report], key_of: fn(&Report) -> Option<i64>) -> BTreeMap<RowId, Addition> {
+fn by_row(reports: &[SessionReport], key_of: fn(&SessionReport) -> Option<i64>) -> BTreeMap<RowId, Addition> {
     let mut rows = BTreeMap::new();
     for (position, report) in reports.iter().enumerate() {
         let Some(key) = key_of(report) else { continue };
@@ -137,7 +139,7 @@ fn by_row(reports: &[Report], key_of: fn(&Report) -> Option<i64>) -> BTreeMap<Ro
     rows
 }
 
-/// Returns those that made a new row.
+/// Adds to the users' rows, and returns the additions that created a row.
 async fn add_to_users<'a>(
     db: &mut AnyConnection,
     users: &'a BTreeMap<RowId, Addition>,
@@ -157,7 +159,7 @@ async fn add_to_users<'a>(
     Ok(new)
 }
 
-impl Report {
+impl SessionReport {
     /// In a rollout by user, only the tripwire reads sessions, and so excluded ones need no row.
     fn session_key(&self) -> Option<i64> {
         let session = self.session.as_deref()?;

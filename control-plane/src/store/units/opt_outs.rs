@@ -12,7 +12,7 @@ use crate::rollout::StageId;
 use crate::store::columns::number;
 use crate::store::upsert::Upsert;
 
-/// Past this many users the counts are those of a sample, whose share is as good.
+/// Past this many users only a sample is counted, which gives the same share.
 const MOST_COUNTED: i64 = 1_000_000;
 
 /// An opt-out from before a user was first treated is wiped out. One from afterwards stays, since a window

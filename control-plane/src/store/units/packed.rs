@@ -1,5 +1,5 @@
-//! Rows that the database packs into a line of text. The driver's cost for each value is several times that
-//! of parsing it. No id or label holds a tab or a line break, and none is empty.
+//! Rows that the database packs into a line of text, because the driver's cost for each value is several
+//! times that of parsing it. No id or label is empty or holds a tab or a line break.
 
 use std::str::{FromStr, Split};
 

@@ -12,7 +12,7 @@ use transom_events::Arm;
 use super::census::CensusChanges;
 use super::packed::{Fields, TRIES, pack};
 use super::{Addition, Arrived, Labels, RowId, SessionProgress};
-use crate::rollout::{StageId, Watched};
+use crate::rollout::{MonitoredTime, StageId};
 use crate::store::columns::milliseconds;
 use crate::store::upsert::{Statement, Upsert, amount, bind_counters};
 use crate::store::{Store, StoreError};
@@ -83,8 +83,9 @@ pub(super) async fn add<'a>(
 }
 
 impl Store {
-    /// Marks the sessions that have waited in a compaction's turn, unheard, since before `cutoff`.
-    pub(crate) async fn note_silence(&self, stage: StageId, cutoff: Watched) -> Result<(), StoreError> {
+    /// Marks as silent the sessions that have compacted, ended no turn since, and reported nothing since
+    /// `cutoff`.
+    pub(crate) async fn note_silence(&self, stage: StageId, cutoff: MonitoredTime) -> Result<(), StoreError> {
         let find = |locking: &str| {
             let sql = format!(
                 "SELECT {}
@@ -96,12 +97,12 @@ impl Store {
             );
             sqlx::query(AssertSqlSafe(sql)).bind(stage.0).bind(milliseconds(cutoff.0))
         };
-        // There are usually none, which takes no lock to learn.
+        // There are usually no such sessions, so look with a read before taking the write lock.
         let mut has_more = find("").fetch_optional(&mut *self.engine.read().await?).await?.is_some();
         while has_more {
             let mut transaction = self.engine.write().await?;
             let (mut census, mut silent) = (CensusChanges::default(), Vec::new());
-            for row in &find(self.engine.unless_locked()).fetch_all(&mut *transaction).await? {
+            for row in &find(self.engine.skip_locked()).fetch_all(&mut *transaction).await? {
                 let mut fields = Fields::of(row.try_get(0)?);
                 let (id, before) = ((stage, fields.number()?), progress(&mut fields)?);
                 let after = SessionProgress { tries: before.tries.fallen_silent(), ..before.clone() };
@@ -117,7 +118,7 @@ impl Store {
     }
 }
 
-/// The caller has locked these rows.
+/// Writes back the columns that depend on the order of events. The caller has locked these rows.
 async fn reorder(db: &mut AnyConnection, rows: &[(RowId, SessionProgress)]) -> sqlx::Result<()> {
     let bind = |statement: Statement, ((stage, key), progress): &(RowId, SessionProgress)| {
         bind_order(statement.bind(stage.0).bind(*key), progress)

@@ -1,17 +1,17 @@
-//! Gauges: how things stand at the moment of a scrape. They are made anew for each, so that nothing
-//! that has gone leaves a series behind.
+//! Gauges of the state at the moment of a scrape. They are rebuilt for each scrape, so that nothing deleted
+//! leaves a series behind.
 
 use std::cmp::Reverse;
 use std::time::Duration;
 
 use prometheus::{Registry, Result};
 
-use super::declare::{Declare, UNLABELLED};
+use super::declare::{MetricFactory, UNLABELLED};
 use super::labels::MAX_VALUES;
 use crate::state::State;
 use crate::wire::{RolloutState, RolloutStatus};
 
-pub(crate) struct Levels<'a> {
+pub(crate) struct Gauges<'a> {
     pub(crate) state: &'a State,
     pub(crate) reaches_the_database: bool,
     pub(crate) free_bytes: Option<u64>,
@@ -21,26 +21,26 @@ pub(crate) struct Levels<'a> {
     pub(crate) rollouts: Vec<RolloutStatus>,
 }
 
-impl Levels<'_> {
+impl Gauges<'_> {
     pub(super) fn gauges(&self) -> Result<Registry> {
         let registry = Registry::new();
-        let new = Declare { registry: &registry, prefix: "transom", shared: &[] };
+        let new = MetricFactory { registry: &registry, prefix: "transom", shared: &[] };
         self.show_server(&new)?;
         self.show_tokens(&new)?;
 
         let mut rollouts = Vec::from_iter(&self.rollouts);
         rollouts.sort_by_key(|rollout| Reverse((rollout.state.serves(), rollout.attempt > 0)));
         rollouts.truncate(MAX_VALUES);
-        show_progress(&Declare { prefix: "transom_rollout", shared: &["rollout"], ..new }, &rollouts)?;
+        show_progress(&MetricFactory { prefix: "transom_rollout", shared: &["rollout"], ..new }, &rollouts)?;
         let shared = &["rollout", "metric", "kind"];
-        show_guardrails(&Declare { prefix: "transom_guardrail", shared, ..new }, &rollouts)?;
+        show_guardrails(&MetricFactory { prefix: "transom_guardrail", shared, ..new }, &rollouts)?;
         Ok(registry)
     }
 
-    fn show_server(&self, new: &Declare<'_>) -> Result<()> {
+    fn show_server(&self, new: &MetricFactory<'_>) -> Result<()> {
         let state = self.state;
         let killed = state.definitions.flags().filter(|(key, _)| state.is_killed(key)).count();
-        let levels = [
+        let gauges = [
             ("revision", "The revision being served.", state.revision as f64),
             ("killed_flags", "Flags that are killed.", killed as f64),
             ("database_up", "Whether the last read of it succeeded.", self.reaches_the_database.into()),
@@ -49,7 +49,7 @@ impl Levels<'_> {
             ("ingest_queued_batches", "Batches waiting to be written.", self.queued_batches as f64),
         ];
         let free = self.free_bytes.map(|free| ("disk_free_bytes", "Room for SQLite's file.", free as f64));
-        for (name, help, level) in levels.into_iter().chain(free) {
+        for (name, help, level) in gauges.into_iter().chain(free) {
             new.gauge(name, help, &[])?.with_label_values(UNLABELLED).set(level);
         }
         let build = new.gauge("build_info", "Always 1.", &["version"])?;
@@ -57,8 +57,8 @@ impl Levels<'_> {
         Ok(())
     }
 
-    /// By role and not by name, which only an admin may see.
-    fn show_tokens(&self, new: &Declare<'_>) -> Result<()> {
+    /// Tokens are counted by role, because only an admin may see their names.
+    fn show_tokens(&self, new: &MetricFactory<'_>) -> Result<()> {
         let help = "The earliest expiry among this role's tokens, until that one is revoked.";
         let next_expiry = new.gauge("token_expiry_timestamp_seconds", help, &["role"])?;
         let tokens = self.state.unrevoked_tokens();
@@ -71,7 +71,7 @@ impl Levels<'_> {
     }
 }
 
-fn show_progress(new: &Declare<'_>, rollouts: &[&RolloutStatus]) -> Result<()> {
+fn show_progress(new: &MetricFactory<'_>, rollouts: &[&RolloutStatus]) -> Result<()> {
     use RolloutState::{Completed, Paused, Planned, RolledBack, Running};
     let state = new.gauge("state", "1 for the state that it is in, and 0 for the others.", &["state"])?;
     let reason = new.gauge("reason", "Always 1: why it stands where it does.", &["reason"])?;
@@ -98,7 +98,7 @@ fn show_progress(new: &Declare<'_>, rollouts: &[&RolloutStatus]) -> Result<()> {
     Ok(())
 }
 
-fn show_guardrails(new: &Declare<'_>, rollouts: &[&RolloutStatus]) -> Result<()> {
+fn show_guardrails(new: &MetricFactory<'_>, rollouts: &[&RolloutStatus]) -> Result<()> {
     let status = new.gauge("status", "Always 1: how the guardrail stands.", &["status"])?;
     let estimate = new.gauge("estimate", "How much worse treatment is; for a ceiling, its value.", &[])?;
     let lower = new.gauge("lower_bound", "The estimate's lower bound, which can roll back.", &[])?;
