@@ -80,7 +80,7 @@ impl Journal {
         Ok(Self::new(store, key, state))
     }
 
-    /// Any process may have taken up a parked turn.
+    /// Whether the state may be out of date. A parked turn always may be, since any process can resume it.
     pub(crate) fn needs_reload(&self) -> bool {
         self.is_stale || self.is_parked()
     }
@@ -89,7 +89,8 @@ impl Journal {
         matches!(self.state.turn_status(), TurnStatus::Parked { .. })
     }
 
-    /// Goes on from what is stored, which cures a cancel, a crash, a failed write and a second writer alike.
+    /// Reloads the state from the store, which recovers from a cancel, a crash, a failed write or a second
+    /// writer.
     pub(crate) async fn reload(&mut self) -> Result<()> {
         self.state = load(&self.history.store, self.history.key, self.lease.is_some()).await?;
         self.is_stale = false;
@@ -119,8 +120,8 @@ impl Journal {
         }
     }
 
-    /// Ends the turn that it has the lease for, without waiting, as a destructor must. If that cannot be
-    /// stored, the turn is later found to have crashed.
+    /// Ends the leased turn without waiting, for use in a destructor. If the write fails, the turn is later
+    /// reported as crashed.
     pub(crate) fn abandon_turn(&mut self, end: TurnEnd) -> Option<transom_events::Turn> {
         let _lease = self.lease.take()?;
         self.is_stale = true;
@@ -143,17 +144,18 @@ impl Journal {
     }
 }
 
-/// Ends and reports the turns that nobody will come back to. Most such sessions are never opened again.
+/// Ends and reports abandoned turns, since most of their sessions are never opened again.
 pub(crate) async fn end_abandoned_turns(store: &Store) -> Result<()> {
     for key in store.abandoned_turns(now_ms() - LONGEST_PARKED_MS).await? {
-        // One that has been taken up meanwhile, or cannot be read, is left as it is.
+        // A session that was resumed meanwhile, or cannot be read, is left as it is.
         let _ = load(store, key, false).await;
     }
     Ok(())
 }
 
-/// It takes no lease to end an abandoned turn, so it never stands in the way of a session's owner. Of two
-/// that try at once, one is refused for its position in the log, and loads again.
+/// Loads a session, and ends its turn if that was abandoned. This takes no lease, so it never blocks the
+/// session's owner. If two callers race, one write is refused for its position in the log, and that caller
+/// loads again.
 async fn load(store: &Store, key: SessionKey, has_lease: bool) -> Result<State> {
     loop {
         let Loaded { log, updated_ms, is_leased } = store.load_window(key, None).await?;
@@ -171,7 +173,8 @@ async fn load(store: &Store, key: SessionKey, has_lease: bool) -> Result<State> 
         writer.end_turn(end, ended_ms);
         match store.append(key, writer.finish()).await {
             Err(error) if error.kind() == ErrorKind::Conflict => {
-                // A log that has lost records would be refused for ever.
+                // If the log has not moved, there was no race: it has lost records, and retrying would never
+                // end.
                 if store.load_window(key, None).await?.log.position() == position {
                     return Err(store.damaged());
                 }

@@ -13,7 +13,7 @@ use crate::search::{Index, Query, Scope, rank};
 use crate::store::Window;
 use crate::text::identifiers::identifiers;
 
-/// A model reads about this many hits.
+/// An identifier counts as found if it is among this many hits, which is about as many as a model reads.
 const TOP_HITS: usize = 5;
 
 /// One compaction, and what became of the identifiers in the window that it ended.

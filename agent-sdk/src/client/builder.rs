@@ -154,7 +154,7 @@ impl ClientBuilder {
     fn own_context(&self, config: Option<&Config>) -> Result<Context> {
         let context = match (self.user.clone(), config) {
             (Some(user), Some(config)) => config.context(user),
-            // A client that only reads may be on a disk where no id can be kept.
+            // A read-only client may be on a disk where no user id can be saved.
             (None, Some(config)) if self.offline => {
                 config.context(config.user().unwrap_or_else(|_| random_id()))
             }

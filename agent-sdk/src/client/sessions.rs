@@ -1,4 +1,4 @@
-//! The stored sessions, as wholes.
+//! Lists, imports and deletes stored sessions.
 
 use std::hash::Hasher;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ use crate::window::settings::Settings;
 use crate::window::settings::shipped_flags;
 use crate::window::setup::Setup;
 
-/// Stands as the model of an imported session, and begins its id.
+/// The model name of an imported session, and the prefix of its id.
 const IMPORTED: &str = "imported";
 
 impl Client {

@@ -12,7 +12,8 @@ const DAY_MS: i64 = 24 * 3_600_000;
 
 pub(super) struct Upkeep {
     pub store: Store,
-    /// A client that reports nothing leaves abandoned turns to one that does, so that they are counted.
+    /// Whether this client reports events. If not, it leaves abandoned turns for one that does, so that they
+    /// are counted.
     pub is_reporting: bool,
 }
 

@@ -25,7 +25,7 @@ impl<'a> Draft<'a> {
         Self { state, budget, offer, taken: 0 }
     }
 
-    /// `share`, or less if the window is so full that the model would be left no room to work.
+    /// `share`, reduced if the window is so full that the model would have no room to work.
     pub(super) fn allow(&self, share: u64) -> u64 {
         share.min(self.budget.capacity().saturating_sub(self.taken) / 2)
     }
@@ -45,7 +45,7 @@ impl<'a> Draft<'a> {
         self.take(request.into_iter().collect())
     }
 
-    /// Requests that went unanswered, which the open one may only say to go on with.
+    /// Earlier requests that went unanswered. They are kept because the open one may say only "continue".
     pub(super) fn interrupted_requests(&mut self) -> Vec<Slot> {
         let share = self.allow(self.budget.room() / 8);
         let ids = self.state.carried.interrupted.iter();
@@ -55,13 +55,13 @@ impl<'a> Draft<'a> {
         self.take(if fits { slots } else { Vec::new() })
     }
 
-    /// The task: both of those, in the order made.
+    /// The task: the interrupted requests and the open one, in the order made.
     pub(super) fn live_request(&mut self) -> Vec<Slot> {
         let open = self.open_request();
         [self.interrupted_requests(), open].concat()
     }
 
-    /// The SDK's own words about the new window. They give way if the request needs all the room.
+    /// The SDK's introduction to the new window. It is left out if the request needs all the room.
     pub(super) fn introduction(&mut self, attributes: &[(&str, &str)], text: &str) -> Vec<Slot> {
         let item = Item::written(Source::Guidance, Frame::ContextWindow.around(attributes, text));
         let slot = Slot::whole(&item, View::Plain);
@@ -155,7 +155,7 @@ pub(super) fn covered_by(slots: &[Slot]) -> Option<(u64, u64)> {
     ranges.reduce(|all, range| (all.0.min(range.0), all.1.max(range.1)))
 }
 
-/// Conversation as it was said, other than the live request: what a summary would have to stand for.
+/// Whether the slot is unsummarised conversation other than the live request, which a summary must cover.
 pub(super) fn is_raw(state: &State, slot: &Slot) -> bool {
     slot.item.is_conversation()
         && matches!(slot.entry.view, View::Received | View::Plain)

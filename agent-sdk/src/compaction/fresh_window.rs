@@ -10,7 +10,7 @@ use crate::text::tokens::{estimate_tokens, head};
 use crate::window::Note;
 use crate::window::slot::{Slot, View, total};
 
-/// What a note's frame and the remark on a cut take.
+/// The tokens of a note's frame, and of the remark that it was cut.
 const NOTE_OVERHEAD: u64 = 48;
 
 #[derive(Debug)]
@@ -53,7 +53,7 @@ fn next_window(old: &OldWindow<'_>, mut draft: Draft<'_>, notes: &[Note]) -> Vec
     let mut left = share.saturating_sub(total(&notes));
     slots.extend(draft.take(notes));
 
-    // When the last round only saved notes or asked for this window, the work is in the one before.
+    // Skip a round that only saved notes or asked for this window: the real work is in the one before.
     let is_work = |round: &&[Slot]| {
         round.iter().filter_map(|slot| slot.item.tool_name()).any(|name| state.setup.is_host_tool(name))
     };

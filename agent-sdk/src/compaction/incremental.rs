@@ -23,7 +23,7 @@ use crate::window::state::State;
 const REQUEST: &str = include_str!("../../prompts/incremental.md");
 const MERGE: &str = include_str!("../../prompts/merge.md");
 const EXPAND: &str = include_str!("../../prompts/expand.md");
-/// lossless-claw's size for a summary of raw messages.
+/// The longest summary of raw messages, in tokens. The figure is lossless-claw's.
 const LONGEST_LEAF: u64 = 2_400;
 
 #[derive(Debug)]
@@ -99,7 +99,7 @@ impl Plan for Incremental {
         {
             asking.answer(old, answer);
         }
-        // A model that has just failed is not kept waiting on twice.
+        // If the model has just failed to summarise, do not wait on it a second time.
         if self.leaf.as_ref().is_some_and(|leaf| !leaf.is_asking() && leaf.summary().is_err()) {
             self.merge = None;
         }

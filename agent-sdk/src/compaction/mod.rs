@@ -39,7 +39,7 @@ trait Plan: Debug + Send + Sync {
     /// Takes the model's answer to that prompt.
     fn answer(&mut self, _: &OldWindow<'_>, _: Result<&Reply, &ProviderError>) {}
 
-    /// Why a summary must take over, once one must.
+    /// Why this strategy has failed and a summary must take over, if it has.
     fn given_up(&self) -> Option<&str> {
         None
     }
@@ -59,13 +59,14 @@ pub(crate) struct OldWindow<'a> {
 }
 
 impl OldWindow<'_> {
-    /// How it is to end. `is_offered` says that the provider has compacted it already.
+    /// The strategy that ends this window. `is_offered` says that the provider has compacted it already.
     pub(crate) fn strategy(&self, is_offered: bool) -> Strategy {
         let chosen = row(self.state.setup.strategy(self.settings));
         if is_offered || (chosen.suits_window)(self) { chosen.strategy } else { table::SUMMARY.strategy }
     }
 
-    /// The host asked after a turn failed, so it may be something in this window that the provider refuses.
+    /// Whether the host asked for this compaction after a failed turn. The provider may then be refusing
+    /// something in this window.
     fn is_rescue(&self) -> bool {
         self.trigger == Trigger::Manual && self.state.carried.last_turn_failed
     }

@@ -64,10 +64,12 @@ impl Plan for Provided {
             return None;
         }
         let mut prompt = Prompt::of_window(old.state, Purpose::ProviderCompaction, self.newest.start);
-        // The two kinds of block cannot be mixed, so a threshold model is asked by a threshold that it is over.
+        // The two kinds of block cannot be mixed, so a threshold model is made to compact by setting a
+        // threshold that the prompt already exceeds.
         let by_threshold = old.state.setup.model.provider_compaction == Some(ProviderCompaction::AtThreshold);
         prompt.compaction_threshold = by_threshold.then_some(LEAST_THRESHOLD);
-        // That is an ordinary request, which some models refuse if it ends with their own words.
+        // A threshold request is an ordinary one, and some models refuse those if they end with the model's
+        // own words.
         if by_threshold && prompt.items.last().is_some_and(Item::is_assistants) {
             let pause = Item::written(Source::Guidance, PAUSE);
             prompt.size += pause.estimated_tokens();
@@ -102,7 +104,7 @@ impl Provided {
         if reply.items.iter().filter(|item| is_block(item)).any(shows_a_key) {
             return Err("the provider's block holds what looks like a key".to_owned());
         }
-        // Anything that a model went on to say is an answer which the next window will ask for again.
+        // Drop whatever the model said after the block, since the next window will ask for that answer again.
         let said = reply.items[last..].iter().skip(1).position(|item| item.source == Source::Model);
         let returned = &reply.items[..said.map_or(reply.items.len(), |offset| last + 1 + offset)];
 
@@ -152,7 +154,8 @@ fn is_block(item: &Item) -> bool {
     item.opaque_kind() == Some(OpaqueKind::Compaction) && item.native().is_some()
 }
 
-/// A block is signed, so it cannot be redacted. Only its prose counts: ciphertext can look like anything.
+/// Whether a block's prose holds a key, which cannot be redacted because the block is signed. Ciphertext is
+/// ignored, since it can look like anything.
 fn shows_a_key(block: &Item) -> bool {
     let json = block.native().map_or("", |native| native.json());
     let fields: Map<String, Value> = serde_json::from_str(json).unwrap_or_default();

@@ -16,7 +16,7 @@ use crate::window::prompt::Prompt;
 use crate::window::slot::{Slot, total};
 
 const INSTRUCTIONS: &str = include_str!("../../prompts/summarizer.md");
-/// Refused or unusable answers that are worth another try.
+/// How many refused or unusable answers are retried.
 const MOST_SETBACKS: u32 = 3;
 /// A history that would take more parts than this loses its middle, which bounds the cost.
 const MOST_PARTS: u64 = 32;
@@ -39,12 +39,12 @@ pub(super) struct Failure {
     pub problem: String,
     /// A summary of the parts that were read before.
     pub partial: Option<Item>,
-    /// The turn's own request would fail too, so giving anything up would gain nothing.
+    /// The turn's own request would fail too, so a fallback would lose context for nothing.
     is_general: bool,
 }
 
 impl Failure {
-    /// An error if the window had better stay as it is.
+    /// Fails if the window should stay as it is rather than fall back.
     pub(super) fn allow_fallback(&self, old: &OldWindow<'_>) -> Result<(), String> {
         let can_wait = old.trigger == Trigger::Manual && !old.is_rescue();
         if self.is_general || can_wait { Err(self.problem.clone()) } else { Ok(()) }
@@ -76,7 +76,7 @@ impl Summarizer {
         let summarised = covered_by(&old.state.slots[..slots.start]).map_or(0, |(_, last)| last);
         let covers = covered_by(&old.state.slots[slots.clone()]);
         let covers = covers.map(|(first, last)| (first.max(summarised + 1).min(last), last));
-        // Names and paths bring a word to about two tokens.
+        // Names and paths make a word cost about two tokens.
         let words = (share.min(budget.output / 2) / 2).max(20);
         let request = request.trim().to_owned();
         let mut summarizer = Self { slots, covers, request, words, failures: 0, phase: Phase::Extending };

@@ -17,7 +17,8 @@ pub(crate) fn survivals(old: &[Slot], new: &[Slot], next: &Setup) -> Vec<(String
     let otherwise = (!has_block(new)).then_some(false);
 
     let said = old.iter().filter(|slot| matches!(slot.source(), Source::User | Source::Model));
-    // Search leaves out its own calls, so a query would seem lost beyond finding.
+    // Skip calls to built-in tools. Search does not index them, so their identifiers could never be found
+    // again.
     let said = said.filter(|slot| slot.item.tool_name().and_then(BuiltIn::named).is_none());
     let old_texts: Vec<_> = said.map(|slot| readable(&slot.shown)).collect();
     let mut seen = HashSet::new();

@@ -17,14 +17,16 @@ pub(crate) struct Row {
     pub needs_history: bool,
     /// It compacts at this size unless `compact_at_tokens` says otherwise, and sends no larger prompt.
     pub prompt_cap: Option<u64>,
-    /// Where either of these is false, [`SUMMARY`] is used, and that is no fallback.
+    /// Whether the model can use this strategy. If this or the next test fails, [`SUMMARY`] is used, which is
+    /// not reported as a fallback.
     pub suits_model: fn(&Model) -> bool,
     pub(super) suits_window: fn(&OldWindow<'_>) -> bool,
     /// Whether the provider, by its own count, will say when this trigger is reached.
     pub leaves_trigger_to_provider: fn(&State, u64) -> bool,
 }
 
-/// It suits every window, so the others fall back to it, and their rows say how they differ from it.
+/// The summary strategy suits every window, so the others fall back to it. Their rows say how they differ
+/// from it.
 pub(super) const SUMMARY: Row = Row {
     strategy: Strategy::Summary,
     plan: summary::plan,
@@ -36,7 +38,7 @@ pub(super) const SUMMARY: Row = Row {
     leaves_trigger_to_provider: |_, _| false,
 };
 
-/// Its length makes a strategy without a row a compile error. Only `Other` has none.
+/// The array's length makes a strategy without a row a compile error. Only `Other` has none.
 pub(crate) static STRATEGIES: [Row; Strategy::ALL.len() - 1] = [
     SUMMARY,
     Row { strategy: Strategy::FreshWindow, plan: fresh_window::plan, starts_afresh: true, ..SUMMARY },

@@ -9,7 +9,7 @@ use crate::window::slot::{Slot, View, share_out, steps};
 use crate::window::state::State;
 
 const INTRODUCTION: &str = "The conversation so far follows. Its oldest part may be missing.";
-/// What comes back may be several windows long, and is then summarised in parts. This bounds the cost.
+/// The most windows of history to restore, which bounds the cost of summarising them in parts.
 const MOST_WINDOWS: u64 = 8;
 
 /// The first and last of the items that a provider's block stands for, and how many tokens of them to bring back.

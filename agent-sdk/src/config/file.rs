@@ -32,7 +32,7 @@ impl ConfigFile {
         };
         let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
         let mut file = Self::parse(&text).map_err(|error| located(path, &text, &error))?;
-        // Going on would ignore it, and it may be `telemetry = false`.
+        // Refuse a misplaced setting rather than ignore it, since it may be `telemetry = false`.
         if let Some(key) = &file.misplaced {
             let message =
                 format!("{}: `{key}` is under [features]; move it to the top of the file", path.display());
@@ -96,7 +96,7 @@ fn unknown_key(key: &str) -> String {
     }
 }
 
-/// toml's own message quotes the line, which may be the token's.
+/// An error that gives only the position. toml's own message quotes the line, which may hold the token.
 fn located(path: &Path, text: &str, error: &toml::de::Error) -> Error {
     let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
     let line = before.matches('\n').count() + 1;

@@ -16,9 +16,10 @@ pub(crate) fn cut(log: &mut WindowLog, item: u64) -> Vec<u64> {
     }
 }
 
-/// Ends any turn that the cut left open, unreported, and has the fork count as the session `unit`.
+/// Starts a fork: ends any turn that the cut left open without reporting it, and counts the fork as the
+/// session `unit`.
 pub(crate) fn begin(writer: &mut Writer<'_>, part_of_a_reply: Vec<Item>, unit: &str) {
-    // A call or reasoning is refused without what follows it.
+    // Providers refuse a tool call or reasoning without the item that follows it.
     for item in part_of_a_reply.into_iter().filter(|item| matches!(item.content(), Content::Message { .. })) {
         let entry = Entry { item: item.id, view: View::Plain, cut: None };
         writer.state.items.insert(item.id, item);

@@ -1,6 +1,6 @@
-//! When a window cannot wait for its end to be assigned afresh: after a move to another deployment, a
-//! rollback, an exclusion or a kill. Both arms are reassigned at the same moment, so that neither is counted
-//! for longer than the other.
+//! Decides when a window must be reassigned before it ends: after a move to another deployment, a rollback,
+//! an exclusion or a kill. Both arms are reassigned at the same moment, so that neither is counted for longer
+//! than the other.
 
 use transom_flags::{Context, FlagSet};
 
@@ -10,7 +10,8 @@ use crate::window::state::State;
 
 pub(crate) fn is_due(state: &State, flags: &FlagSet, context: &Context, settings: &Settings) -> bool {
     let State { attribution, setup, .. } = state;
-    // The hash is salted, so it tells another deployment even where none was recorded.
+    // A user's hash is salted for each deployment, so it reveals a move even where no deployment was
+    // recorded.
     let has_moved = attribution.user != flags.opaque_user(context.user());
     let is_void = attribution.assignments.iter().any(|held| flags.is_void(held, context));
     let has_only_kept_tools = setup.offer.notes && !setup.settings.history;

@@ -70,7 +70,8 @@ impl Writer<'_> {
         switch
     }
 
-    /// Comes before the record of the tool's answer, after which the window has had a retrieval.
+    /// Reports a retrieval. Call it before recording the tool's answer, which marks the window as having had
+    /// one.
     pub(crate) fn report_retrieval(&mut self, tool: &str, mut retrieval: Retrieval, duration_ms: u32) {
         retrieval.tool = tool.to_owned();
         retrieval.first_in_window = starts_afresh(self.state.cause) && !self.state.retrieved;

@@ -78,7 +78,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// A quarter of the window, or less if that would leave no room for the reminder that is still to come.
+    /// The room for a round's results: a quarter of the window, or less to leave room for a reminder that is
+    /// still due.
     fn round_allowance(&self) -> u64 {
         let state = &*self.state;
         let budget = compaction::budget(state, &state.setup.settings);

@@ -10,18 +10,18 @@ use crate::search::{Doc, Posting, Segment, is_word};
 use crate::store::{IndexExtent, SegmentRow, Store};
 use crate::text::redact::redact;
 
-/// Less text than this is indexed again at each search, in a few milliseconds.
+/// Less text than this is not stored as a segment. Each search indexes it again, in a few milliseconds.
 const LEAST_SEGMENT_BYTES: usize = 64 << 10;
 const LEAST_SEGMENT_DOCS: usize = 256;
-/// Bounds the memory.
+/// The most text in a segment, which bounds the memory that indexing takes.
 const MOST_SEGMENT_BYTES: usize = 8 << 20;
-/// Bounds the time for which other sessions wait.
+/// Terms are stored this many at a time, so that other sessions never wait long for the store.
 const TERMS_PER_WRITE: usize = 1_000;
 const DAY_MS: i64 = 86_400_000;
 
 impl SessionReader {
-    /// Stores segments for as long as there is enough for one. Returns how many documents are stored, and
-    /// the rest. On a disk that is full or read-only, the rest is all that was not stored before.
+    /// Indexes and stores as many segments as the items fill. Returns how many documents are stored, and an
+    /// in-memory segment of the rest. On a full or read-only disk, that holds all that was not stored before.
     pub(crate) fn catch_up_index(&self) -> Result<(u32, Segment)> {
         let _alone = self.history.indexing.lock().unwrap_or_else(PoisonError::into_inner);
         loop {

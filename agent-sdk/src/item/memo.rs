@@ -1,4 +1,4 @@
-//! A value that is worked out at most once, and is no part of its owner's identity.
+//! A lazily computed value that is ignored when its owner is compared.
 
 use std::fmt;
 use std::sync::OnceLock;

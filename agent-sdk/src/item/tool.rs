@@ -81,7 +81,7 @@ impl ToolCall {
     pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T, ToolOutput> {
         let json = if self.arguments.trim().is_empty() { "{}" } else { &self.arguments };
         serde_json::from_str(json).map_err(|error| {
-            // serde quotes the offending value, however long.
+            // Shorten the message, because serde quotes the offending value however long it is.
             let error = error.to_string();
             let error = head(&error, LONGEST_COMPLAINT_TOKENS);
             ToolOutput::error(format!(
@@ -134,8 +134,8 @@ impl ToolOutput {
         self.is_error
     }
 
-    /// As a JSON string, if it is one text and no more. Outputs are most of a window and go in each of its
-    /// requests, so escaping them every time would double what a call costs.
+    /// The output as a cached JSON string, if it is a single text. Outputs are most of a window and go in
+    /// each of its requests, so escaping them every time would double the cost of a call.
     pub(crate) fn as_json(&self) -> Option<&RawValue> {
         let [Part::Text(text)] = &self.parts[..] else { return None };
         self.json.get_or_init(|| to_raw_value(text).ok()).as_deref()

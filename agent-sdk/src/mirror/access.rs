@@ -14,7 +14,7 @@ pub enum Access {
 }
 
 impl Access {
-    /// That of the tool with this name. One that is not ours may do anything.
+    /// The access that the tool with this name needs. An unknown tool may do anything.
     pub fn of(tool: &str) -> Self {
         match BuiltIn::named(tool) {
             Some(BuiltIn::Stored(tool)) if !tool.writes() => Self::Reads,

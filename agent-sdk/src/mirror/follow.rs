@@ -16,13 +16,13 @@ use crate::window::log::{Attribution, NO_ITEM, Record, Reflection};
 /// One conversation of a [`Launch`]. If its process dies in a turn, the next one reports that turn as failed.
 #[derive(Debug)]
 pub struct Mirror {
-    /// It has the lease for as long as it lives.
+    /// Holds the session's lease for as long as the mirror lives.
     journal: Journal,
     retrievals: Retrievals,
 }
 
 impl Mirror {
-    /// `attribution` is for a mirror that has yet to be made.
+    /// Opens the mirror of `origin`. `attribution` is used only if the mirror must be created.
     pub(super) async fn attach(launch: &Launch, origin: &str, attribution: Attribution) -> Result<Self> {
         let key = find_or_create(launch, origin, attribution).await?;
         let mut journal = Journal::open_leased(&launch.shared.store, key).await?;
@@ -37,7 +37,7 @@ impl Mirror {
         Ok(Self { journal, retrievals: Retrievals::new() })
     }
 
-    /// How far it has followed, as it was last told; 0 at first.
+    /// The bookmark that was last recorded, or 0 at first.
     pub fn bookmark(&self) -> u64 {
         self.journal.state.carried.bookmark
     }
@@ -47,7 +47,7 @@ impl Mirror {
         self.write(steps, bookmark, true).await
     }
 
-    /// The same for steps that were taken under other flags or none. They join the history, unreported.
+    /// As `record`, for steps that were taken under other flags or none. They join the history, unreported.
     pub async fn catch_up(&mut self, steps: &[Step], bookmark: u64) -> Result<()> {
         self.write(steps, bookmark, false).await
     }

@@ -85,7 +85,7 @@ impl SessionBuilder {
             ("summary_prompt", &mut settings.summary_prompt, longest_prompt),
         ];
         for (key, text, longest) in texts {
-            // By the rollout's text and not this session's, which only one arm has.
+            // Test the rollout's text, not this session's, so that both arms are excluded alike.
             let tried = flags.rollout_value(key).and_then(Value::as_str).unwrap_or_default();
             if tried.trim().len() > longest {
                 ignored.push(key.to_owned());

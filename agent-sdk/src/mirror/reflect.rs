@@ -83,7 +83,8 @@ fn log(writer: &mut Writer<'_>, past_calls: &mut PastCalls, item: &Item) {
     }
 }
 
-/// `seen` is what the mirror made of the call. A search that never reached it found nothing.
+/// Counts a tool's answer. `seen` is what the mirror recorded of the call. A search that never reached the
+/// mirror counts as a miss.
 fn count_answer(
     writer: &mut Writer<'_>,
     tool: &str,

@@ -35,9 +35,9 @@ pub enum Step {
     Compacted(Compacted),
     /// The open turn ended, if there was one.
     TurnEnded {
-        /// How.
+        /// How the turn ended.
         end: TurnEnd,
-        /// Left out, it lasted until now.
+        /// How long the turn took. If `None`, it lasted until now.
         duration_ms: Option<u32>,
     },
 }
@@ -45,7 +45,7 @@ pub enum Step {
 /// A compaction that made a window.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Compacted {
-    /// How.
+    /// The strategy that made the window.
     pub strategy: Strategy,
     /// What started it.
     pub trigger: Trigger,

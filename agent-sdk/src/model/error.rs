@@ -56,7 +56,7 @@ impl ProviderError {
         Self::new(Failure::Fatal, message)
     }
 
-    /// Says how long the provider asked to be left alone.
+    /// Says how long the provider asked us to wait before retrying.
     #[must_use]
     pub fn with_retry_after(mut self, wait: Duration) -> Self {
         self.retry_after_ms = Some(u64::try_from(wait.as_millis()).unwrap_or(u64::MAX));
@@ -90,7 +90,7 @@ impl ProviderError {
         self.kind == Failure::Transient
     }
 
-    /// How long the provider asked to be left alone.
+    /// How long the provider asked us to wait before retrying.
     pub fn retry_after(&self) -> Option<Duration> {
         self.retry_after_ms.map(Duration::from_millis)
     }

@@ -11,7 +11,7 @@ pub(crate) use error::Failure;
 pub use error::ProviderError;
 
 const SMALLEST_WINDOW: u64 = 512;
-/// Counts are reported below 2³², and no model comes near.
+/// The largest window allowed. Token counts are reported below 2³², and no model comes near.
 const LARGEST_WINDOW: u64 = 1_000_000_000;
 
 /// A model and its sizes. They are taken as given, never guessed from the name.

@@ -15,7 +15,7 @@ use crate::window::state::State;
 
 impl Observer {
     pub(crate) fn begin_call(&mut self, request: &Request, state: &State) {
-        // The last request is withdrawn, if it had no reply.
+        // A previous request that had no reply is withdrawn, so its span ends here.
         self.call = None;
         let mut labels = vec![
             KeyValue::new(names::OPERATION_NAME, names::CHAT),

@@ -64,7 +64,8 @@ impl Operation {
         self.outcome = outcome;
     }
 
-    /// It takes no message, since an error's can quote the conversation or a key.
+    /// Ends the operation as failed. It takes no message, since an error's text can quote the conversation or
+    /// a key.
     pub(super) fn fail(mut self, error_type: &'static str) {
         self.label(KeyValue::new(names::ERROR_TYPE, error_type));
         self.context.span().set_status(Status::error(error_type));

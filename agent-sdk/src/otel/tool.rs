@@ -10,7 +10,8 @@ use crate::model::BuiltIn;
 use crate::tools::Answer;
 
 impl Observer {
-    /// It takes the tool and not the call, since the name in a call is the model's own text.
+    /// Starts a tool's span. It takes the tool and not the call, since the name in a call is the model's own
+    /// text.
     pub(crate) fn begin_tool(&self, tool: BuiltIn) -> Operation {
         let labels = [
             KeyValue::new(names::OPERATION_NAME, names::EXECUTE_TOOL),

@@ -29,7 +29,7 @@ impl Advice {
         let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
         let number = |name: &str| header(name)?.parse::<f64>().ok();
         let date = |name: &str| DateTimeParser::new().parse_timestamp(header(name)?).ok();
-        // Measured by the server's own clock, if it shows it.
+        // A date is measured against the server's own clock, if the reply gives that.
         let until_date =
             || Some(date("retry-after")?.duration_since(date("date").unwrap_or(now)).as_secs_f64());
 
@@ -41,7 +41,8 @@ impl Advice {
         }
     }
 
-    /// An overflow or a stale block stays what it is, since its cure is a different request.
+    /// Applies the advice. An overflow or a stale block keeps its kind, since only a different request can
+    /// fix it.
     pub(super) fn applied_to(&self, mut error: ProviderError) -> ProviderError {
         error.kind = match (error.kind, self.should_retry) {
             (Failure::Fatal, Some(true)) => Failure::Transient,

@@ -17,7 +17,8 @@ use crate::http::{BaseUrl, client};
 use crate::request::{Purpose, Reply, Request};
 use crate::secret::Secret;
 
-/// Long, because a model can think, or a local server read its prompt, in silence.
+/// The default is long, because a model can think, or a local server read its prompt, without sending
+/// anything.
 const IDLE_TIMEOUT: Duration = Duration::from_mins(5);
 /// A shorter key is a placeholder, such as `none`, and redacting it would garble messages.
 const SHORTEST_REAL_KEY: usize = 8;
@@ -91,7 +92,7 @@ impl HttpProvider {
     }
 
     async fn read_stream(&self, response: Response, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
-        // The deadline is on bytes, not events, so that a comment sent to keep the stream alive does so.
+        // The timeout is between bytes, not events, so that a keep-alive comment resets it.
         let chunks = stream::try_unfold(response, |mut response| async move {
             let chunk = tokio::time::timeout(self.idle_timeout, response.chunk()).await;
             let chunk = chunk.map_err(|_| self.stalled())?.map_err(|error| self.broken(error))?;
@@ -144,7 +145,7 @@ fn key_header(api: Api, key: &Secret) -> Result<(HeaderName, HeaderValue), Provi
 impl Provider for HttpProvider {
     async fn complete(&self, request: &Request, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
         self.call(request, deltas).await.map_err(|mut error| {
-            // Servers quote a key that they refuse.
+            // Redact the key, because servers quote a key that they refuse.
             if let Some(key) =
                 self.key.as_ref().map(Secret::expose).filter(|key| key.len() >= SHORTEST_REAL_KEY)
             {

@@ -1,4 +1,4 @@
-//! The way to a model.
+//! The interface to a model's provider.
 
 mod advice;
 #[cfg(feature = "providers")]

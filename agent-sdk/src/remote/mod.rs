@@ -1,4 +1,4 @@
-//! All talk with the control plane. It runs in the background, and no session ever waits for it.
+//! All communication with the control plane. It runs in the background, and no session ever waits for it.
 
 pub(crate) mod outbox;
 pub(crate) mod snapshots;
@@ -73,7 +73,7 @@ impl Outage {
         if self.delays.is_none() {
             tracing::warn!("{}: {}", self.consequence, with_causes(error));
         }
-        // Jitter adds up to as much again.
+        // Jitter can double the pause, so this gives at most 60 seconds.
         let longest = Duration::from_secs(30);
         let backoff = ExponentialBuilder::new().with_jitter().with_max_delay(longest).without_max_times();
         self.delays.get_or_insert_with(|| backoff.build()).next().unwrap_or(longest)

@@ -18,7 +18,7 @@ use crate::store::{CachedFlags, Store};
 
 /// A stream opens with a snapshot, so one that says nothing for this long is being held by a proxy.
 const FIRST_EVENT: Duration = Duration::from_secs(3);
-/// Heartbeats come every 15 seconds.
+/// A stream that is silent for this long is dead, since heartbeats come every 15 seconds.
 const SILENCE: Duration = Duration::from_secs(40);
 
 /// The flags that sessions evaluate.
@@ -208,7 +208,7 @@ impl Follower {
     }
 }
 
-/// Nothing waits for the cache.
+/// Writes to the disk cache in the background.
 fn cache(write: impl Future<Output = Result<()>> + Send + 'static) {
     tokio::spawn(async {
         if let Err(error) = write.await {

@@ -16,7 +16,7 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-/// People tell of things some days after they happen.
+/// A date in a query also matches this many days later, since people mention things after they happen.
 const DAYS_LATE: u16 = 7;
 const LATE_CREDIT: f32 = 0.7;
 

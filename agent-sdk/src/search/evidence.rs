@@ -12,12 +12,12 @@ use crate::error::Result;
 /// BM25's constants. `B` is low because a long item here is not a wordy one, but one that says more.
 const K1: f32 = 1.2;
 const B: f32 = 0.3;
-/// What a longer term that holds the clue is worth, and one that only shares its start.
+/// The weight of a longer term that contains the clue, and of one that only shares its prefix.
 const CONTAINING: f32 = 0.7;
 const RELATED: f32 = 0.5;
 /// A shorter start or fragment is shared by too many words to mean anything.
 const SHORTEST_PART: usize = 4;
-/// Each costs a read of the store.
+/// The most longer terms to look up, since each costs a read of the store.
 const MOST_CONTAINING: usize = 128;
 const MOST_RELATED: usize = 16;
 
@@ -34,7 +34,7 @@ impl Corpus {
         Self { docs: count, mean_length: (words as f32 / count).max(1.0) }
     }
 
-    /// How much it tells that a document is one of `holders`.
+    /// The inverse document frequency of a term that `holders` documents have.
     pub(super) fn rarity(&self, holders: usize) -> f32 {
         let holders = (holders as f32).min(self.docs);
         (1.0 + (self.docs - holders + 0.5) / (holders + 0.5)).ln()
@@ -50,7 +50,7 @@ impl Corpus {
 pub(super) struct Evidence {
     /// Documents that hold the clue, in order, with their scores.
     pub holders: Vec<(usize, f32)>,
-    /// Documents that hold a word like it. They help to rank, but are no find.
+    /// Documents that hold a similar word. They affect the ranking, but do not count as a match.
     pub related: Vec<(usize, f32)>,
     /// If the clue is a name or only a fragment, the documents of each longer term that holds it.
     pub names: Vec<Vec<Posting>>,

@@ -16,7 +16,8 @@ const STOP_WORDS: &str = "
     there these they this those through to too under until up us ve very was wasn we were what when where
     which while who whom whose why will with would you your yours yourself";
 
-/// Words that any conversation or question may hold. They help to rank, but finding one is no find.
+/// Words that any conversation or question may hold. They affect the ranking, but alone do not count as a
+/// match.
 const COMMON_WORDS: &str = "
     already always anything ask back call come day discuss done earlier even ever everything find first get
     give go good great help information kind know last let like look lot make many mention much name need

@@ -6,7 +6,7 @@ use super::dates::Period;
 use super::terms::{Token, tokens, word_term};
 
 const LONGEST_QUERY: usize = 1_000;
-/// Each costs a pass over the index, and a query's first ones say what it is about.
+/// The most clues to use. Each costs a pass over the index, and a query's first ones say what it is about.
 const MOST_CLUES: usize = 48;
 
 /// Any text is a query: nothing in it is syntax.

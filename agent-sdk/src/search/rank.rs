@@ -32,7 +32,8 @@ pub(crate) struct Scope<'a> {
 pub(crate) struct Ranking {
     pub docs: Vec<usize>,
     exact: Regex,
-    /// What else to centre a snippet on, best first. Few are ever needed, so each is compiled when it is.
+    /// Other patterns to centre a snippet on, best first. Few are ever needed, so each is compiled on first
+    /// use.
     anchors: Vec<(String, OnceCell<Option<Regex>>)>,
 }
 
@@ -54,7 +55,8 @@ pub(crate) fn rank(index: &impl Index, query: &Query, scope: &Scope<'_>) -> Resu
     }
     let mut ranked = exact_matches(index, query, without_repeats(candidates), scope.limit)?;
     if !ranked.is_empty() || dated || is_informative(&evidence, &corpus) {
-        // Beside an exact match, or for a word or two, an item that holds none of the query is noise.
+        // Beside an exact match, or for a query of a word or two, an item that holds none of the query is
+        // noise.
         let by_context = scope.by_context && ranked.is_empty() && (query.tokens > 2 || dated);
         for (clue, found) in evidence.iter().filter(|(clue, _)| clue.kind == Kind::Literal) {
             let holders =
@@ -111,7 +113,7 @@ fn is_informative(evidence: &[(&Clue, Evidence)], corpus: &Corpus) -> bool {
 fn likely_matches(query: &Query, scores: &Scores, admitted: &impl Fn(&usize) -> bool) -> Vec<usize> {
     let docs = (0..scores.total.len()).filter(admitted);
     match query.clues.len() {
-        // A stop word or two is in everything, and so no find.
+        // A query of one or two stop words would match everything, so it matches nothing.
         0 if (1..=2).contains(&query.tokens) && query.text.chars().all(|c| c.is_alphabetic() || c == ' ') => {
             Vec::new()
         }

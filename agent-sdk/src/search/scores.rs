@@ -4,8 +4,8 @@ use super::evidence::{Corpus, Evidence};
 use super::query::Query;
 use super::{Doc, Posting};
 
-/// What a term lends to the items before it, nearest first, and to those after it: an answer follows
-/// its question, and a topic lasts some turns. Only the best loan of each term counts.
+/// The share of a term's score that goes to the items before it, nearest first, and to those after it: an
+/// answer follows its question, and a topic lasts some turns. An item gets only its best share of each term.
 const LENT_BACK: [f32; 8] = [0.4, 0.4, 0.3, 0.26, 0.22, 0.19, 0.15, 0.11];
 const LENT_ON: [f32; 8] = [0.7, 0.55, 0.3, 0.26, 0.22, 0.19, 0.15, 0.11];
 
@@ -33,7 +33,8 @@ impl Scores {
         evidence.holders.iter().for_each(|&(doc, _)| self.held[doc] = self.held[doc].saturating_add(1));
     }
 
-    /// Credits the documents of each period that the query names, and says whether one singles some out.
+    /// Credits the documents of each period that the query names, and says whether any period narrows the
+    /// search.
     pub(super) fn add_dates(&mut self, query: &Query, docs: &[Doc], corpus: &Corpus) -> bool {
         let mut singles_out = false;
         for period in &query.periods {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::terms::tokens;
 
-/// A longer token is unlikely to come again.
+/// Longer tokens are not cached, since they are unlikely to recur.
 const LONGEST_REMEMBERED: usize = 64;
 
 /// What ranking and filtering need to know of a document.

@@ -39,7 +39,7 @@ struct Attempt {
     shown: Compaction,
     started_ms: i64,
     summary_tokens: u64,
-    /// Why the last call failed, if any other would fail alike.
+    /// Why the last model call failed, if any other call would fail too.
     outage: Option<ProviderError>,
 }
 
@@ -88,7 +88,7 @@ impl Session {
                 return self.fail_if(trigger == Trigger::Overflow, "the host vetoed the compaction").await;
             }
         }
-        // A hook may have waited for a person, and a kill must not.
+        // Read the flags again: a hook may have waited for a person, and a kill since then must take effect.
         self.follow_flags();
         let settings = self.settings.clone();
         let old = OldWindow { state: &self.journal.state, settings: &settings, trigger };
@@ -111,7 +111,8 @@ impl Session {
         }
     }
 
-    /// The provider has compacted in place of answering. The lifecycle runs as ever, and can still veto.
+    /// Handles a provider that compacted instead of answering. The usual lifecycle runs, and a hook can still
+    /// veto.
     pub(super) async fn take_offer(&mut self, request: &Request, reply: Reply) -> Result<()> {
         let usage = reply::usage(request, &reply);
         self.call.offered = Some(reply);

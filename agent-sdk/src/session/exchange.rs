@@ -1,4 +1,4 @@
-//! The own loop's middle: requests out, replies in.
+//! The core of the own loop: it hands out requests and records replies.
 
 use std::time::Duration;
 
@@ -151,7 +151,7 @@ impl Session {
 
     /// How long to wait before the request is made again, if it is to be.
     fn wait_for_retry(&mut self, error: &ProviderError) -> Option<Duration> {
-        // A compaction can do without the model, so one that hangs is not waited for again.
+        // A compaction can fall back without the model, so a call that timed out is not retried.
         let hung = self.call.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         if hung || !error.is_transient() || self.call.retries >= self.agent.0.retries {
             return None;
@@ -200,7 +200,8 @@ impl Session {
         }
     }
 
-    /// Lets an overflow start a compaction and a stale block a plain window. Anything else fails the turn.
+    /// Recovers from an overflow by compacting, and from a stale block by opening a plain window. Any other
+    /// error fails the turn.
     async fn recover(&mut self, request: &Request, error: ProviderError) -> Result<()> {
         let refused = error.is_overflow().then(|| Refused::new(request, &error));
         let record = refused.map_or(Record::Spent { usage: Usage::default() }, Record::Overflowed);

@@ -26,7 +26,7 @@ pub struct Turn<'a> {
     outcome: Result<String>,
 }
 
-/// Who hears of a session's events, besides its hooks.
+/// Who receives a session's events, besides its hooks.
 #[derive(Debug, Default)]
 pub(super) struct Listeners {
     turn: Option<UnboundedSender<SessionEvent>>,
@@ -65,7 +65,7 @@ impl fmt::Debug for Turn<'_> {
     }
 }
 
-/// Ends the turn however the loop stops, its being dropped included.
+/// A guard that ends the turn however the loop stops, even by being dropped.
 struct Managed<'a> {
     session: &'a mut Session,
     failed: bool,

@@ -42,7 +42,7 @@ pub struct Session {
     shared: Arc<Shared>,
     agent: Agent,
     context: Context,
-    /// It has the lease while a turn is running.
+    /// Holds the session's lease while a turn is running.
     journal: Journal,
     /// Whether the stored window is known to have this agent's model and tools.
     suits_agent: bool,
@@ -115,14 +115,14 @@ impl Session {
         self.end_turn(TurnEnd::Cancelled).await
     }
 
-    /// The same for a turn that the host could not finish, which counts as failed.
+    /// Ends the open turn as failed, for a host that could not finish it.
     pub async fn fail_turn(&mut self) -> Result<()> {
         self.refresh().await?;
         self.end_turn(TurnEnd::Failed).await
     }
 
-    /// The same for a turn that the host ends on purpose with no answer, as when a tool hands the
-    /// conversation over or a recording stops. It counts as neither.
+    /// Ends the open turn on purpose with no answer, as when a tool hands the conversation over or a
+    /// recording stops. It counts as neither cancelled nor failed.
     pub async fn finish_turn(&mut self) -> Result<()> {
         self.refresh().await?;
         self.end_turn(TurnEnd::Finished).await
@@ -195,7 +195,7 @@ impl Session {
         self.end_turn(TurnEnd::Failed).await.err().unwrap_or(error)
     }
 
-    /// Ends the turn from a destructor. It is stored ahead of whatever comes next.
+    /// Ends the turn from a destructor. The write is queued ahead of any later one.
     fn abandon_turn(&mut self, end: TurnEnd) {
         self.observer.stop_turn(end, &self.journal.state.carried.tally);
         self.drop_compaction();

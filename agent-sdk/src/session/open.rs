@@ -123,7 +123,7 @@ impl SessionBuilder {
 
     async fn journal(&self, id: &str, flags: &FlagSet) -> Result<Journal> {
         let (store, context) = (&self.shared.store, self.context(id));
-        // An agent that could open no window is refused now, even if its session has one.
+        // Refuse an agent that could open no window now, even if its session already has one.
         let setup = prepare_setup(&self.agent, Settings::read(flags, &context).0, false).await?;
         if let Some((parent, item)) = &self.fork {
             return Journal::fork(store, id, parent, *item).await;

@@ -33,7 +33,7 @@ impl Session {
             .collect()
     }
 
-    /// Comes before a call is answered, which is what sets a parked turn running again.
+    /// Resumes a parked turn. It is called before a tool call is answered.
     pub(super) async fn take_up_if_parked(&mut self) -> Result<()> {
         if self.journal.is_parked() {
             self.journal.take_lease().await?;

@@ -13,7 +13,7 @@ use crate::remote::outbox::Outbox;
 use crate::remote::snapshots::Served;
 use crate::store::Store;
 
-/// Warnings can name users' input, so the memory of them is bounded.
+/// The most warnings to remember. They can quote users' input, so their number has no other bound.
 const MOST_WARNINGS: usize = 1_000;
 
 #[derive(Debug)]
@@ -31,7 +31,7 @@ pub(crate) struct Shared {
     pub deadline: Instant,
     pub outbox: Option<Arc<Outbox>>,
     pub warned: Mutex<HashSet<String>>,
-    /// Dropping it ends them.
+    /// The client's background tasks, which end when this is dropped.
     pub _background: JoinSet<()>,
 }
 

@@ -9,7 +9,7 @@ use regex::Regex;
 
 const MARK: &str = "[redacted]";
 
-/// Keys that their issuer's prefix gives away. An escaped line break in JSON counts as a boundary.
+/// Keys that are recognised by their issuer's prefix. An escaped line break in JSON counts as a boundary.
 const PREFIXED: &[&str] = &[
     r"sk-[A-Za-z0-9_-]{20,}",
     r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
@@ -23,13 +23,13 @@ const PREFIXED: &[&str] = &[
     r"eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}",
 ];
 
-/// To its last line, or to the end of its base64 if it was cut short.
+/// A private key, up to its last line, or to the end of its base64 if it was cut short.
 const PRIVATE_KEY: &str = concat!(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----",
     r"(?:[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----|[A-Za-z0-9+/=\r\n\\]*)",
 );
 
-/// Values that what stands before them gives away: a label, `Bearer`, or a URL's user name.
+/// Secrets that are recognised by what precedes them: a label, `Bearer`, or a URL's user name.
 const LABELLED: &str = concat!(
     r#"(?i-u:(?:api[_-]?key|secret(?:_access)?(?:_key)?|token|password)\\?["']?\s?[:=]\s?\\?["']?|bearer )"#,
     r"(?<value>[A-Za-z0-9/+_-]{20,}=*)",

@@ -10,7 +10,7 @@ use crate::window::state::State;
 /// More new windows than this with no work between is a loop.
 const MOST_IDLE_SWITCHES: u32 = 3;
 
-/// Only records the wish. The window ends once every call of this step has its answer.
+/// Only records the request for a new window. The window ends once every call of this step has its answer.
 pub(crate) fn new_context(state: &State) -> Answer {
     if state.asked.is_some() {
         return "A new window already opens after this step.".into();

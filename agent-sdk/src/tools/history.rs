@@ -180,7 +180,7 @@ pub(super) fn search(arguments: &Search, reader: &SessionReader, cap: u64) -> Re
     Ok(Answer::retrieved(page.finish(Some(footer)), shown, left_out > 0))
 }
 
-/// Instructions alone are none.
+/// Whether the session has any history. Instructions alone do not count.
 fn has_history(reader: &SessionReader) -> Result<bool, Stop> {
     for source in [Source::User, Source::Model, Source::Tool, Source::Summary] {
         let filter = Filter { role: Some(source.role_name().to_owned()), ..Filter::default() };

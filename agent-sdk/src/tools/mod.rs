@@ -18,7 +18,7 @@ use crate::window::NoteEdit;
 use crate::window::log::Effect;
 use crate::window::report::count;
 
-/// What a call to a built-in tool came to. Tools only read: a note is stored with the output.
+/// The result of a call to a built-in tool. Tools only read: an edit to a note is stored with the output.
 #[derive(Debug)]
 pub(crate) struct Answer {
     pub output: ToolOutput,

@@ -194,7 +194,8 @@ fn save(path: &str, kept: Option<&str>, added: &str, reader: &SessionReader) -> 
     let clean = redact(&text);
     let remark = if clean == text { "" } else { " What looked like a key was redacted." };
     let saved = Answer::from(format!("Saved: the note has {} bytes.{remark}", clean.len()));
-    // A key that spans both parts changes what was kept.
+    // Redacting a key that spans the old and the new text changes the old, so the note is then rewritten
+    // whole.
     let addition = kept.and_then(|kept| clean.strip_prefix(kept));
     let (is_addition, text) = (addition.is_some(), addition.unwrap_or(&clean).to_owned());
     let note = NoteEdit { path: path.to_owned(), text, is_addition };

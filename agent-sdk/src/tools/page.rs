@@ -41,7 +41,7 @@ impl Page {
         if !self.blocks.is_empty() {
             return None;
         }
-        // Defused tags make a quote longer than its text, so shorten until it fits.
+        // Escaping tags makes a quote longer than its text, so shorten until it fits.
         let mut room = self.left.saturating_sub(estimate_tokens(&frame.around(attributes, "")) + 1);
         while room > LEAST_QUOTE {
             if self.push(frame.around(attributes, head(text, room))) {

@@ -15,7 +15,7 @@ pub(crate) const TOOL_RESULT_TOKENS: u64 = 10_000;
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
     calibration: TokenCalibration,
-    /// Instructions and tools.
+    /// The tokens of the instructions and tools.
     fixed: u64,
     /// The window as configured, or as the server states it. Only this makes a prompt impossible.
     largest_window: u64,
@@ -23,7 +23,7 @@ pub(crate) struct Budget {
     pub window: u64,
     /// The room kept for a reply.
     pub output: u64,
-    /// Where a compaction is due.
+    /// The prompt size at which a compaction is due.
     pub trigger: u64,
     /// No prompt past this is sent. It leaves half the usual room for a reply.
     pub limit: u64,
@@ -66,7 +66,7 @@ impl Budget {
         }
     }
 
-    /// Moves the trigger clear of what a compaction left behind, so that one cannot follow another.
+    /// Raises the trigger above what a compaction left behind, so that a second one cannot follow at once.
     pub(crate) fn opened_with(mut self, estimated: u64) -> Self {
         self.trigger = self.trigger.max(self.size_of(estimated) + self.trigger / 8).min(self.limit);
         self
@@ -77,12 +77,12 @@ impl Budget {
         self.fixed + self.calibration.real(estimated)
     }
 
-    /// The same for text that stands alone, to which the ratio of earlier text may not apply.
+    /// As `size_of`, for text that stands alone, to which the calibrated ratio may not apply.
     pub(crate) fn fixed_and(&self, estimated: u64) -> u64 {
         self.fixed + estimated
     }
 
-    /// How much content is `real` tokens.
+    /// Converts `real` tokens to estimated ones.
     pub(crate) fn allowance(&self, real: u64) -> u64 {
         self.calibration.estimated(real)
     }
@@ -97,12 +97,12 @@ impl Budget {
         self.allowance(self.trigger.saturating_sub(self.fixed).max(LEAST_ROOM)).min(self.capacity())
     }
 
-    /// For all the results of one round of calls.
+    /// The allowance for all the results of one round of calls.
     pub(crate) fn round(&self) -> u64 {
         self.allowance(self.window / 4)
     }
 
-    /// For one result of a built-in tool.
+    /// The allowance for one result of a built-in tool.
     pub(crate) fn tool_result(&self) -> u64 {
         self.allowance(TOOL_RESULT_TOKENS.min(self.window / 8))
     }

@@ -6,7 +6,7 @@ use super::budget::LEAST_ROOM;
 use super::overflow::Refused;
 use super::setup::Setup;
 
-/// Hex and base64 take up to three times their estimate.
+/// The largest ratio of real to estimated tokens. Hex and base64 take up to three times their estimate.
 const LARGEST_SCALE_PERCENT: u64 = 300;
 /// A ratio from less conversation than this mostly measures the error in the fixed part.
 const ENOUGH_TO_CALIBRATE: u64 = 512;
@@ -22,7 +22,7 @@ pub(crate) struct TokenCalibration {
     ceiling: Option<u64>,
     /// The window that the server said it has.
     stated: Option<u64>,
-    /// It has refused a compaction block of its own, so it is not asked for another.
+    /// The provider has refused a compaction block of its own, so it is not asked for another.
     pub block_refused: bool,
 }
 
@@ -72,7 +72,8 @@ impl TokenCalibration {
         self.ceiling.is_some()
     }
 
-    /// Prompts are kept under a ceiling, so only this can show that a server has been given more room.
+    /// Forgets the learned window. Prompts stay under it, so nothing else could reveal that a server now has
+    /// more room.
     pub(crate) fn forget_window(&mut self) {
         (self.ceiling, self.stated) = (None, None);
     }

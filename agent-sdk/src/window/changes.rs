@@ -29,7 +29,7 @@ pub(crate) struct NoteEdit {
 pub(crate) enum TurnStatus {
     #[default]
     Idle,
-    /// Some client has its lease, or else it has crashed.
+    /// Some client has the session's lease, or else the turn has crashed.
     Running,
     /// It waits for tools, and nobody has its lease.
     Parked { since_ms: i64 },
@@ -41,7 +41,7 @@ pub(crate) struct Changes {
     /// The position that the session must still be at.
     pub expected: u64,
     pub at_ms: i64,
-    /// Once they are applied.
+    /// The turn's status once these changes are applied.
     pub turn: TurnStatus,
     /// Each with the number of its window.
     pub items: Vec<(u32, Item)>,
@@ -59,7 +59,7 @@ pub(crate) enum Logged {
 }
 
 impl Changes {
-    /// Those that create a session, and the state that they lead to.
+    /// The changes that create a session, and the state that they lead to.
     pub(crate) fn first_window(
         id: Arc<str>,
         attribution: Attribution,

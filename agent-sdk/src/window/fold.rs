@@ -88,7 +88,8 @@ impl State {
         match carried.turn.take() {
             _ if answered => carried.interrupted.clear(),
             Some(turn) if turn.request == NO_ITEM => {}
-            // A request that the provider never took may be the very thing that it refuses.
+            // A failed request that never got a reply is not carried on, since it may be what the provider
+            // refuses.
             Some(turn) if turn.has_reply || !failed => {
                 carried.interrupted.truncate(1);
                 carried.interrupted.push(turn.request);
@@ -119,7 +120,8 @@ impl State {
             }
             Count::Estimated => self.carried.calibration.accept(input_tokens),
             Count::Truncated => {
-                // A count that has levelled off shows the window; one that fell shows only less.
+                // A count that has levelled off reveals the server's window. One that fell shows only that
+                // the window is smaller than the prompt.
                 let has_levelled = self.anchor.is_some_and(|(before, _)| input_tokens >= before);
                 let tokens = if has_levelled { input_tokens / 3 * 4 } else { self.size() };
                 self.refuse(Refused { tokens, window: None });

@@ -20,7 +20,7 @@ pub(crate) const NO_ITEM: u64 = 0;
 #[derive(Debug)]
 pub(crate) struct WindowLog {
     pub session: Arc<str>,
-    /// The session's, which may be in a later window.
+    /// The id of the session's last item, which may be in a later window.
     pub last_item: u64,
     /// The position of the opening. Each record takes the next.
     pub opened_at: u64,
@@ -30,7 +30,7 @@ pub(crate) struct WindowLog {
 }
 
 impl WindowLog {
-    /// That of its last record.
+    /// The position of the window's last record.
     pub(crate) fn position(&self) -> u64 {
         self.opened_at + self.records.len() as u64
     }
@@ -74,12 +74,12 @@ pub(crate) enum Cause {
     Compaction(Strategy),
 }
 
-/// Whom a window's events are counted under.
+/// The user and arms under which a window's events are counted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Attribution {
     pub user: String,
     pub assignments: Vec<Assignment>,
-    /// The deployment whose flags made them. Release 0.1 stored none.
+    /// The deployment whose flags made the assignments. Release 0.1 stored none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deployment: Option<String>,
     /// For a mirror or a fork, the id that is reported in place of its own.
@@ -192,7 +192,7 @@ pub(crate) enum Record {
     },
 }
 
-/// What only a mirror records: its loop runs elsewhere, so it is told what a session would work out.
+/// Records that only a mirror writes. Its loop runs elsewhere, so it is told what a session would work out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Reflection {

@@ -9,7 +9,7 @@ use crate::item::Item;
 use crate::item::ToolSpec;
 use crate::request::{Purpose, Request};
 
-/// A request, less what names and times it.
+/// A request without its id and timeout.
 #[derive(Debug)]
 pub(crate) struct Prompt {
     pub purpose: Purpose,

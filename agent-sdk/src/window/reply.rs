@@ -22,7 +22,7 @@ pub(crate) fn usable_items(reply: Reply, last_item: u64) -> Vec<Item> {
             items.push(item);
         }
     }
-    // So is reasoning that leads to nothing.
+    // Reasoning that leads to no item is refused too.
     let is_said = |item: &Item| is_usable(item) && item.opaque_kind().is_none();
     items.truncate(items.iter().rposition(is_said).map_or(0, |last| last + 1));
 
@@ -54,7 +54,8 @@ pub(crate) fn usage(request: &Request, reply: &Reply) -> Usage {
     reported(reply).unwrap_or_else(estimate)
 }
 
-/// Some servers send zeros when they have not counted. A count past any window is no count either.
+/// The provider's counts, if they are plausible. Some servers send zeros when they have not counted, and a
+/// count larger than any window is ignored too.
 pub(crate) fn reported(reply: &Reply) -> Option<Usage> {
     reply.usage.filter(|usage| (1..=u64::from(u32::MAX)).contains(&usage.input_tokens))
 }
@@ -65,7 +66,7 @@ pub(crate) fn judge_count(state: &State, reply: &Reply) -> Count {
     let Some(Usage { input_tokens: counted, .. }) = reported(reply) else { return Count::Estimated };
     let (before, then) = state.anchor.unwrap_or_default();
     if counted == before && !(then / 2..=(state.setup.tokens + then) * 2).contains(&before) {
-        // A count that never moves, and was never near the truth, is not a count.
+        // A count that never changes and was never near the estimate is a placeholder.
         return Count::Estimated;
     }
     let added = state.tokens.saturating_sub(then);
@@ -89,7 +90,7 @@ pub(crate) fn judge_count(state: &State, reply: &Reply) -> Count {
     }
 }
 
-/// What the user should know of a reply that is taken all the same.
+/// A warning for the user about a reply that is accepted despite a flaw.
 pub(crate) fn flaw(reply: &Reply, usage: &Usage) -> Option<String> {
     match reply.stop {
         StopReason::Length => Some(format!("the reply was cut off at {} tokens", usage.output_tokens)),

@@ -7,7 +7,7 @@ use crate::text::frame::Frame;
 use crate::text::redact::redact;
 use crate::text::tokens::{head, tail};
 
-/// What the mark in the middle of a cut item takes, with the item's frame.
+/// The tokens of the marker in the middle of a cut item, with the item's frame.
 const MARK_TOKENS: u64 = 56;
 
 /// A window's reference to an item of the log. It is stored, so a resumed session sends the same bytes.
@@ -27,7 +27,7 @@ pub(crate) enum View {
     /// With the provider's own form.
     #[default]
     Received,
-    /// Without it: signatures do not hold once what came before them has changed.
+    /// Without the provider's own form, whose signatures fail once earlier items have changed.
     Plain,
     /// A finished request, quoted.
     Past,
@@ -154,7 +154,7 @@ fn cut_text(item: &Item, (head_bytes, tail_bytes): (usize, usize), readable: boo
         count => format!(" and {count} image(s)"),
     };
     let cure = if readable {
-        // That tool counts its offset in redacted text.
+        // `history_read_item` counts its offset in redacted text.
         let offset = redact(start).chars().count();
         format!("history_read_item has them: item_id {}, offset_chars {offset}", item.id)
     } else {

@@ -95,8 +95,8 @@ impl State {
         counted.saturating_add(self.carried.calibration.real(self.tokens.saturating_sub(then)))
     }
 
-    /// Whether the history and notes tools outlast their flag. Between turns, a failed one ends that, since
-    /// they may be what the provider refuses.
+    /// Whether the history and notes tools stay after their flag is off. Between turns they go if the last
+    /// turn failed, since they may be what the provider refuses.
     pub(crate) fn keeps_history(&self, settings: &Settings) -> bool {
         let CarriedState { keeps_history, last_turn_failed, turn, .. } = &self.carried;
         *keeps_history && (settings.history || !last_turn_failed || turn.is_some())

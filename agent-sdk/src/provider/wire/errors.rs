@@ -38,9 +38,9 @@ const STALE_BLOCK: [&[&str]; 9] = [
     &["redacted_thinking", "invalid"],
     &["compaction", "block"],
 ];
-/// Limits that no wait will lift.
+/// Error codes for limits that waiting will not lift.
 const OUT_OF_CREDIT: [&str; 3] = ["insufficient_quota", "spend_limit_reached", "billing_hard_limit_reached"];
-/// The status that an error would have had, by a word of its type or code, had it not followed a 200.
+/// The HTTP status for an error that arrives after a 200, by a word in its type or code.
 const STATUSES: [(&str, u16); 9] = [
     ("rate_limit", 429),
     ("overloaded", 529),
@@ -80,7 +80,8 @@ pub(super) fn after_success(json: &Value) -> Result<(), ProviderError> {
     Err(sort(status, error, text)(format!("the server broke off: {}", excerpt(text))))
 }
 
-/// The window ended while the model wrote `items`. With nothing to show, the prompt was too long.
+/// The stop reason when the window ran out while the model wrote `items`. If it wrote nothing, the prompt was
+/// too long.
 pub(super) fn out_of_window(items: &[Item]) -> Result<StopReason, ProviderError> {
     if items.iter().all(|item| item.opaque_kind().is_some()) {
         return Err(ProviderError::overflow("the prompt left no room in the model's window for a reply"));
@@ -118,7 +119,7 @@ fn codes(error: &Value) -> String {
     [&error["code"], &error["type"], &error["details"]["error_code"]].map(json::text).join(" ").to_lowercase()
 }
 
-/// It is cut between words, since half of a key could no longer be found and redacted.
+/// Shortens a message. It cuts between words, since half of a key could no longer be found and redacted.
 fn excerpt(text: &str) -> String {
     let text = redact(text.trim());
     let start = head(&text, LONGEST_MESSAGE_TOKENS);

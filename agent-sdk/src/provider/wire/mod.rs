@@ -41,7 +41,7 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    /// That of the server with this host name, without streaming.
+    /// The dialect of the server with this host name, without streaming.
     pub(super) fn of(host: &str) -> Self {
         let openai = [".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com"];
         Self { stream: false, compatible: !openai.iter().any(|end| host.ends_with(end)) }

@@ -92,7 +92,7 @@ pub(super) fn without_blanks(parts: &[Part]) -> impl Iterator<Item = &Part> {
     parts.iter().filter(|part| !matches!(part, Part::Text(text) if text.trim().is_empty()))
 }
 
-/// Servers that parse past calls would refuse every request that follows a malformed one.
+/// Replaces malformed arguments, since servers that parse past calls would refuse every later request.
 fn well_formed(arguments: &str) -> Cow<'_, str> {
     if json::parse(arguments).is_object() {
         Cow::Borrowed(arguments)
@@ -103,7 +103,7 @@ fn well_formed(arguments: &str) -> Cow<'_, str> {
     }
 }
 
-/// A model can make up a name that its own API then refuses.
+/// A name that the API accepts. A model can make up a tool name that its own API then refuses.
 fn tool_name(name: &str) -> Cow<'_, str> {
     let portable = |character| if is_portable(character) { character } else { '_' };
     match name {

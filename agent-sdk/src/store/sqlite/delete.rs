@@ -13,12 +13,13 @@ use super::{Database, Failure, Pending, Store};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{SessionKey, leased_elsewhere, no_such_session};
 
-/// A try holds up every writer, so each is short.
+/// Each try at erasing blocks every writer, so it waits only briefly for readers.
 const WAIT_FOR_READERS: Duration = Duration::from_millis(50);
 const TRIES: usize = 40;
 
 impl Store {
-    /// Also finishes an earlier deletion of that id which could not erase.
+    /// Deletes a session and erases its text. It also finishes an earlier deletion of that id which could not
+    /// erase.
     pub(crate) async fn delete(&self, id: &str) -> Result<()> {
         let wanted = id.to_owned();
         let deleting = self.run(move |database| {
@@ -51,11 +52,11 @@ impl Store {
         Err(Error::new(ErrorKind::Store, message))
     }
 
-    /// Leaves any that is in use. What it deletes has yet to be [erased](Self::erase).
+    /// Deletes idle sessions, except any that is in use. Their text has yet to be [erased](Self::erase).
     pub(crate) fn delete_idle_since(&self, cutoff_ms: i64) -> Pending<()> {
         self.run(move |database| {
             database.write(|connection, leases| {
-                // Forks go before their parents, which then have less to hand down.
+                // Delete forks before their parents, which then have fewer rows to copy to surviving forks.
                 let select = "SELECT key FROM sessions WHERE updated_ms < ?1 ORDER BY key DESC";
                 let mut select = connection.prepare(select)?;
                 let idle = select.query_map([cutoff_ms], |row| row.get(0).map(SessionKey))?;
@@ -69,7 +70,7 @@ impl Store {
         })
     }
 
-    /// Erases all that was deleted. False if a reader keeps it from that.
+    /// Erases the text of all that was deleted. False if a reader prevents that.
     pub(crate) fn erase(&self) -> Pending<bool> {
         self.run(Database::erase)
     }

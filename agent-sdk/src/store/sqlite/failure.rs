@@ -13,7 +13,7 @@ pub(super) enum Failure {
     Io(#[from] std::io::Error),
     #[error(transparent)]
     Json(#[from] serde_json::Error),
-    /// It needs no more explaining.
+    /// An error that is already worded for the caller.
     #[error(transparent)]
     Refused(#[from] Error),
     #[error("the file is gone")]

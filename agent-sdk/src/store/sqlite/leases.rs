@@ -23,7 +23,7 @@ pub(crate) struct Lease {
     /// `None` once it is released.
     store: Option<Store>,
     key: SessionKey,
-    /// Tells it from a rival's in the same client.
+    /// Tells this lease from another for the same session in the same client.
     token: u64,
 }
 
@@ -31,9 +31,9 @@ pub(crate) struct Lease {
 pub(super) struct Leases {
     /// `None` in memory, where there are no other holders.
     folder: Option<PathBuf>,
-    /// Also the name of its file.
+    /// This client's name in the lease rows, and the name of its lock file.
     holder: String,
-    /// Made with the first lease.
+    /// The lock file, which is created with the first lease.
     file: Option<File>,
     tokens: HashMap<SessionKey, u64>,
     /// Leases that were given up, and whose rows could not yet be deleted.
@@ -41,9 +41,9 @@ pub(super) struct Leases {
 }
 
 impl Store {
-    /// A [conflict](crate::ErrorKind::Conflict) if a live client has it.
+    /// Takes the session's lease. It is a [conflict](crate::ErrorKind::Conflict) if a live client has it.
     pub(crate) async fn lease(&self, key: SessionKey) -> Result<Lease> {
-        // It is made first, so that dropping this future queues its release.
+        // The guard is made first, so that dropping this future queues the release.
         let lease = Lease { store: Some(self.clone()), key, token: fastrand::u64(..) };
         let token = lease.token;
         self.run(move |database| database.write(|connection, leases| leases.take(connection, key, token)))
@@ -53,10 +53,10 @@ impl Store {
 }
 
 impl Lease {
-    /// Waits until other processes can see that it is free.
+    /// Releases the lease, and waits until other processes can see that it is free.
     pub(crate) async fn release(mut self) {
         if let Some(releasing) = self.queue_release() {
-            // The next release tries again.
+            // If this fails, the next release tries again.
             let _ = releasing.await;
         }
     }
@@ -122,8 +122,8 @@ impl Leases {
         Ok(())
     }
 
-    /// Also clears away the files of dead holders. The store's write lock keeps others from doing so between
-    /// the making of this file and its locking.
+    /// Creates and locks this client's file, and removes the files of dead holders. The store's write lock
+    /// keeps others from removing this file before it is locked.
     fn lock_own_file(&mut self) -> io::Result<()> {
         let Some(folder) = self.folder.as_ref().filter(|_| self.file.is_none()) else { return Ok(()) };
         for entry in folder.read_dir()?.flatten() {

@@ -142,7 +142,7 @@ fn advance(connection: &Connection, key: SessionKey, rows: &ChangeRows) -> Resul
     let message = "another writer has changed the session, so this step was not stored; resume it to go on";
     let (last_item, was_in_a_turn): (i64, bool) =
         row.ok_or_else(|| Error::new(ErrorKind::Conflict, message))?;
-    // Setting it at every step would rewrite a page of its index.
+    // Write the turn's status only when it changes, since each write rewrites a page of its index.
     if was_in_a_turn != (rows.turn != TurnStatus::Idle) {
         let update = "UPDATE sessions SET in_a_turn = NOT in_a_turn WHERE key = ?1";
         connection.prepare_cached(update)?.execute([key.0])?;

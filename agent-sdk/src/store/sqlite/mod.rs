@@ -68,7 +68,7 @@ impl Store {
         Ok(store)
     }
 
-    /// Waits for all that was asked before.
+    /// Waits for every use case that was queued before.
     pub(crate) fn settle(&self) -> Pending<()> {
         self.run(|_| Ok(()))
     }

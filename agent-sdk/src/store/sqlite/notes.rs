@@ -36,7 +36,7 @@ impl Store {
     pub(crate) fn notes(&self, key: SessionKey, prefix: &str) -> Pending<Vec<NoteInfo>> {
         let prefix = prefix.to_owned();
         self.read(move |connection| {
-            // Beside `max`, SQLite takes `bytes` from the same row.
+            // With `max`, SQLite takes the bare column `bytes` from the row that has the maximum.
             let select = "
                 SELECT path, bytes, max(recency) FROM notes
                 WHERE session = ?1 AND instr(path, ?2) = 1 AND recency <= ?3 GROUP BY path";

@@ -46,7 +46,7 @@ impl OpenFiles {
         Self(paths.into_iter().map(|path| (path.clone(), inode(&path))).collect())
     }
 
-    /// SQLite would go on writing to a deleted file, and say that all is well.
+    /// Fails if a file was deleted or replaced. SQLite would go on writing to the old one without an error.
     pub(super) fn check(&self) -> Result<(), Failure> {
         let is_same = self.0.iter().all(|(path, opened)| inode(path) == *opened);
         if is_same { Ok(()) } else { Err(Failure::Replaced) }
@@ -103,7 +103,8 @@ fn writable(folder: &Path) -> Result<Connection, Failure> {
 fn read_only(folder: &Path) -> Result<Connection, Failure> {
     let path = std::path::absolute(folder.join(FILE_NAME))?;
     let mut url = Url::from_file_path(path).map_err(|()| io::Error::from(io::ErrorKind::InvalidFilename))?;
-    // SQLite makes side files even to read, unless it is told that nobody writes. A writer would have a log.
+    // SQLite creates side files even to read, unless it is told that nobody writes. An empty log shows that
+    // nobody does.
     if !folder.join(LOG_NAME).metadata().is_ok_and(|log| log.len() > 0) {
         url.set_query(Some("immutable=1"));
     }

@@ -10,9 +10,10 @@ use crate::store::SealedBatch;
 use crate::store::rows::ChangeRows;
 
 const MOST_BYTES: i64 = 64 << 20;
-/// A day less than the control plane remembers a batch's id, so that a late resend still counts once.
+/// The longest that an event is kept: a day less than the control plane remembers a batch's id, so that a
+/// late resend still counts once.
 const OLDEST_MS: i64 = 7 * 24 * 3_600_000;
-/// What proxies commonly accept, and well under the control plane's limit.
+/// The largest batch: what proxies commonly accept, and well under the control plane's limit.
 const BATCH_BYTES: usize = 900_000;
 
 impl Store {

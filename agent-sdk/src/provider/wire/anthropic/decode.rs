@@ -44,8 +44,8 @@ pub(super) fn reply(items: Vec<Item>, stop_reason: &str, counts: &Value) -> Resu
     Ok(Reply { items, stop, usage: counts.is_object().then(|| usage(counts, stop)) })
 }
 
-/// The counts at the top leave out a compaction. Those of an answer must give the prompt's size, so
-/// the passes are summed only when there is no answer.
+/// The top-level counts leave out a compaction pass. An answer's usage must give the prompt's size, so the
+/// passes are summed only when there is no answer.
 fn usage(counts: &Value, stop: StopReason) -> Usage {
     let passes = list(&counts["iterations"]);
     let answer = passes.iter().rfind(|pass| pass["type"] == "message");

@@ -12,7 +12,8 @@ use crate::provider::wire::{Api, Dialect, sendable};
 use crate::request::Request;
 
 const VERSION: &str = "2026-10-21";
-/// Ends a compaction's messages if the assistant's would, which newer models refuse.
+/// A user message to end a compaction request with, because newer models refuse one that ends with the
+/// assistant's.
 const CLOSING_WORDS: &str = "The conversation pauses here.";
 
 #[derive(Serialize)]
@@ -24,7 +25,7 @@ struct Body<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Value>,
     messages: Vec<Message<'a>>,
-    /// Here, it marks the last block that can be cached, so no message changes as the window grows.
+    /// At the top level, this marks the last cacheable block, so no message changes as the window grows.
     cache_control: Value,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     stream: bool,
@@ -86,7 +87,7 @@ fn cache_mark() -> Value {
     json!({"type": "ephemeral"})
 }
 
-/// With a mark of its own, the cache of the tools and instructions outlives a compaction.
+/// The system prompt has its own cache mark, so that the cached tools and instructions outlive a compaction.
 fn system(instructions: &str) -> Option<Value> {
     let block = || json!([{"type": "text", "text": instructions, "cache_control": cache_mark()}]);
     (!instructions.trim().is_empty()).then(block)

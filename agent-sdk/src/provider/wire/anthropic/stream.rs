@@ -57,7 +57,8 @@ impl Block {
         self.fields.entry(field).or_insert_with(at_start).push_str(text(&delta[field]));
     }
 
-    /// A null is not assigned, since a block is refused if it comes back with a field added.
+    /// Sets a field from a delta. A null is skipped, since the API refuses a block that comes back with a
+    /// field added.
     fn assign(&mut self, field: &'static str, delta: &Value) {
         if let Some(value) = delta[field].as_str() {
             self.fields.insert(field, value.to_owned());

@@ -32,7 +32,8 @@ enum Message<'a> {
         content: Said<'a>,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         tool_calls: Vec<Call<'a>>,
-        /// It goes back in the field that it came in. DeepSeek and Kimi refuse a call without it.
+        /// The model's reasoning, sent back in the field that it came in. DeepSeek and Kimi refuse a call
+        /// without it.
         #[serde(flatten)]
         reasoning: Map<String, Value>,
     },
@@ -67,7 +68,7 @@ pub(in crate::provider::wire) fn encode(request: &Request, dialect: Dialect) -> 
 
 fn options(request: &Request, dialect: Dialect) -> Value {
     let cap = request.max_output_tokens();
-    // Ollama ignores the cap's new name, and OpenAI's reasoning models refuse the old.
+    // Ollama ignores the output cap's new field name, and OpenAI's reasoning models refuse the old one.
     let mut options = if dialect.compatible {
         json!({"max_tokens": cap})
     } else {

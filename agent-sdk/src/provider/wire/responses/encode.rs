@@ -79,7 +79,7 @@ pub(in crate::provider::wire) fn encode(request: &Request, dialect: Dialect) -> 
     })
 }
 
-/// Left unsaid, `strict` is tried, and that makes every optional parameter a required one.
+/// `strict` must be turned off explicitly, or the API makes every optional parameter a required one.
 fn tool(spec: &ToolSpec) -> Value {
     json!({
         "type": "function",

@@ -49,7 +49,7 @@ impl Reader for Stream {
 
     fn finish(self: Box<Self>) -> Option<Result<Reply, ProviderError>> {
         let mut response = self.response?;
-        // The last event may leave the items out, or be alone in having one that was cut off.
+        // The last event may omit the items, or may be the only event with an item that was cut off.
         if self.items.len() >= response.output.as_ref().map_or(0, Vec::len) {
             response.output = Some(self.items);
         }
