@@ -1,8 +1,9 @@
 //! Numbers and durations, as sentences give them.
 
+use std::time::Duration;
+
 use jiff::fmt::friendly::{Designator, Spacing, SpanPrinter};
 use jiff::{RoundMode, Span, SpanRound, Unit};
-use std::time::Duration;
 
 const SIGNIFICANT_DIGITS: i32 = 3;
 const MOST_DECIMALS: i32 = 9;

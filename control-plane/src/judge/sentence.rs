@@ -1,6 +1,5 @@
 //! Puts a finding, or a trip of the tripwire, into words.
 
-use super::tripwire::{Hits, Sign, Slice, Trip};
 use std::time::Duration;
 
 use transom_flags::{Limit, Plan, Unit};
@@ -9,6 +8,7 @@ use super::figures::{count, figure, rounded_up};
 use super::forecast::{Bottleneck, Forecast};
 use super::rules::{Finding, Ready};
 use super::statistics::ENOUGH_UNITS;
+use super::tripwire::{Hits, Sign, Slice, Trip};
 use super::{Assessment, Look, OptOuts, PerArm, in_words};
 
 impl Finding<'_> {
