@@ -67,8 +67,8 @@ mod tests {
             )
         };
         // An assignment is the fifth level.
-        let parsed = |gauges: usize| {
-            let deep = event(&["[".repeat(gauges - 5), "]".repeat(gauges - 5)].concat());
+        let parsed = |levels: usize| {
+            let deep = event(&["[".repeat(levels - 5), "]".repeat(levels - 5)].concat());
             let events = [vec![event("0"); 100], vec![deep]].concat().join(",");
             parse_shallow_batch(format!(r#"{{"batch_id": "b", "events": [{events}]}}"#).as_bytes())
         };

@@ -22,7 +22,7 @@ pub(crate) struct Gauges<'a> {
 }
 
 impl Gauges<'_> {
-    pub(super) fn gauges(&self) -> Result<Registry> {
+    pub(super) fn registry(&self) -> Result<Registry> {
         let registry = Registry::new();
         let new = MetricFactory { registry: &registry, prefix: "transom", shared: &[] };
         self.show_server(&new)?;

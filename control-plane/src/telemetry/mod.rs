@@ -125,7 +125,7 @@ impl Telemetry {
 
     pub(crate) fn render(&self, gauges: &Gauges<'_>) -> Result<String> {
         let mut families = self.registry.gather();
-        families.extend(gauges.gauges()?.gather());
+        families.extend(gauges.registry()?.gather());
         TextEncoder::new().encode_to_string(&families)
     }
 }
