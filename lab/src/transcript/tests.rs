@@ -117,7 +117,7 @@ fn only_lone_surrogates_are_replaced() {
 
 #[test]
 fn codex_context_is_not_the_users_and_its_own_summary_is_left_out() {
-    let transcript = Transcript::parse(include_str!("../../tests/transcripts/codex.jsonl")).unwrap();
+    let transcript = Transcript::parse(include_str!("../../../tests/transcripts/codex.jsonl")).unwrap();
     let items = &transcript.conversations[0];
     let texts = |source| {
         let from_source = items.iter().filter(|item| item.source() == source);
@@ -154,6 +154,6 @@ fn a_log_that_only_quotes_some_messages_is_not_a_conversation() {
 
 #[test]
 fn lines_gathered_into_an_array_read_the_same() {
-    let lines = include_str!("../../tests/transcripts/codex.jsonl");
+    let lines = include_str!("../../../tests/transcripts/codex.jsonl");
     assert_eq!(sources(&format!("[{}]", lines.trim().replace('\n', ","))), sources(lines));
 }

@@ -1,7 +1,7 @@
 use super::*;
 
-const CLAUDE_CODE: &str = include_str!("../../../tests/transcripts/claude-code.jsonl");
-const OPENCLAW: &str = include_str!("../../../tests/transcripts/openclaw.jsonl");
+const CLAUDE_CODE: &str = include_str!("../../../../tests/transcripts/claude-code.jsonl");
+const OPENCLAW: &str = include_str!("../../../../tests/transcripts/openclaw.jsonl");
 
 fn outlines(text: &str) -> Vec<Vec<String>> {
     Transcript::parse(text).unwrap().conversations.iter().map(|items| outline(items)).collect()
