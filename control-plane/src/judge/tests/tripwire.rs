@@ -104,7 +104,7 @@ fn one_broken_model_is_named_once_chance_cannot_explain_it() {
 
 #[test]
 fn a_share_that_chance_could_reach_in_a_month_of_checks_does_not_trip_it() {
-    let with = |hit, sound| {
+    let with = |hit, sound: u64| {
         let traffic = Traffic::default().and(false, "m", 100..166, 0).and(true, "m", 0..hit, 1);
         traffic.and(true, "m", 50..50 + sound, 0).trip_at_half(Unit::Session)
     };
