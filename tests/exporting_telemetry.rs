@@ -83,7 +83,7 @@ fn a_summary_is_a_call_under_a_compaction_under_a_turn_with_the_providers_counts
     let count = |name| collector.points(name, "s").iter().map(|point| point.count as usize).sum::<usize>();
     assert_eq!(count("gen_ai.invoke_agent.duration"), turns);
     assert_eq!(count("gen_ai.client.inference.duration"), turns + 1);
-    let sent = asked.iter().map(Asked::tokens).sum::<usize>() as u64;
+    let sent = asked.iter().map(Asked::tokens).sum::<u64>();
     assert_eq!(collector.tokens("gen_ai.client.inference.usage.input_tokens"), sent);
     assert_eq!(collector.tokens("gen_ai.client.inference.operation.input_tokens"), sent);
     assert_eq!(collector.tokens("gen_ai.client.inference.usage.output_tokens"), 10 * calls.len() as u64);

@@ -1,9 +1,9 @@
 //! `transom codex`, with a shell script standing in for Codex. `real` has the tests of Codex itself.
 
-mod mock;
 mod real;
 mod reporting;
 mod resuming;
+mod script;
 mod settings;
 
 use std::fs;

@@ -46,7 +46,7 @@ async fn an_image_costs_the_same_however_long_its_base64_but_base64_in_text_is_t
 async fn chinese_text_is_compacted_before_a_dear_tokenizer_overflows() {
     for (strategy, api) in STRATEGIES.into_iter().zip(APIS.into_iter().cycle()) {
         let (mut host, mut mock) = (Host::new(using(strategy)).await, Mock::new(api, "m-1", WINDOW));
-        mock.density = 170;
+        mock.server.density = 170;
 
         for _ in 0..20 {
             let exchanges = chat(&mut host.session, &mut mock, &"上下文窗口已经满了".repeat(30)).await;

@@ -110,7 +110,7 @@ async fn reasoning_keeps_the_message_that_it_led_to_even_if_that_is_blank() {
     host.play([mock.exchange(&first, Ok(speech)).reply, say("Done.")]).await.unwrap();
 
     let read = mock.exchange(host.last_request(), Ok(Speech::default())).prompt;
-    assert!(read.text.contains("<|reasoning|>\n\n<|call|>"), "{}", read.text);
+    assert!(read.rendered.contains("<|reasoning|>\n\n<|call|>"), "{}", read.rendered);
 }
 
 // https://github.com/vercel/eve/issues/3062

@@ -30,7 +30,7 @@ async fn endure(api: Api, strategy: Strategy) {
             Speech::saying(SUMMARY)
         };
         let exchange = mock.exchange(&request, Ok(speech));
-        assert!(exchange.refusal.is_none() && (!is_turn || exchange.prompt.text.contains(TASK)));
+        assert!(exchange.refusal.is_none() && (!is_turn || exchange.prompt.rendered.contains(TASK)));
         for call in host.session.record_reply(&request, exchange.reply).await.unwrap() {
             host.session.record_output(&call, run_tool(&call)).await.unwrap();
             files += 1;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::mock::{Mock, NOTE_IT, SUMMARY, TASK, WINDOW, offers_notes};
+use super::script::{Mock, NOTE_IT, SUMMARY, TASK, WINDOW, offers_notes};
 use super::{MOST_LAUNCHES, counts, server_with_rollout, wait_for_excluded_turns};
 use crate::support::{Home, Server, assert_contains, eventually};
 
@@ -31,7 +31,7 @@ impl User {
             wire_api = "responses"
             request_max_retries = 0
             stream_max_retries = 0"#,
-            mock.url
+            mock.server.url()
         );
         std::fs::write(codex_home.path().join("config.toml"), &config).unwrap();
         home.set("CODEX_HOME", codex_home.path().to_str().unwrap());

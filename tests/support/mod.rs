@@ -3,7 +3,6 @@
 mod agent;
 mod chat;
 mod home;
-mod model;
 #[cfg(unix)]
 mod postgres;
 mod relay;
@@ -19,12 +18,12 @@ use std::time::{Duration, Instant};
 pub(crate) use agent::{Follower, Http};
 pub(crate) use chat::Chat;
 pub(crate) use home::Home;
-pub(crate) use model::{APIS, Answer, Asked, MockModel};
 #[cfg(unix)]
 pub(crate) use postgres::Postgres;
 pub(crate) use relay::Relay;
 pub(crate) use server::Server;
 pub(crate) use sidecar::Sidecar;
+pub(crate) use transom_test_kit::{APIS, Answer, Asked, MockModel};
 pub(crate) use trial::Trial;
 
 /// Generous, because only a failing test ever waits this long.
@@ -59,7 +58,7 @@ pub(crate) fn shared_data(name: &str) -> Option<PathBuf> {
     folder.exists().then_some(folder)
 }
 
-/// The checkout, if it has the manual. `None`, said aloud, in a packaged crate.
+/// The checkout, if it has the manual. `None`, said aloud, where it does not.
 pub(crate) fn checkout_with_docs() -> Option<&'static Path> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let has_docs = root.join("docs").exists();

@@ -51,9 +51,9 @@ impl Dice {
 
         let true_window = if self.one_in(5) { self.window / 5 * 4 } else { self.window };
         let mut mock = Mock::new(api, format!("m{}", self.serial()), true_window);
-        mock.density = self.random.u64(75..=125);
-        mock.reuses_ids = self.one_in(2);
-        let model = Model::new(&mock.model, self.window);
+        mock.server.density = self.random.u64(75..=125);
+        mock.server.reuses_ids = self.one_in(2);
+        let model = Model::new(&mock.server.model, self.window);
         let model = match api {
             Api::Chat => model,
             _ if at_threshold => model.provider_compaction(ProviderCompaction::AtThreshold),
@@ -113,7 +113,7 @@ impl Dice {
             false => format!("Reply {}: {}", self.serial(), self.text(request.max_output_tokens() / 2)),
         };
         let calls = (0..calls).map(|_| self.call(request)).collect();
-        Ok(Speech { thinks: self.one_in(2), text, calls, cut_off: self.one_in(20) })
+        Ok(Speech { thinks: self.one_in(2), text, calls, cut_off: self.one_in(20), breaks_off: false })
     }
 
     fn call(&mut self, request: &Request) -> (&'static str, Value) {

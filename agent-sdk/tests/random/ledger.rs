@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use transom_sdk::{Archive, Item, Purpose, Request, Source};
 
-use crate::mock::Prompt;
+use crate::mock::Asked;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -23,7 +23,7 @@ impl Ledger {
         self.said.push(text.into());
     }
 
-    pub fn check_request(&mut self, request: &Request, prompt: &Prompt, window: u32, window_size: u64) {
+    pub fn check_request(&mut self, request: &Request, prompt: &Asked, window: u32, window_size: u64) {
         let size = request.estimated_tokens() + request.max_output_tokens();
         assert!(size <= window_size, "{size} tokens were knowingly sent to a window of {window_size}");
         for (arguments, result) in &prompt.rounds {
@@ -37,12 +37,12 @@ impl Ledger {
         }
 
         if let Some(live) = &self.live_request {
-            assert!(prompt.text.contains(live), "the live request is gone");
+            assert!(prompt.rendered.contains(live), "the live request is gone");
         }
         let (last_window, last_prompt) = &self.last_prompt;
-        let grew = prompt.text.starts_with(last_prompt);
+        let grew = prompt.rendered.starts_with(last_prompt);
         assert!(grew || window != *last_window, "window {window} changed other than at its end");
-        self.last_prompt = (window, prompt.text.clone());
+        self.last_prompt = (window, prompt.rendered.clone());
     }
 
     pub async fn check_log(&self, archive: &Archive) {

@@ -188,7 +188,7 @@ impl<'a> Run<'a> {
                 self.set_flags(strategy).await;
             }
             10..14 => session.request_compaction().await?,
-            14..17 => self.mock.key += 1,
+            14..17 => self.mock.server.key += 1,
             17 => self.recorder.veto(&[Trigger::Auto, Trigger::Model]),
             18..24 => self.recorder.veto(&[]),
             _ => {}

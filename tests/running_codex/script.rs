@@ -1,13 +1,10 @@
-//! A Responses server for the real Codex. Its model acts on the prompt alone, and it keeps its own counts.
+//! What the model says to the real Codex, on the test kit's server. It acts on the prompt alone, and keeps
+//! its own counts. Codex writes these requests, so the kit's rules for ours are not applied to them.
 
 use std::sync::{Arc, Mutex};
 
-use axum::extract::State;
-use axum::http::HeaderMap;
-use axum::routing::post;
-use axum::{Json, Router};
 use serde_json::{Value, json};
-use tokio::runtime::Runtime;
+use transom_test_kit::{Request, Response, Server};
 
 pub(super) const WINDOW: u64 = 40_000;
 pub(super) const TASK: &str = "Which port does the service use?";
@@ -23,19 +20,17 @@ pub(super) struct Seen {
 }
 
 pub(super) struct Mock {
-    pub(super) url: String,
+    pub(super) server: Server,
     seen: Arc<Mutex<Seen>>,
-    _runtime: Runtime,
 }
 
 impl Mock {
     pub(super) fn start() -> Self {
-        let (seen, runtime) = (Arc::<Mutex<Seen>>::default(), Runtime::new().unwrap());
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let url = format!("http://{}/v1", listener.local_addr().unwrap());
-        let router = Router::new().route("/v1/responses", post(answer)).with_state(seen.clone());
-        runtime.spawn(axum::serve(listener, router).into_future());
-        Self { url, seen, _runtime: runtime }
+        let seen = Arc::<Mutex<Seen>>::default();
+        let shared = seen.clone();
+        let server =
+            Server::start(&["/responses"], move |request| Some(answer(&mut shared.lock().unwrap(), request)));
+        Self { server, seen }
     }
 
     pub(super) fn seen(&self) -> Seen {
@@ -43,13 +38,8 @@ impl Mock {
     }
 }
 
-async fn answer(
-    State(seen): State<Arc<Mutex<Seen>>>,
-    headers: HeaderMap,
-    Json(request): Json<Value>,
-) -> ([(&'static str, &'static str); 1], String) {
-    let mut seen = seen.lock().unwrap();
-    let about: Value = serde_json::from_slice(headers["x-codex-turn-metadata"].as_bytes()).unwrap();
+fn answer(seen: &mut Seen, Request { headers, body: request, .. }: Request) -> Response {
+    let about: Value = headers["x-codex-turn-metadata"].parse().unwrap();
     let is_summary = about["request_kind"] == "compaction";
     let mut item = if is_summary { say(SUMMARY) } else { next_step(&request) };
     // Reading the file fills the window.
@@ -62,11 +52,10 @@ async fn answer(
     seen.input_tokens += input_tokens;
     seen.requests.push(request);
     let usage = json!({"input_tokens": input_tokens, "output_tokens": 50, "total_tokens": input_tokens + 50});
-    let events = [
+    Response::stream(&[
         json!({"type": "response.output_item.done", "item": item}),
         json!({"type": "response.completed", "response": {"id": format!("r-{}", seen.requests.len()), "usage": usage}}),
-    ];
-    ([("content-type", "text/event-stream")], events.map(|event| format!("data: {event}\n\n")).concat())
+    ])
 }
 
 fn next_step(request: &Value) -> Value {
