@@ -85,6 +85,18 @@ impl Journal {
         self.is_stale || self.is_parked()
     }
 
+    pub(crate) fn has_lease(&self) -> bool {
+        self.lease.is_some()
+    }
+
+    /// Makes a reload due if another process has parked a turn since this one last looked.
+    pub(crate) async fn look_for_parked_turn(&mut self) -> Result<()> {
+        if !self.has_lease() && !self.needs_reload() {
+            self.is_stale = self.history.store.is_parked(self.history.key).await?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn is_parked(&self) -> bool {
         matches!(self.state.turn_status(), TurnStatus::Parked { .. })
     }

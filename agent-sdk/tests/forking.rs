@@ -118,6 +118,21 @@ async fn a_fork_counts_as_its_parent_and_reports_none_of_its_turns_again() {
 }
 
 #[tokio::test]
+async fn a_fork_from_just_before_a_compaction_has_the_whole_window() {
+    for choice in STRATEGIES.map(using) {
+        let client = client().await;
+        let mut parent = Host::on(&client, agent(), |session| choice(session).id("parent")).await;
+        parent.turn("Fix it.", then_done(reads(1, 100))).await;
+        parent.compact().await;
+
+        let mut child = Host::on(&client, agent(), |session| choice(session).fork("parent", 4)).await;
+        child.turn("Go on.", [say("Done.")]).await;
+
+        assert_eq!((child.window(), child.last_request().items().len()), (1, 5));
+    }
+}
+
+#[tokio::test]
 async fn a_fork_needs_a_parent_an_item_of_it_and_a_new_id() {
     let client = client().await;
     Host::on(&client, agent(), |session| session.id("parent")).await.turn("Hello.", [say("Hi.")]).await;

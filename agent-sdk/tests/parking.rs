@@ -1,7 +1,7 @@
 //! Turns that outlive a process.
 
 use serde_json::{Value, json};
-use transom_sdk::{ErrorKind, Model, SessionBuilder, ToolCall};
+use transom_sdk::{ErrorKind, Item, Model, Reply, SessionBuilder, ToolCall};
 
 use crate::support::*;
 
@@ -30,11 +30,11 @@ async fn a_parked_turn_goes_on_in_other_clients_and_is_reported_once() {
     let calls = park(&mut Host::on(&plane.client_in(&home).await, agent(), named).await).await;
 
     let mut second = Host::on(&plane.client_in(&home).await, agent(), named).await;
-    assert_eq!(second.session.open_calls(), calls);
+    assert_eq!(second.session.open_calls().await.unwrap(), calls);
     second.session.record_output(&calls[1], "B").await.unwrap();
-    second.session.park().await.unwrap();
+    drop(second);
     let mut third = Host::on(&plane.client_in(&home).await, agent(), named).await;
-    assert_eq!(third.session.open_calls(), calls[..1]);
+    assert_eq!(third.session.open_calls().await.unwrap(), calls[..1]);
     third.session.record_output(&calls[0], "A").await.unwrap();
     third.play([say("Done.")]).await.unwrap();
 
@@ -44,21 +44,35 @@ async fn a_parked_turn_goes_on_in_other_clients_and_is_reported_once() {
 }
 
 #[tokio::test]
-async fn of_two_that_take_up_a_parked_turn_one_runs_it() {
+async fn workers_that_opened_earlier_answer_at_once_and_the_last_runs_the_turn() {
     let client = client().await;
-    let mut first = Host::on(&client, agent(), named).await;
-    let calls = park(&mut first).await;
-    let mut second = Host::on(&client, agent(), named).await;
+    let (mut one, mut two) =
+        (Host::on(&client, agent(), named).await, Host::on(&client, agent(), named).await);
+    let mut parker = Host::on(&client, agent(), named).await;
+    let calls = park(&mut parker).await;
 
-    second.session.record_output(&calls[0], "A").await.unwrap();
-    let while_it_runs = first.session.record_output(&calls[1], "Lost.").await.unwrap_err();
-    second.session.record_output(&calls[1], "B").await.unwrap();
-    second.play([say("Done.")]).await.unwrap();
-    let afterwards = first.session.record_output(&calls[1], "Lost.").await.unwrap_err();
+    let answers =
+        tokio::join!(one.session.record_output(&calls[0], "A"), two.session.record_output(&calls[1], "B"));
+    assert!(answers.0.is_ok() && answers.1.is_ok() && one.session.is_running() != two.session.is_running());
+    let while_it_runs = parker.session.record_output(&calls[1], "Lost.").await.unwrap_err();
+    let mut runner = if one.session.is_running() { one } else { two };
+    runner.play([say("Done.")]).await.unwrap();
 
-    assert_eq!([while_it_runs.kind(), afterwards.kind()], [ErrorKind::Conflict, ErrorKind::OutOfOrder]);
-    first.turn("Again.", [say("Done.")]).await;
-    assert_eq!(texts(first.last_request())[3..], ["A", "B", "Done.", "Again."]);
+    assert_eq!(while_it_runs.kind(), ErrorKind::Conflict);
+    assert_eq!(parker.session.open_calls().await.unwrap(), []);
+    parker.turn("Again.", [say("Done.")]).await;
+    assert_eq!(texts(parker.last_request())[3..], ["A", "B", "Done.", "Again."]);
+}
+
+#[tokio::test]
+async fn another_sessions_call_is_refused_though_its_item_has_the_same_number() {
+    let (mut ours, mut theirs) = (Host::new(plain).await, Host::new(plain).await);
+    park(&mut ours).await;
+    theirs.session.begin_turn("Fix it.").await.unwrap();
+    let reply = Reply::new(vec![Item::tool_call(ToolCall::new("theirs", "read", "{}"))]);
+    let call = theirs.answer(Ok(reply)).await.unwrap().remove(0);
+
+    assert_eq!(ours.session.record_output(&call, "Secret.").await.unwrap_err().kind(), ErrorKind::OutOfOrder);
 }
 
 #[tokio::test]

@@ -134,7 +134,7 @@ async fn a_damaged_flag_cache_stops_nothing_and_a_damaged_session_names_the_file
     let copy = damaged_copy(&home, "items");
     let error = plane.client_in(&copy).await.session(&agent()).id("s-1").open().await.unwrap_err();
     let file = copy.path().join("sessions.db");
-    assert!(error.to_string().starts_with(&format!("{} is damaged; restore it", file.display())), "{error}");
+    assert!(error.to_string().starts_with(&format!("{} is damaged; stop the", file.display())), "{error}");
 }
 
 #[cfg(unix)]
@@ -149,5 +149,45 @@ async fn nothing_is_acknowledged_once_the_store_is_deleted() {
         let error = host.session.begin_turn("Lost?").await.unwrap_err();
 
         assert!(error.kind() == ErrorKind::Store && error.to_string().contains("was deleted"), "{error}");
+        if name == "sessions.db" {
+            let next = plane.client_in(&home).await;
+            Host::on(&next, agent(), |session| session.id("next")).await.turn("Hello.", [say("Hi.")]).await;
+            drop((host, next));
+            assert_eq!(plane.client_in(&home).await.sessions().await.unwrap()[0].id, "next");
+        }
     }
+}
+
+#[tokio::test]
+async fn deleting_leaves_no_copy_of_rows_that_were_moved_between_pages() {
+    let (plane, home) = (Plane::start().await, home_with("telemetry = false"));
+    let (client, mut random) = (plane.client_in(&home).await, fastrand::Rng::with_seed(14));
+    let mut hosts = Vec::new();
+    for number in 0..10 {
+        hosts.push(Host::on(&client, agent(), |session| session.id(format!("s-{number}"))).await);
+    }
+    for _ in 0..500 {
+        let number = random.usize(..hosts.len());
+        hosts[number].turn(&format!("secret{number}x ").repeat(random.usize(1..20)), [say("Hi.")]).await;
+    }
+
+    for number in 0..10 {
+        client.delete(&format!("s-{number}")).await.unwrap();
+        let bytes = fs::read(home.path().join("sessions.db")).unwrap();
+        assert!(!String::from_utf8_lossy(&bytes).contains(&format!("secret{number}x")));
+    }
+}
+
+#[tokio::test]
+async fn a_closed_client_leaves_everything_in_the_main_file() {
+    let (plane, home, backup) = (Plane::start().await, home_with(""), home_with(""));
+    let mut host = Host::on(&plane.client_in(&home).await, agent(), plain).await;
+    host.turn("Hello.", [say("Hi.")]).await;
+
+    host.client.clone().close().await;
+
+    let mut files = fs::read_dir(&home).unwrap();
+    assert!(!files.any(|file| file.unwrap().file_name().to_string_lossy().ends_with(".lock")));
+    fs::copy(home.path().join("sessions.db"), backup.path().join("sessions.db")).unwrap();
+    assert_eq!(plane.client_in(&backup).await.sessions().await.unwrap()[0].items, 2);
 }

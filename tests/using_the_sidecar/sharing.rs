@@ -15,6 +15,7 @@ fn a_parked_turn_survives_its_sidecar_and_can_then_be_forked() {
     let body = json!({"choices": [{"message": {"role": "assistant", "tool_calls": [call]}}]});
     first.call("record_reply", json!({"session": "s", "request": request["id"], "body": body}));
     first.call("park", json!({"session": "s"}));
+    first.call("close", json!({"session": "s", "failed": true}));
     drop(first);
 
     let mut second = Sidecar::start(&home, "");

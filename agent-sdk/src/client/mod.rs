@@ -74,5 +74,6 @@ impl Client {
     /// process. Drop any session that is in the middle of a turn first, so that it counts as cancelled.
     pub async fn close(self) {
         let _ = timeout(LAST_FLUSH, self.flush()).await;
+        let _ = timeout(LAST_FLUSH, self.0.store.prepare_for_exit()).await;
     }
 }

@@ -8,12 +8,18 @@ use crate::window::slot::{Entry, View};
 
 /// Drops all that came after `item`. Returns the ids of the part of a reply that the cut leaves.
 pub(crate) fn cut(log: &mut WindowLog, item: u64) -> Vec<u64> {
-    let kept = log.records.iter().take_while(|record| record.items().iter().all(|&id| id <= item)).count();
-    log.last_item = item;
-    match log.records.drain(kept..).next() {
-        Some(Record::Replied { items, .. }) => items.into_iter().filter(|&id| id <= item).collect(),
+    let earlier = log.records.iter().take_while(|record| record.items().iter().all(|&id| id <= item)).count();
+    let part_of_a_reply = match log.records.get(earlier) {
+        Some(Record::Replied { items, .. }) => items.iter().copied().filter(|&id| id <= item).collect(),
         _ => Vec::new(),
-    }
+    };
+    // What followed the item, such as a request to compact, is the parent's alone. Only its turn's end stays.
+    let last = log.records[..earlier].iter().rposition(|record| !record.items().is_empty());
+    let kept = last.map_or(0, |last| last + 1);
+    let ends_its_turn = matches!(log.records.get(kept), Some(Record::TurnEnded { .. }));
+    log.records.truncate(kept + usize::from(ends_its_turn));
+    log.last_item = item;
+    part_of_a_reply
 }
 
 /// Starts a fork: ends any turn that the cut left open without reporting it, and counts the fork as the

@@ -13,6 +13,7 @@ use crate::request::Reply;
 use crate::tools::{Answer, context};
 use crate::window::report;
 
+const MOST_RACES: u32 = 64;
 const TOO_LARGE: &str = "The result is over the limit of 16 MiB and was not kept. Ask for a smaller part.";
 
 impl Session {
@@ -20,14 +21,34 @@ impl Session {
     /// answered in any order. A large output is stored whole, and the model sees its head and tail.
     pub async fn record_output(&mut self, call: &ToolCall, output: impl Into<ToolOutput>) -> Result<()> {
         let output = Some(output.into()).filter(|output| !are_oversized(output.parts()));
-        self.refresh().await?;
-        let Some(item) = self.journal.state.open_calls().find(|item| Some(item.id) == call.item).cloned()
-        else {
-            let message = format!("that call of `{}` is not waiting for an output", call.name());
-            return Err(Error::new(ErrorKind::OutOfOrder, message));
-        };
         let output = output.unwrap_or_else(|| ToolOutput::error(TOO_LARGE));
-        self.store_answer(&item, output.into(), Duration::ZERO).await
+        let mut races_lost = 0;
+        loop {
+            self.refresh_with_parked_turn().await?;
+            let (item, was_parked) = (self.open_call(call)?, self.journal.is_parked());
+            match self.store_answer(&item, output.clone().into(), Duration::ZERO).await {
+                // Workers may answer a parked turn's calls at the same moment.
+                Err(error)
+                    if was_parked && error.kind() == ErrorKind::Conflict && races_lost < MOST_RACES =>
+                {
+                    races_lost += 1;
+                }
+                stored => return stored,
+            }
+        }
+    }
+
+    /// Every session numbers its items from 1, so the number alone could match another session's call.
+    fn open_call(&self, call: &ToolCall) -> Result<Item> {
+        let is_it = |item: &&Item| {
+            let is_alike = |open: &ToolCall| (open.id(), open.name()) == (call.id(), call.name());
+            Some(item.id) == call.item && item.as_tool_call().is_some_and(is_alike)
+        };
+        self.journal.state.open_calls().find(is_it).cloned().ok_or_else(|| {
+            let name = call.name();
+            let message = format!("that call of `{name}` is not waiting for an output; its turn may be over");
+            Error::new(ErrorKind::OutOfOrder, message)
+        })
     }
 
     /// Answers the calls that are not the host's, and returns those that are.
@@ -85,7 +106,7 @@ impl Session {
 
     async fn store_answer(&mut self, item: &Item, answer: Answer, took: Duration) -> Result<()> {
         let Answer { output, effect, note, retrieval } = answer;
-        self.take_up_if_parked().await?;
+        self.resume_if_last_call().await?;
         self.write(|writer| {
             if let Some(retrieval) = retrieval {
                 let tool = item.tool_name().unwrap_or_default();

@@ -95,7 +95,8 @@ impl Session {
     /// window could hold is refused, and not logged.
     pub async fn begin_turn(&mut self, input: impl Into<Input>) -> Result<()> {
         let request = Item::message(Role::User, input.into().0);
-        self.cancel_turn().await?;
+        self.refresh().await?;
+        self.end_turn(TurnEnd::Cancelled).await?;
         self.reassign_if_due().await?;
         self.check_request(&request)?;
 
@@ -111,13 +112,13 @@ impl Session {
     /// Ends the open turn, if there is one. Its open tool calls are answered as interrupted, and it
     /// counts as cancelled, not as failed.
     pub async fn cancel_turn(&mut self) -> Result<()> {
-        self.refresh().await?;
+        self.refresh_with_parked_turn().await?;
         self.end_turn(TurnEnd::Cancelled).await
     }
 
     /// Ends the open turn as failed, for a host that could not finish it.
     pub async fn fail_turn(&mut self) -> Result<()> {
-        self.refresh().await?;
+        self.refresh_with_parked_turn().await?;
         self.end_turn(TurnEnd::Failed).await
     }
 

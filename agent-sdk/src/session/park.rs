@@ -9,11 +9,10 @@ use crate::window::report::TurnEnd;
 
 impl Session {
     /// Sets the turn aside while it waits for the host's tools. It then survives this `Session` and its
-    /// process: open the session anywhere, and answer its [`open_calls`](Self::open_calls) to go on.
-    /// A turn that stays parked for an hour is cancelled.
+    /// process: open the session anywhere, and answer its [`open_calls`](Self::open_calls). Whoever answers the
+    /// last one runs the turn from there. A turn that stays parked for an hour is cancelled.
     pub async fn park(&mut self) -> Result<()> {
-        self.refresh().await?;
-        if self.open_calls().is_empty() {
+        if self.open_calls().await?.is_empty() {
             let message = "only a turn that waits for a tool's output can be parked";
             return Err(Error::new(ErrorKind::OutOfOrder, message));
         }
@@ -24,18 +23,27 @@ impl Session {
     }
 
     /// The calls to the host's tools that still need [`record_output`](Self::record_output).
-    pub fn open_calls(&self) -> Vec<ToolCall> {
+    pub async fn open_calls(&mut self) -> Result<Vec<ToolCall>> {
+        self.refresh_with_parked_turn().await?;
         let state = &self.journal.state;
-        state
-            .open_calls()
-            .filter_map(handed_out)
-            .filter(|call| state.setup.is_host_tool(call.name()))
-            .collect()
+        let calls = state.open_calls().filter_map(handed_out);
+        Ok(calls.filter(|call| state.setup.is_host_tool(call.name())).collect())
     }
 
-    /// Resumes a parked turn. It is called before a tool call is answered.
-    pub(super) async fn take_up_if_parked(&mut self) -> Result<()> {
-        if self.journal.is_parked() {
+    /// Whether this `Session` is running a turn, which dropping it would cancel. Nobody runs a parked turn.
+    pub fn is_running(&self) -> bool {
+        self.journal.has_lease()
+    }
+
+    /// As `refresh`, and also finds a turn that another process has begun and parked.
+    pub(super) async fn refresh_with_parked_turn(&mut self) -> Result<()> {
+        self.journal.look_for_parked_turn().await?;
+        self.refresh().await
+    }
+
+    /// Comes before a call is answered, since the last answer sets a parked turn running again.
+    pub(super) async fn resume_if_last_call(&mut self) -> Result<()> {
+        if self.journal.is_parked() && self.journal.state.open_calls().count() == 1 {
             self.journal.take_lease().await?;
             self.observer.begin_turn(&self.journal.state);
         }

@@ -36,6 +36,7 @@ impl State {
             Record::Shown { entries } => {
                 entries.iter().for_each(|entry| self.show(entry.clone()));
                 self.round.clear();
+                self.set_parked(None);
             }
             Record::Reminded { item } => {
                 self.show_whole(*item);
@@ -160,7 +161,6 @@ impl State {
         if let Some((_, answer)) = self.round.iter_mut().find(|(item, _)| item.id == call) {
             *answer = self.items.get(&output).cloned();
         }
-        self.set_parked(None);
         self.take_effect(effect);
     }
 

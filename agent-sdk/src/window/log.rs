@@ -173,7 +173,7 @@ pub(crate) enum Record {
     },
     /// A compaction was vetoed, failed or had nothing to do.
     CompactionDropped,
-    /// The turn gives up its lease until a call is answered.
+    /// The turn gives up its lease until its round of calls is answered.
     Parked {
         at_ms: i64,
     },

@@ -65,7 +65,7 @@ impl OpenSession {
                 return self.record_reply(&request, response).await;
             }
             Operation::WindowUse => return rpc::json(&self.session.window_use()),
-            Operation::OpenCalls => return rpc::json(&self.session.open_calls()),
+            Operation::OpenCalls => return rpc::json(&self.session.open_calls().await?),
             Operation::Park => self.session.park().await?,
             Operation::BeginTurn(input) => {
                 self.backs_off = false;
@@ -86,10 +86,13 @@ impl OpenSession {
         Ok(rpc::null())
     }
 
-    /// Ends any open turn, as failed or as cancelled.
+    /// Ends any turn that it is running, as failed or as cancelled. A parked turn stays open.
     pub(super) async fn close(mut self, failed: bool) -> Result<(), RpcError> {
-        if failed {
-            self.session.fail_turn().await?;
+        match (self.session.is_running(), failed) {
+            (true, true) => self.session.fail_turn().await?,
+            // Dropping the session would cancel too, but not after a write that failed.
+            (true, false) => drop(self.session.cancel_turn().await),
+            (false, _) => {}
         }
         Ok(())
     }

@@ -15,8 +15,11 @@ CREATE TABLE leases (
     holder  TEXT NOT NULL
 );
 
--- Deleted sessions whose text may still be in the write-ahead log.
-CREATE TABLE erasures (id TEXT PRIMARY KEY);
+-- Deleted sessions whose text may still be in the file or its write-ahead log.
+CREATE TABLE erasures (
+    id           TEXT PRIMARY KEY,
+    needs_vacuum INTEGER NOT NULL
+);
 
 -- A row is now one edit of a note, so that a fork can read the note as it once was.
 ALTER TABLE notes RENAME TO newest_notes;

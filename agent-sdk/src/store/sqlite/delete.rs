@@ -1,7 +1,8 @@
 //! Deletes sessions, and erases their text.
 //!
-//! SQLite zeroes what it deletes, but the old pages stay in the write-ahead log or the main file for as long
-//! as another program is reading them. So a deletion is remembered in `erasures` until they are gone.
+//! SQLite zeroes what it deletes, but not the copies that it left behind when it moved rows between pages. So
+//! erasing rewrites the file. The old pages then stay for as long as another program is reading them, and a
+//! deletion is remembered in `erasures` until they are gone.
 
 use std::time::Duration;
 
@@ -27,7 +28,7 @@ impl Store {
                 let select = "SELECT key FROM sessions WHERE id = ?1";
                 match connection.query_row(select, [&wanted], |row| row.get(0).map(SessionKey)).optional()? {
                     Some(key) if leases.is_held(connection, key)? => Err(leased_elsewhere().into()),
-                    Some(key) => delete(connection, key),
+                    Some(key) => delete(connection, key, true),
                     None if connection
                         .prepare("SELECT 1 FROM erasures WHERE id = ?1")?
                         .exists([&wanted])? =>
@@ -62,7 +63,8 @@ impl Store {
                 let idle = select.query_map([cutoff_ms], |row| row.get(0).map(SessionKey))?;
                 for key in idle.collect::<Result<Vec<_>, _>>()? {
                     if !leases.is_held(connection, key)? {
-                        delete(connection, key)?;
+                        // Expiry promises no erasure, and is too frequent to rewrite the file for.
+                        delete(connection, key, false)?;
                     }
                 }
                 Ok(())
@@ -78,26 +80,44 @@ impl Store {
 
 impl Database {
     fn erase(&mut self) -> Result<bool, Failure> {
-        let select = "SELECT json_group_array(id) FROM erasures";
-        let ids: String = self.connection.query_row(select, [], |row| row.get(0))?;
+        let select = "SELECT json_group_array(id), coalesce(max(needs_vacuum), FALSE) FROM erasures";
+        let (ids, needs_vacuum): (String, bool) =
+            self.connection.query_row(select, [], |row| row.try_into())?;
         if ids == "[]" {
             return Ok(true);
         }
-        self.connection.busy_timeout(WAIT_FOR_READERS)?;
-        let was_blocked = self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
-        self.connection.busy_timeout(BUSY_TIMEOUT)?;
-        if was_blocked? {
+        if needs_vacuum {
+            self.files.check()?;
+            self.connection.execute_batch("VACUUM")?;
+            let update =
+                "UPDATE erasures SET needs_vacuum = FALSE WHERE id IN (SELECT value FROM json_each(?1))";
+            self.write(|connection, _| Ok(connection.execute(update, [&ids])?))?;
+        }
+        if !self.empty_the_log()? {
             return Ok(false);
         }
         let delete = "DELETE FROM erasures WHERE id IN (SELECT value FROM json_each(?1))";
         self.write(|connection, _| Ok(connection.execute(delete, [ids])?))?;
         Ok(true)
     }
+
+    /// Moves the write-ahead log into the main file. False if another program is in the way.
+    pub(super) fn empty_the_log(&mut self) -> Result<bool, Failure> {
+        self.files.check()?;
+        self.connection.busy_timeout(WAIT_FOR_READERS)?;
+        let checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)";
+        let was_blocked = self.connection.query_row(checkpoint, [], |row| row.get::<_, bool>(0));
+        self.connection.busy_timeout(BUSY_TIMEOUT)?;
+        Ok(!was_blocked?)
+    }
 }
 
-fn delete(connection: &Connection, key: SessionKey) -> Result<(), Failure> {
+fn delete(connection: &Connection, key: SessionKey, needs_vacuum: bool) -> Result<(), Failure> {
     hand_down(connection, key)?;
-    connection.execute("REPLACE INTO erasures (id) SELECT id FROM sessions WHERE key = ?1", [key.0])?;
+    let remember = "
+        INSERT INTO erasures (id, needs_vacuum) SELECT id, ?2 FROM sessions WHERE key = ?1
+        ON CONFLICT DO UPDATE SET needs_vacuum = needs_vacuum OR ?2";
+    connection.execute(remember, (key.0, needs_vacuum))?;
     connection.execute("DELETE FROM sessions WHERE key = ?1", [key.0])?;
     Ok(())
 }

@@ -49,7 +49,7 @@ impl Failure {
                 let cure = match code {
                     Some(ErrorCode::DiskFull) => "its disk is full",
                     Some(ErrorCode::DatabaseBusy) => "another program has it locked",
-                    _ => "check that its folder is writable and has room",
+                    _ => "check that it and its folder are writable, and have room",
                 };
                 return Error::new(ErrorKind::Store, format!("cannot use {file}; {cure}")).because(cause);
             }
@@ -60,8 +60,8 @@ impl Failure {
 
 pub(super) fn damaged(file: &str) -> Error {
     let message = format!(
-        "{file} is damaged; restore it from a backup, or move it aside to begin an empty one. The `.recover` \
-         command of `sqlite3` saves what can still be read"
+        "{file} is damaged; stop the programs that use it, and move it aside with its `-wal` and `-shm` files. \
+         Then restore a backup or begin anew; the `.recover` command of `sqlite3` saves what can still be read"
     );
     Error::new(ErrorKind::Store, message)
 }

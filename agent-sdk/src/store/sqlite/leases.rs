@@ -99,6 +99,14 @@ impl Leases {
         })
     }
 
+    pub(super) fn remove_file_if_idle(&mut self) {
+        if let Some(folder) = &self.folder
+            && self.file.take_if(|_| self.tokens.is_empty()).is_some()
+        {
+            let _ = std::fs::remove_file(folder.join(&self.holder));
+        }
+    }
+
     fn take(&mut self, connection: &Connection, key: SessionKey, token: u64) -> Result<(), Failure> {
         if self.is_held(connection, key)? {
             return Err(leased_elsewhere().into());
@@ -125,7 +133,11 @@ impl Leases {
     /// Creates and locks this client's file, and removes the files of dead holders. The store's write lock
     /// keeps others from removing this file before it is locked.
     fn lock_own_file(&mut self) -> io::Result<()> {
-        let Some(folder) = self.folder.as_ref().filter(|_| self.file.is_none()) else { return Ok(()) };
+        let Some(folder) = &self.folder else { return Ok(()) };
+        // A person may have taken it for litter.
+        if self.file.is_some() && folder.join(&self.holder).exists() {
+            return Ok(());
+        }
         for entry in folder.read_dir()?.flatten() {
             let is_a_holders = entry.file_name().to_string_lossy().starts_with(FILE_PREFIX);
             if is_a_holders && is_locked(&entry.path()).is_ok_and(|is_locked| !is_locked) {
@@ -141,9 +153,7 @@ impl Leases {
 
 impl Drop for Leases {
     fn drop(&mut self) {
-        if let (Some(folder), Some(_)) = (&self.folder, self.file.take()) {
-            let _ = std::fs::remove_file(folder.join(&self.holder));
-        }
+        self.remove_file_if_idle();
     }
 }
 

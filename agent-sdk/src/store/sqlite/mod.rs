@@ -73,6 +73,15 @@ impl Store {
         self.run(|_| Ok(()))
     }
 
+    /// Leaves the folder as a stopped program should: all in the main file, and no needless lock file. A process
+    /// may exit before this store's thread has closed the connection.
+    pub(crate) fn prepare_for_exit(&self) -> Pending<bool> {
+        self.run(|database| {
+            database.leases.remove_file_if_idle();
+            database.empty_the_log()
+        })
+    }
+
     pub(crate) fn damaged(&self) -> Error {
         failure::damaged(&self.name)
     }

@@ -1,6 +1,6 @@
 //! Opens the store's file, which many processes may do at once, and brings its schema up to date.
 
-use std::fs::OpenOptions;
+use std::fs::{File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,9 +13,10 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use super::{Database, Failure, Leases};
 
 /// `PRAGMA user_version` counts how many of these have run. A released one is never edited.
-const MIGRATIONS: [&str; 2] = [include_str!("0001_initial.sql"), include_str!("0002_leases_and_forks.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("../schema.sql"), include_str!("0002_leases_and_forks.sql")];
 const FILE_NAME: &str = "sessions.db";
 const LOG_NAME: &str = "sessions.db-wal";
+const LOG_INDEX_NAME: &str = "sessions.db-shm";
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) enum Location {
@@ -83,7 +84,7 @@ pub(super) fn database(location: &Location) -> Result<Database, Failure> {
 fn writable(folder: &Path) -> Result<Connection, Failure> {
     std::fs::create_dir_all(folder)?;
     let path = folder.join(FILE_NAME);
-    create_private(&path)?;
+    create_private(folder)?;
     let connection = Connection::open(path)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     // The switch to WAL ignores the busy timeout.
@@ -121,16 +122,27 @@ fn read_only(folder: &Path) -> Result<Connection, Failure> {
 }
 
 /// SQLite gives its side files the mode of the main one.
-fn create_private(path: &Path) -> io::Result<()> {
+fn create_private(folder: &Path) -> io::Result<()> {
+    // The lock keeps a second first start from making side files before they are cleared. Windows cannot open a
+    // folder, and needs no clearing.
+    let lock = File::open(folder).ok().filter(|folder| folder.lock().is_ok());
     let mut options = OpenOptions::new();
     options.write(true).create_new(true);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     // An existing file is left unopened: closing it would drop the locks of this process's other connections.
-    match options.open(path) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(()),
+    match options.open(folder.join(FILE_NAME)) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+        Err(error) => return Err(error),
+        // A program may still have the side files of a deleted store open, and sharing them would lose writes.
+        Ok(_) if lock.is_some() => {
+            for name in [LOG_NAME, LOG_INDEX_NAME] {
+                let _ = std::fs::remove_file(folder.join(name));
+            }
+        }
+        Ok(_) => {}
     }
+    Ok(())
 }
 
 fn prepare(mut connection: Connection) -> Result<Connection, Failure> {

@@ -28,6 +28,13 @@ impl Store {
         })
     }
 
+    pub(crate) fn is_parked(&self, key: SessionKey) -> Pending<bool> {
+        self.read(move |connection| {
+            let select = "SELECT 1 FROM sessions WHERE key = ?1 AND parked_ms IS NOT NULL";
+            Ok(connection.prepare_cached(select)?.exists([key.0])?)
+        })
+    }
+
     /// The sessions whose turns have lost their lease, or were parked before `parked_before_ms`.
     pub(crate) fn abandoned_turns(&self, parked_before_ms: i64) -> Pending<Vec<SessionKey>> {
         self.run(move |database| {
