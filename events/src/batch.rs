@@ -40,6 +40,7 @@ impl<'a> Batch<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Agent))]
 #[serde(default)]
+#[non_exhaustive]
 pub struct AgentInfo {
     /// Tells one installation from another.
     #[cfg_attr(feature = "openapi", schema(max_length = 128))]

@@ -151,6 +151,7 @@ pub struct Turn {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Compaction {
     /// What started it: `auto`, `manual`, `model` or `overflow`.
     #[cfg_attr(feature = "openapi", schema(value_type = String))]
@@ -190,6 +191,7 @@ impl Default for Compaction {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default)]
+#[non_exhaustive]
 pub struct WindowSwitch {
     /// What started it: `auto`, `manual`, `model` or `overflow`.
     #[cfg_attr(feature = "openapi", schema(value_type = String))]
@@ -210,6 +212,7 @@ impl Default for WindowSwitch {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Retrieval {
     /// The tool's name.
     #[cfg_attr(feature = "openapi", schema(max_length = 128))]
@@ -231,6 +234,7 @@ pub struct Retrieval {
 /// The host's own verdict on a task.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[non_exhaustive]
 pub struct TaskOutcome {
     /// The task was done.
     pub success: bool,

@@ -73,7 +73,7 @@ impl Client {
     /// Makes a last try at sending events, for at most a second. What is left goes with the next
     /// process. Drop any session that is in the middle of a turn first, so that it counts as cancelled.
     pub async fn close(self) {
-        let _ = timeout(LAST_FLUSH, self.flush()).await;
-        let _ = timeout(LAST_FLUSH, self.0.store.prepare_for_exit()).await;
+        let tidying = self.0.store.prepare_for_exit();
+        let _ = timeout(LAST_FLUSH, async { tokio::join!(tidying, self.flush()) }).await;
     }
 }

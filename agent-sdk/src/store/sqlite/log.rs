@@ -62,11 +62,19 @@ fn window_rows(connection: &Connection, key: SessionKey, number: Option<u32>) ->
         JOIN setups ON setups.session = key AND setups.hash = this.setup
         LEFT JOIN windows next ON next.session = key AND next.number = this.number + 1
         WHERE key = ?1";
-    let row: Option<(String, i64, i64, i64, Option<i64>, String, String)> = connection
+    let row = connection
         .prepare_cached(select)?
         .query_row(params![key.0, number], |row| row.try_into())
         .optional()?;
-    let (id, updated_ms, last_item, opened_at, ended_at, opening, setup) = row.ok_or_else(deleted)?;
+    let (id, updated_ms, last_item, opened_at, ended_at, opening, setup): (
+        _,
+        _,
+        i64,
+        i64,
+        Option<i64>,
+        _,
+        _,
+    ) = row.ok_or_else(deleted)?;
 
     let select =
         "SELECT json FROM records WHERE session = ?1 AND position BETWEEN ?2 AND ?3 ORDER BY position";
