@@ -150,6 +150,13 @@ fn by_user_busy_sound_users_in_control_do_not_turn_an_outage_into_harm() {
 }
 
 #[test]
+fn by_user_a_busy_sound_user_in_control_does_not_make_a_few_failures_sure() {
+    let treated = || Traffic::default().and(true, "m", 0..10, 1).and(true, "m", 10..40, 0);
+    assert_eq!(treated().and(false, "m", (50..70).chain([99; 400]), 0).trip_at_half(Unit::User), None);
+    assert!(treated().and(false, "m", 50..470, 0).trip_at_half(Unit::User).is_some());
+}
+
+#[test]
 fn the_newest_sessions_are_held_against_older_control_only_if_theirs_is_plainly_missing() {
     let traffic = Traffic::sound(2_000).and(true, "big", 0..100, 4);
     assert_eq!(

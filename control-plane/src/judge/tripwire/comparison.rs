@@ -81,6 +81,19 @@ impl Users {
         (sessions > 0).then(|| Hits { sessions, hit: hit.max((mean_share * sessions as f64).round() as u64) })
     }
 
+    /// Cuts the two busiest users down to the sessions of the third. Where arms follow the user, their many
+    /// sessions would make an arm seem far better known than it is.
+    pub(super) fn with_busiest_capped(&self) -> Self {
+        let mut sizes = Vec::from_iter(self.0.values().map(|own| own.sessions));
+        sizes.sort_unstable();
+        let cap = sizes.into_iter().rev().take(FEWEST_USERS).next_back().unwrap_or_default();
+        let capped = |own: &Hits| {
+            let sessions = own.sessions.min(cap);
+            Hits { sessions, hit: (own.share() * sessions as f64).round() as u64 }
+        };
+        Self(self.0.iter().map(|(&user, own)| (user, capped(own))).collect())
+    }
+
     fn total(&self) -> Hits {
         let mut total = Hits::default();
         self.0.values().for_each(|&own| total += own);

@@ -181,17 +181,21 @@ impl Tripwire<'_> {
     fn is_widespread(&self, lead: &Candidate<'_>, sessions: &PerArm<Vec<Session>>) -> bool {
         let treated = Users::of(&sessions.treatment, lead.sign);
         let control = Users::of(&sessions.control, lead.sign);
-        let holds_without_one = || {
-            let hits = PerArm {
-                treatment: treated.without_the_worst(),
-                control: control.evened_out().unwrap_or(lead.hits.control),
-            };
-            self.threshold(lead.slice).passed_by(hits).is_some()
-        };
+        if !treated.are_widely_hit(&control) {
+            return false;
+        }
         // One user's sessions are not independent where an arm follows the user, or when they come in a burst.
-        let follows_the_user = self.unit == Unit::User || self.stage.cohort().is_some();
-        let may_be_one_user = follows_the_user || (*lead.slice == Slice::Newest && treated.are_several());
-        treated.are_widely_hit(&control) && (!may_be_one_user || holds_without_one())
+        let control = if self.unit == Unit::User || self.stage.cohort().is_some() {
+            control.with_busiest_capped()
+        } else if *lead.slice == Slice::Newest && treated.are_several() {
+            control
+        } else {
+            return true;
+        };
+        let control = control.evened_out().unwrap_or(lead.hits.control);
+        self.threshold(lead.slice)
+            .passed_by(PerArm { treatment: treated.without_the_worst(), control })
+            .is_some()
     }
 }
 
