@@ -94,6 +94,10 @@ fn a_signal_leaves_the_sidecar_running_and_excuses_only_the_turn_that_it_fell_in
         let interrupt = |sidecar: &mut Sidecar, other: &str| {
             sidecar.signal(signal);
             sidecar.open(other, json!({}));
+            // A runtime that is never idle looks for signals only once in 61 steps.
+            for _ in 0..61 {
+                sidecar.call("window_use", json!({"session": other}));
+            }
         };
         assert!(!fails_the_turn(|sidecar| {
             interrupt(sidecar, "one");
