@@ -23,7 +23,7 @@ use crate::judge::simulation::{Change, Checks, Ending, Scenario};
 const MARGIN: f64 = 0.01;
 /// Users, and the runs of a harmless change and of each other one.
 const FLEETS: [(u64, u64, u64); 3] = [(50, 400, 100), (200, 200, 100), (2_000, 200, 20)];
-/// The rules were tuned on runs below this, so the table is measured on others.
+/// The thresholds were tuned on runs below this, so the table is measured on others.
 const FIRST_RUN: u64 = 1_000;
 const TIDY: bool = false;
 const UNTIDY: bool = true;
