@@ -4,6 +4,7 @@
 //! Those of the control plane read `/proc`, so they need Linux. With `POSTGRES_URL` set, and `psql` on the
 //! PATH, they run on PostgreSQL too.
 
+mod crowded;
 mod home;
 mod memory;
 mod search;
@@ -15,8 +16,19 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-const NAMES: [&str; 10] =
-    ["start", "ofrep", "ingest", "streams", "look", "large", "session", "locomo", "identifiers", "scale"];
+const NAMES: [&str; 11] = [
+    "start",
+    "ofrep",
+    "ingest",
+    "streams",
+    "look",
+    "large",
+    "session",
+    "crowded",
+    "locomo",
+    "identifiers",
+    "scale",
+];
 const LOCOMO: &str = "../shared/data/locomo/locomo-0-4.json";
 const TRANSCRIPTS: &str = "../shared/data/transcripts";
 
@@ -48,6 +60,7 @@ async fn run(name: &str, other: Option<&str>) -> Result<()> {
         "look" => server::look::run().await,
         "large" => server::look::run_large().await,
         "session" => session::run().await,
+        "crowded" => crowded::run().await,
         _ if !NAMES.contains(&name) => bail!("the benchmarks are {}", NAMES.join(", ")),
         _ if !data.exists() => {
             println!("skipped: there is no {}; give the data's path", data.display());
