@@ -22,6 +22,8 @@ pub enum ErrorKind {
     Store,
     /// No session has that id.
     NotFound,
+    /// The session is another user's.
+    Forbidden,
     /// Another writer has the session. Open it again once that one is done.
     Conflict,
     /// The model call failed, and so did the turn. The session can take another.
@@ -43,6 +45,7 @@ impl ErrorKind {
             Self::Config => "config",
             Self::Store => "store",
             Self::NotFound => "not_found",
+            Self::Forbidden => "forbidden",
             Self::Conflict => "conflict",
             Self::Provider => "provider",
             Self::ContextFull => "context_full",

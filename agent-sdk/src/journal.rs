@@ -33,16 +33,19 @@ impl Journal {
         Self { history: History::new(store.clone(), key), state, is_stale: false, lease: None }
     }
 
-    /// Stores a new session. `None` if its id, or the `origin` that it mirrors, is taken.
+    /// Stores a new session, with whatever `begin` adds to it. `None` if its id, or the origin that it mirrors,
+    /// is taken.
     pub(crate) async fn create(
         store: &Store,
         id: &str,
-        origin: Option<String>,
         attribution: Attribution,
         setup: Arc<Setup>,
+        begin: impl FnOnce(&mut Writer<'_>),
     ) -> Result<Option<Self>> {
-        let (changes, state) = Changes::first_window(id.into(), attribution, setup, now_ms());
-        let keys = store.create(vec![(id.to_owned(), Changes { origin, ..changes })]).await?;
+        let (changes, mut state) = Changes::first_window(id.into(), attribution, setup, now_ms());
+        let mut writer = Writer { state: &mut state, changes };
+        begin(&mut writer);
+        let keys = store.create(vec![(id.to_owned(), writer.finish())]).await?;
         Ok(keys.into_iter().flatten().next().map(|key| Self::new(store, key, state)))
     }
 

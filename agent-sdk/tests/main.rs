@@ -24,6 +24,7 @@ mod limits;
 mod managed_loop;
 mod mock;
 mod notes_tools;
+mod opening;
 mod own_loop;
 mod parking;
 mod provider_compaction;

@@ -11,9 +11,9 @@ use crate::agent::Agent;
 use crate::archive::Archive;
 use crate::clock::now_ms;
 use crate::compaction;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::history::History;
-use crate::item::Item;
+use crate::item::{Item, check_sizes};
 use crate::model::Model;
 use crate::store::{SessionInfo, no_such_session};
 use crate::window::Changes;
@@ -55,7 +55,7 @@ impl Client {
     }
 
     /// Deletes a session with its history and notes, and overwrites them in the file. Its forks keep what
-    /// they shared. One whose turn is running is a [conflict](ErrorKind::Conflict).
+    /// they shared. One whose turn is running is a [conflict](crate::ErrorKind::Conflict).
     ///
     /// While another program is reading the store, the text cannot be overwritten. The error then says so,
     /// and calling this again finishes the work.
@@ -66,9 +66,7 @@ impl Client {
 
 /// The items are logged but in no window, so a session that resumes it has them only as history.
 fn as_session(items: Vec<Item>) -> Result<(String, Changes)> {
-    if let Some(index) = items.iter().position(Item::is_oversized) {
-        return Err(Error::new(ErrorKind::Limit, format!("item {} is over the limit of 16 MiB", index + 1)));
-    }
+    check_sizes(&items)?;
     let mut hash = Xxh3::new();
     for item in &items {
         hash.update(&serde_json::to_vec(item).unwrap_or_default());

@@ -18,7 +18,7 @@ use crate::window::slot::{Slot, View, share_out};
 use crate::window::state::{Reminder, State};
 use transom_events::Turn as TurnReport;
 
-const INTERRUPTED: &str =
+pub(super) const INTERRUPTED: &str =
     "This call was interrupted, may have run, and left no result. Check before you repeat it.";
 const UNANSWERED: &str = "[This turn ended without an answer.]";
 

@@ -12,6 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::{Error, ErrorKind, Result};
 pub(crate) use content::text_of;
 pub use content::{Content, Native, OpaqueKind, Part, Role};
 pub(crate) use readable::{readable, searchable};
@@ -220,6 +221,12 @@ impl Source {
             Self::Instructions => "system",
         }
     }
+}
+
+/// Refuses a conversation with an item that is too large to store.
+pub(crate) fn check_sizes(items: &[Item]) -> Result<()> {
+    let Some(index) = items.iter().position(Item::is_oversized) else { return Ok(()) };
+    Err(Error::new(ErrorKind::Limit, format!("item {} is over the limit of 16 MiB", index + 1)))
 }
 
 /// Whether they are more than one item may hold.

@@ -102,8 +102,8 @@ async fn find_or_create(launch: &Launch, origin: &str, attribution: Attribution)
     }
     let session = attribution.session.clone().unwrap_or_default();
     for id in [session.clone(), format!("{session}.{origin}")] {
-        let created =
-            Journal::create(store, &id, Some(origin.to_owned()), attribution.clone(), launch.setup.clone());
+        let begin = |writer: &mut Writer<'_>| writer.changes.origin = Some(origin.to_owned());
+        let created = Journal::create(store, &id, attribution.clone(), launch.setup.clone(), begin);
         if let Some(journal) = created.await? {
             return Ok(journal.history.key);
         }

@@ -99,7 +99,8 @@ fn finish_reason(reply: &Reply) -> &'static str {
         StopReason::Finished if reply.calls().next().is_some() => "tool_call",
         StopReason::Finished => "stop",
         StopReason::Length => "length",
-        StopReason::Compaction | StopReason::Other => "other",
+        StopReason::Refusal => "content_filter",
+        StopReason::Compaction | StopReason::Paused | StopReason::Other => "other",
     }
 }
 

@@ -27,8 +27,12 @@ pub enum StopReason {
     Length,
     /// The provider compacted the prompt, or tried to.
     Compaction,
-    /// It refused, or was stopped for some other reason.
+    /// It was stopped for a reason that has no name here.
     Other,
+    /// It refused, or a content filter stopped it. The turn fails, and what was refused leaves the window.
+    Refusal,
+    /// The provider paused a long reply, which goes on when it is sent back.
+    Paused,
 }
 
 impl Reply {

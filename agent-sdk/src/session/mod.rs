@@ -54,6 +54,7 @@ pub struct Session {
     listeners: managed::Listeners,
     observer: Observer,
     last_turn: Option<TurnReport>,
+    was_created: bool,
 }
 
 /// How full a session's window is.
@@ -74,6 +75,11 @@ impl Session {
     /// The id to resume it by.
     pub fn id(&self) -> &str {
         &self.journal.state.id
+    }
+
+    /// Whether opening it made a new session. If you expected to resume one, its conversation is not here.
+    pub fn was_created(&self) -> bool {
+        self.was_created
     }
 
     /// How full the window is.

@@ -9,10 +9,13 @@ use super::refresh::{attribution, prepare_setup};
 use super::{Session, Shared};
 use crate::agent::Agent;
 use crate::compaction::STRATEGIES;
+use crate::engine::brought;
 use crate::engine::writer::Writer;
 use crate::error::{Error, ErrorKind, Result};
+use crate::item::{Item, check_sizes};
 use crate::journal::Journal;
 use crate::otel::Observer;
+use crate::store::{SessionKey, no_such_session};
 use crate::window::log::Record;
 use crate::window::settings::Settings;
 
@@ -23,6 +26,8 @@ pub struct SessionBuilder {
     pub(crate) shared: Arc<Shared>,
     pub(crate) agent: Agent,
     id: Option<String>,
+    must_exist: bool,
+    history: Vec<Item>,
     fork: Option<(String, u64)>,
     user: Option<String>,
     attributes: Vec<(String, Value)>,
@@ -35,6 +40,8 @@ impl SessionBuilder {
             shared,
             agent,
             id: None,
+            must_exist: false,
+            history: Vec::new(),
             fork: None,
             user: None,
             attributes: Vec::new(),
@@ -48,7 +55,23 @@ impl SessionBuilder {
         self
     }
 
-    /// On a server, the user that the session is for. The config file's overrides apply only to its own.
+    /// Never creates the session. If the store has none with its [`id`](Self::id), opening fails as
+    /// [not found](ErrorKind::NotFound).
+    pub fn resume(mut self) -> Self {
+        self.must_exist = true;
+        self
+    }
+
+    /// The conversation so far, for a session that is new. One that exists already keeps its own.
+    /// [`Api::items`](crate::Api::items) reads a provider's messages.
+    pub fn history(mut self, items: Vec<Item>) -> Self {
+        self.history = items;
+        self
+    }
+
+    /// On a server, the user that the session is for. The first user named owns it, and opening it in
+    /// another's name is [forbidden](ErrorKind::Forbidden). The config file's overrides apply only to its own
+    /// user.
     pub fn user(mut self, user: impl Into<String>) -> Self {
         self.user = Some(user.into());
         self
@@ -76,13 +99,16 @@ impl SessionBuilder {
 
     /// Opens it. A turn that a crash left open is ended, and reported as failed. A parked one stays open.
     pub async fn open(self) -> Result<Session> {
-        self.agent.0.check()?;
+        self.check()?;
         let id = checked_id(self.id.clone())?;
         self.shared.wait_for_first_flags().await;
         let flags = self.shared.flags();
-        let journal = self.journal(&id, &flags).await?;
+        let (journal, was_created) = self.journal(&id, &flags).await?;
         let context = self.context(journal.state.attribution.session.as_deref().unwrap_or(&id));
-        let (settings, warnings) = Settings::read(&flags, &context);
+        let (settings, mut warnings) = Settings::read(&flags, &context);
+        if was_created {
+            warnings.extend(brought::unsent_instructions(&self.history, &journal.state.setup));
+        }
 
         let Self { shared, agent, .. } = self;
         let observer = Observer::new(&shared.instruments, &agent.0, &journal.state.id);
@@ -100,6 +126,7 @@ impl SessionBuilder {
             listeners: Default::default(),
             observer,
             last_turn: None,
+            was_created,
         };
         session.refresh().await?;
         let stored = session.journal.state.attribution.clone();
@@ -121,18 +148,52 @@ impl SessionBuilder {
         Ok(session)
     }
 
-    async fn journal(&self, id: &str, flags: &FlagSet) -> Result<Journal> {
+    fn check(&self) -> Result<()> {
+        let refuse = |message| Err(Error::new(ErrorKind::Config, message));
+        if self.must_exist && self.id.is_none() {
+            return refuse("give the id of the session to resume");
+        }
+        if self.fork.is_some() && (self.must_exist || !self.history.is_empty()) {
+            return refuse(
+                "a fork is a new session with its parent's history; leave out `resume` and `history`",
+            );
+        }
+        check_sizes(&self.history)?;
+        self.agent.0.check()
+    }
+
+    /// Also says whether the session is new.
+    async fn journal(&self, id: &str, flags: &FlagSet) -> Result<(Journal, bool)> {
         let (store, context) = (&self.shared.store, self.context(id));
         // Refuse an agent that could open no window now, even if its session already has one.
         let setup = prepare_setup(&self.agent, Settings::read(flags, &context).0, false).await?;
         if let Some((parent, item)) = &self.fork {
-            return Journal::fork(store, id, parent, *item).await;
+            self.find_own(parent).await?;
+            return Ok((Journal::fork(store, id, parent, *item).await?, true));
         }
-        if let Some(journal) = Journal::create(store, id, None, attribution(flags, &context), setup).await? {
-            return Ok(journal);
+        let begin = |writer: &mut Writer<'_>| {
+            writer.changes.owner.clone_from(&self.user);
+            brought::log(writer, &self.history);
+        };
+        if !self.must_exist
+            && let Some(journal) =
+                Journal::create(store, id, attribution(flags, &context), setup, begin).await?
+        {
+            return Ok((journal, true));
         }
-        let deleted = || Error::new(ErrorKind::Conflict, "the session was deleted while it was being opened");
-        Journal::open(store, store.find(id).await?.ok_or_else(deleted)?).await
+        Ok((Journal::open(store, self.find_own(id).await?).await?, false))
+    }
+
+    /// Checks the owner before anything of the session is read or changed.
+    async fn find_own(&self, id: &str) -> Result<SessionKey> {
+        let store = &self.shared.store;
+        let key = store.find(id).await?.ok_or_else(|| no_such_session(id))?;
+        match &self.user {
+            Some(user) if !store.admit(key, user).await? => {
+                Err(Error::new(ErrorKind::Forbidden, format!("the session `{id}` is another user's")))
+            }
+            _ => Ok(key),
+        }
     }
 
     pub(crate) fn context(&self, id: &str) -> Context {

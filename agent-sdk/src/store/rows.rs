@@ -14,6 +14,8 @@ use crate::window::{Changes, Logged, NoteEdit, TurnStatus};
 pub struct SessionInfo {
     /// The id to resume or read it by.
     pub id: String,
+    /// The user whose it is, if it was ever opened in someone's name.
+    pub owner: Option<String>,
     /// The model of its last window, or `imported`.
     pub model: String,
     /// When it was created or imported.
@@ -141,6 +143,7 @@ pub(super) struct ChangeRows {
     pub at_ms: i64,
     pub turn: TurnStatus,
     pub origin: Option<String>,
+    pub owner: Option<String>,
     pub items: Vec<NewItem>,
     pub log: Vec<LogRow>,
     pub note: Option<NoteEdit>,
@@ -186,12 +189,13 @@ impl LogRow {
 impl ChangeRows {
     /// Leaves out the events unless they are to be `reported`.
     pub(super) fn encode(changes: Changes, reported: bool) -> serde_json::Result<Self> {
-        let Changes { expected, at_ms, turn, items, log, note, origin, events } = changes;
+        let Changes { expected, at_ms, turn, items, log, note, origin, owner, events } = changes;
         Ok(Self {
             expected,
             at_ms,
             turn,
             origin,
+            owner,
             items: items.iter().map(NewItem::encode).collect::<Result<_, _>>()?,
             log: log.iter().map(LogRow::encode).collect::<Result<_, _>>()?,
             note,

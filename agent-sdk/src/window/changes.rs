@@ -49,6 +49,8 @@ pub(crate) struct Changes {
     pub note: Option<NoteEdit>,
     /// For a new mirror, what the other program calls its conversation.
     pub origin: Option<String>,
+    /// For a new session, the user whose it is.
+    pub owner: Option<String>,
     pub events: Vec<Event>,
 }
 

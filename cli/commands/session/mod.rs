@@ -98,6 +98,7 @@ async fn import(client: &Client, file: &Path) -> Result<Vec<SessionInfo>> {
 #[derive(Serialize)]
 struct SessionRow {
     id: String,
+    owner: Option<String>,
     model: String,
     items: u64,
     windows: u32,
@@ -106,8 +107,9 @@ struct SessionRow {
 }
 
 fn print_sessions(sessions: Vec<SessionInfo>, output: Output) -> Result<()> {
-    let listed = |SessionInfo { id, model, items, windows, created, updated, .. }| SessionRow {
+    let listed = |SessionInfo { id, owner, model, items, windows, created, updated, .. }| SessionRow {
         id,
+        owner,
         model,
         items,
         windows,
@@ -120,10 +122,11 @@ fn print_sessions(sessions: Vec<SessionInfo>, output: Output) -> Result<()> {
             return "No sessions yet. `transom chat` and `transom session import` make them.".to_owned();
         }
         let row = |session: &SessionRow| {
-            let SessionRow { id, model, items, windows, updated_at, .. } = session;
-            [id.clone(), model.clone(), items.to_string(), windows.to_string(), updated_at.clone()]
+            let SessionRow { id, owner, model, items, windows, updated_at, .. } = session;
+            let owner = owner.clone().unwrap_or_else(|| "no owner".to_owned());
+            [id.clone(), model.clone(), items.to_string(), windows.to_string(), updated_at.clone(), owner]
         };
-        table(["SESSION", "MODEL", "ITEMS", "WINDOWS", "LAST USED"], sessions.iter().map(row))
+        table(["SESSION", "MODEL", "ITEMS", "WINDOWS", "LAST USED", "OWNER"], sessions.iter().map(row))
     })
 }
 

@@ -1,3 +1,6 @@
+-- The user in whose name it was first opened, if it has been opened in anyone's.
+ALTER TABLE sessions ADD COLUMN owner TEXT;
+
 -- While its turn is parked, since when.
 ALTER TABLE sessions ADD COLUMN parked_ms INTEGER;
 

@@ -26,7 +26,8 @@ impl Store {
             let Some(key) = insert_session(connection, &id, &rows)? else { return Ok(None) };
             let update = "
                 UPDATE sessions
-                SET parent = ?2, shared_item = ?3, last_item = ?3, shared_position = ?4, position = ?4, shared_note = ?5
+                SET parent = ?2, shared_item = ?3, last_item = ?3, shared_position = ?4, position = ?4, shared_note = ?5,
+                    owner = (SELECT owner FROM sessions WHERE key = ?2)
                 WHERE key = ?1";
             connection.execute(update, [key.0, parent, item, signed(rows.expected), note])?;
             let windows = "

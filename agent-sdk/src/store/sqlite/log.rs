@@ -97,10 +97,10 @@ pub(super) fn insert_session(
     rows: &ChangeRows,
 ) -> Result<Option<SessionKey>, Failure> {
     let insert = "
-        INSERT INTO sessions (id, origin, created_ms, updated_ms, position, last_item)
-        VALUES (?1, ?2, ?3, ?3, 0, 0)
+        INSERT INTO sessions (id, origin, owner, created_ms, updated_ms, position, last_item)
+        VALUES (?1, ?2, ?3, ?4, ?4, 0, 0)
         ON CONFLICT DO NOTHING RETURNING key";
-    let values = params![id, rows.origin, rows.at_ms];
+    let values = params![id, rows.origin, rows.owner, rows.at_ms];
     Ok(connection.prepare_cached(insert)?.query_row(values, |row| row.get(0).map(SessionKey)).optional()?)
 }
 

@@ -28,6 +28,15 @@ impl Store {
         })
     }
 
+    /// Whether the session is this user's. One that has no owner becomes theirs.
+    pub(crate) fn admit(&self, key: SessionKey, user: &str) -> Pending<bool> {
+        let user = user.to_owned();
+        self.write(move |connection| {
+            let update = "UPDATE sessions SET owner = ?2 WHERE key = ?1 AND coalesce(owner, ?2) = ?2";
+            Ok(connection.prepare_cached(update)?.execute((key.0, user))? > 0)
+        })
+    }
+
     pub(crate) fn is_parked(&self, key: SessionKey) -> Pending<bool> {
         self.read(move |connection| {
             let select = "SELECT 1 FROM sessions WHERE key = ?1 AND parked_ms IS NOT NULL";
@@ -55,7 +64,7 @@ impl Store {
     pub(crate) fn sessions(&self, only: Option<SessionKey>) -> Pending<Vec<SessionInfo>> {
         self.read(move |connection| {
             let select = "
-                SELECT id, json_extract(setups.json, '$.model.name'), created_ms, updated_ms, last_item, number
+                SELECT id, owner, json_extract(setups.json, '$.model.name'), created_ms, updated_ms, last_item, number
                 FROM sessions
                 JOIN windows ON windows.session = key
                     AND number = (SELECT max(number) FROM windows WHERE session = key)
@@ -64,11 +73,11 @@ impl Store {
             let keys = only.map_or([0, i64::MAX], |SessionKey(key)| [key, key]);
             let mut select = connection.prepare_cached(select)?;
             let sessions = select.query_map(keys, |row| {
-                let (id, model, created_ms, updated_ms, items, windows): (_, _, i64, i64, i64, _) =
+                let (id, owner, model, created_ms, updated_ms, items, windows): (_, _, _, i64, i64, i64, _) =
                     row.try_into()?;
                 let [created, updated] =
                     [created_ms, updated_ms].map(|ms| UNIX_EPOCH + Duration::from_millis(ms.unsigned_abs()));
-                Ok(SessionInfo { id, model, created, updated, items: items.unsigned_abs(), windows })
+                Ok(SessionInfo { id, owner, model, created, updated, items: items.unsigned_abs(), windows })
             })?;
             Ok(sessions.collect::<Result<_, _>>()?)
         })
