@@ -12,7 +12,7 @@ use crate::support::*;
 /// Has had one compaction, whose summary was "FIRST", and has gone on since.
 async fn host_with_a_summary(strategy: Strategy) -> Host {
     let mut host = Host::new(using(strategy)).await;
-    host.summaries.push_back(say("FIRST"));
+    host.summaries.push_back(summary("FIRST"));
     host.turn("Fix it.", then_done(reads(9, 900))).await;
     assert_eq!(host.recorder.outcomes(), [CompactionOutcome::Ok]);
     host
@@ -50,6 +50,41 @@ async fn a_reply_that_is_no_summary_never_replaces_the_earlier_one() {
             let summaries = texts_from(host.requests_in(3)[0], Source::Summary);
             assert!(summaries.len() == 1 && summaries[0].contains("FIRST"), "{summaries:?}");
         }
+    }
+}
+
+#[tokio::test]
+async fn a_reply_that_keeps_nothing_is_asked_for_again_whatever_its_words() {
+    let apologies = [
+        "Sorry, I can't help with that.",
+        "Es tut mir leid, dabei kann ich nicht helfen.",
+        "抱歉，我无法协助处理这个请求。",
+        "Understood. Let me know when you would like me to go on with the work.",
+    ];
+    for (strategy, apology) in SUMMARISING.into_iter().flat_map(|one| apologies.map(|text| (one, text))) {
+        for (times, outcome) in [(1, CompactionOutcome::Ok), (4, Fallback)] {
+            let mut host = Host::new(using(strategy)).await;
+            host.summaries.extend(vec![say(apology); times]);
+
+            host.turn("Help me to fix it.", then_done(reads(17, 420))).await;
+
+            assert_eq!(host.recorder.outcomes(), [outcome], "{apology}");
+            assert!(!mentions(host.last_request(), apology));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_summary_may_be_short_or_apologetic_or_in_another_language_if_it_keeps_something() {
+    for kept in
+        ["Sorry, I can't say much: src/part3.rs is wrong.", &"用户要求修复问题，文件已经读完。".repeat(8)]
+    {
+        let mut host = Host::new(plain).await;
+        host.summaries.push_back(say(kept));
+
+        host.turn("Fix it.", then_done(reads(17, 420))).await;
+
+        assert!(mentions(host.last_request(), kept));
     }
 }
 

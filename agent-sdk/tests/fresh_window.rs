@@ -46,10 +46,14 @@ async fn the_turn_goes_on_in_the_new_window_with_its_task_notes_and_last_work() 
     host.turn("Fix it.", then_done([read("a.rs", 50), calls([("new_context", json!({})), note])])).await;
 
     let next = host.requests_in(2)[0];
-    assert_eq!(sources(next), [Guidance, Guidance, User, Model, Tool, Model, Model, Tool, Tool]);
+    assert_eq!(sources(next), [Guidance, Guidance, User, Model, User, Model, Tool, Model, Model, Tool, Tool]);
     assert!(texts(next)[0].starts_with(r#"<context_window window_id="2" previous_window_id="1">"#));
-    assert_eq!(texts(next)[1..3], ["<saved_note path=\"plan.md\">\nNext: b.rs\n</saved_note>", "Fix it."]);
-    assert_eq!(texts(next)[4], file("a.rs", 50));
+    assert_eq!(texts(next)[1], "<saved_note path=\"plan.md\">\nNext: b.rs\n</saved_note>");
+    assert_eq!(
+        texts(next)[2..5],
+        ["<earlier_request>\nAn old request.\n</earlier_request>", "An old answer.", "Fix it."]
+    );
+    assert_eq!(texts(next)[6], file("a.rs", 50));
     assert!(host.requests(Purpose::Summary).is_empty());
 }
 
@@ -133,4 +137,33 @@ async fn the_model_can_ask_how_much_room_is_left() {
     let asked = host.last_request();
     let before_answer = asked.estimated_tokens() - asked.items().last().unwrap().estimated_tokens();
     assert_eq!(output.text(), format!("About {} tokens are left in window 1.", 7_000 - before_answer));
+}
+
+#[tokio::test]
+async fn the_plan_that_the_user_agreed_to_lasts_for_as_many_windows_as_the_work() {
+    let mut host = Host::new(fresh).await;
+    host.turn("Hello.", [say("Hi.")]).await;
+    host.turn("What now?", [read("a.rs", 50), say("The plan: drop the index.")]).await;
+    host.compact().await;
+
+    host.turn("Yes, do that.", then_done(reads(20, 900))).await;
+
+    assert!(host.window() > 3 && !mentions(host.last_request(), "Hello."));
+    for window in 2..=host.window() {
+        assert_eq!(texts(host.requests_in(window)[0])[2..4], ["The plan: drop the index.", "Yes, do that."]);
+    }
+}
+
+#[tokio::test]
+async fn a_long_note_shows_its_goal_and_its_newest_checkpoints() {
+    let mut host = Host::new(fresh).await;
+    let append = |number| {
+        let text = format!("Checkpoint {number}: {}\n", "word ".repeat(200));
+        call("notes_append_to_file", json!({"path": "log.md", "text": text}))
+    };
+
+    host.turn("Fix it.", then_done((1..=8).map(append).chain([new_context()]))).await;
+
+    let is_shown = |number: &u32| texts(host.last_request())[1].contains(&format!("Checkpoint {number}:"));
+    assert_eq!(Vec::from_iter((1..=8).filter(is_shown)), [1, 7, 8]);
 }

@@ -116,3 +116,22 @@ async fn bad_arguments_get_a_short_error_that_says_what_to_correct() {
         assert!(output.text().len() < 500);
     }
 }
+
+#[tokio::test]
+async fn a_hit_deep_in_a_large_result_says_where_to_read_from() {
+    let filler = "строка of the log\n".repeat(15_000);
+    let escaped = format!(r#"{{"log": "{}", "code": "caf\u00e9 ERR_4417"}}"#, r"\u00e9 line ".repeat(30_000));
+    for output in [format!("{filler}ERR_4417 at last\n{filler}"), escaped] {
+        let mut host = Host::new(fresh).await;
+        host.session.begin_turn("Read the log.").await.unwrap();
+        let open = host.answer(read("big.log", 0)).await.unwrap();
+        host.session.record_output(&open[0], output).await.unwrap();
+
+        let found = host.ask("history_search_contents", json!({"query": "ERR_4417"})).await;
+
+        let found = found.text();
+        let offset = found.split_once("offset_chars=\"").unwrap().1.split_once('"').unwrap().0;
+        let page = host.ask("history_read_item", json!({"item_id": 3, "offset_chars": offset})).await;
+        assert!(page.text().contains("ERR_4417"));
+    }
+}

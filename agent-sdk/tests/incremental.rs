@@ -36,7 +36,7 @@ async fn assert_nothing_is_skipped(host: &Host) {
 #[tokio::test]
 async fn each_compaction_adds_one_summary_and_leaves_the_earlier_ones_as_they_are() {
     let mut host = host().await;
-    host.summaries.extend(["FIRST", "SECOND", "THIRD"].map(say));
+    host.summaries.extend(["FIRST", "SECOND", "THIRD"].map(summary));
 
     host.turn("Fix it.", then_done(reads(50, 300))).await;
 
@@ -80,7 +80,7 @@ async fn summaries_that_outgrow_their_share_are_merged_into_one_that_covers_them
 #[tokio::test]
 async fn without_a_new_summary_the_earlier_ones_and_the_tail_stay() {
     let mut host = host().await;
-    host.summaries.extend([say("FIRST"), Err(ProviderError::fatal("no"))]);
+    host.summaries.extend([summary("FIRST"), Err(ProviderError::fatal("no"))]);
 
     host.turn("Fix it.", then_done(reads(36, 300))).await;
 

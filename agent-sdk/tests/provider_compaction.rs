@@ -207,10 +207,12 @@ async fn a_block_that_its_issuer_refuses_gives_way_to_the_plain_log_and_then_to_
 }
 
 #[tokio::test]
-async fn a_refusal_of_blocks_that_were_never_sent_fails_the_turn_at_once() {
+async fn a_refusal_of_blocks_that_were_never_sent_fails_the_turn() {
     let mut host = host_with_a_block().await;
 
-    let error = host.try_turn("Go on.", [stale(), stale()]).await.unwrap_err();
+    host.has_trials = true;
+
+    let error = host.try_turn("Go on.", vec![stale(); 9]).await.unwrap_err();
 
     assert_eq!(error.kind(), ErrorKind::Provider);
     host.turn("Again.", [say("Done.")]).await;

@@ -37,20 +37,6 @@ async fn a_session_resumed_before_every_turn_sends_what_an_unbroken_one_does() {
 }
 
 #[tokio::test]
-async fn new_instructions_wait_for_the_next_window() {
-    let client = client().await;
-    Host::on(&client, agent(), named).await.turn("Hello.", [say("Hi.")]).await;
-    let mut host = Host::on(&client, agent().instructions("Be brief."), named).await;
-
-    host.turn("Fix it.", then_done(reads(8, 900))).await;
-
-    assert_eq!(
-        [1, 2].map(|window| host.requests_in(window)[0].instructions()),
-        ["You fix bugs.", "Be brief."]
-    );
-}
-
-#[tokio::test]
 async fn another_model_or_other_tools_open_a_new_window_without_the_providers_blocks() {
     let more_tools = agent().tool_spec(ToolSpec::new("write", "Writes.", json!({})));
     for (agent, window, blocks) in

@@ -92,12 +92,3 @@ async fn a_resumed_session_tries_the_configured_window_again() {
 
     assert_eq!(resumed.window_use().trigger_tokens, trigger);
 }
-
-#[tokio::test]
-async fn an_empty_reply_is_not_passed_off_as_an_answer() {
-    let mut host = Host::new(plain).await;
-
-    host.turn(TASK, [say(" ")]).await;
-
-    assert_eq!(host.recorder.warnings(), ["the model's reply was empty"]);
-}

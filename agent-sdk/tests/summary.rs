@@ -43,7 +43,7 @@ async fn the_summary_request_extends_the_last_prompt() {
 #[tokio::test]
 async fn a_later_summary_sees_the_earlier_one_and_replaces_it() {
     let mut host = Host::new(plain).await;
-    host.summaries.extend([say("FIRST"), say("SECOND")]);
+    host.summaries.extend([summary("FIRST"), summary("SECOND")]);
 
     host.turn("Fix it.", then_done(reads(16, 900))).await;
 
@@ -54,7 +54,7 @@ async fn a_later_summary_sees_the_earlier_one_and_replaces_it() {
 #[tokio::test]
 async fn a_summary_request_that_is_too_long_is_made_in_parts() {
     let mut host = Host::new(plain).await;
-    host.summaries.extend([overflow(), say("PART ONE")]);
+    host.summaries.extend([overflow(), summary("PART ONE")]);
 
     host.turn("Fix it.", then_done(reads(8, 900))).await;
 

@@ -64,7 +64,7 @@ impl Agent {
     }
 
     /// The system prompt. Like pinned rules and project files, it is never summarised, and a change
-    /// reaches a running session with its next window.
+    /// reaches a running session at its next turn.
     #[must_use]
     pub fn instructions(self, text: impl Into<String>) -> Self {
         self.with(|agent| agent.instructions = text.into())
@@ -76,7 +76,7 @@ impl Agent {
         self.with(|agent| agent.pinned.push(rule.into()))
     }
 
-    /// Adds a file such as `AGENTS.md`, read anew for each window. It need not exist.
+    /// Adds a file such as `AGENTS.md`, read anew for each turn and window. It need not exist.
     #[must_use]
     pub fn project_file(self, path: impl Into<PathBuf>) -> Self {
         self.with(|agent| agent.project_files.push(path.into()))

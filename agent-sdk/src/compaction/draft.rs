@@ -115,6 +115,23 @@ impl<'a> Draft<'a> {
         self.take(kept)
     }
 
+    /// The model's last answer, after the request that it answered. "Yes, do that" means nothing without them.
+    pub(super) fn last_exchange(&mut self, share: u64) -> Vec<Slot> {
+        let is_answer = |step: &&[Slot]| step.iter().all(|slot| slot.source() == Source::Model);
+        let before_task = self.state.slots.iter().take_while(|slot| !is_live(self.state, slot)).count();
+        let answer = steps(&self.state.slots[..before_task]).rfind(is_answer).unwrap_or_default();
+        let answer = Vec::from_iter(answer.iter().map(|slot| &slot.item).filter(|item| item.is_assistants()));
+        let Some(first) = answer.first() else { return Vec::new() };
+
+        let (allowance, readable) = (self.allow(share), self.offer.history);
+        let mut requests = self.state.slots.iter().map(|slot| &slot.item);
+        let request = requests.rfind(|item| item.source == Source::User && item.id < first.id);
+        let quoted = request.map(|request| Slot::within(request, View::Past, allowance / 4, readable));
+        let mut slots = Vec::from_iter(quoted);
+        slots.extend(share_out(&answer, View::Plain, allowance.saturating_sub(total(&slots)), readable));
+        self.take(if total(&slots) <= allowance { slots } else { Vec::new() })
+    }
+
     /// The newest finished requests from before item `before` that fit in `share`, quoted as past.
     pub(super) fn past_requests(&mut self, before: u64, share: u64) -> Vec<Slot> {
         let mut left = self.allow(share);

@@ -6,7 +6,7 @@ use super::draft::{Draft, in_order, rounds};
 use super::{Drafted, OldWindow, Plan};
 use crate::item::{Item, Source};
 use crate::text::frame::Frame;
-use crate::text::tokens::{estimate_tokens, head};
+use crate::text::tokens::{estimate_tokens, head, tail};
 use crate::window::Note;
 use crate::window::slot::{Slot, View, total};
 
@@ -65,6 +65,7 @@ fn next_window(old: &OldWindow<'_>, mut draft: Draft<'_>, notes: &[Note]) -> Vec
         left -= total(&carried);
         pieces.push(carried);
     }
+    pieces.push(draft.last_exchange(draft.budget.room() / 6));
     slots.extend(in_order(pieces));
     slots
 }
@@ -85,7 +86,7 @@ fn introduction(old: &OldWindow<'_>, draft: &Draft<'_>, notes: &[Note], has_requ
         lines.push("You have notes: notes_list_files_by_prefix lists them.".to_owned());
     }
     if has_request {
-        lines.push("The user's current request follows.".to_owned());
+        lines.push("The user's current request follows. One quoted as earlier is past.".to_owned());
     }
     lines.join("\n")
 }
@@ -97,9 +98,7 @@ pub(crate) fn quote_notes(notes: &[Note], allowance: u64) -> Vec<Slot> {
     for note in notes {
         let path_tokens = estimate_tokens(&note.path);
         let room = allowance.saturating_sub(total(&slots) + NOTE_OVERHEAD + path_tokens);
-        let start = head(&note.text, room);
-        let rest = if start.len() < note.text.len() { "\n[… notes_read_file has the rest]" } else { "" };
-        quoted.push(Frame::Note.around(&[("path", &note.path)], &format!("{start}{rest}")));
+        quoted.push(Frame::Note.around(&[("path", &note.path)], &shortened(&note.text, room)));
         let slot = Slot::whole(&Item::written(Source::Guidance, quoted.join("\n")), View::Plain);
         if room == 0 || slot.tokens > allowance {
             break;
@@ -107,4 +106,12 @@ pub(crate) fn quote_notes(notes: &[Note], allowance: u64) -> Vec<Slot> {
         slots = vec![slot];
     }
     slots
+}
+
+/// A note often begins with the goal, and is then added to. So its start is kept, and more of its end.
+fn shortened(text: &str, room: u64) -> String {
+    if head(text, room).len() == text.len() {
+        return text.to_owned();
+    }
+    format!("{}\n[… notes_read_file has the rest …]\n{}", head(text, room / 5), tail(text, room / 5 * 4))
 }

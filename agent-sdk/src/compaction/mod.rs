@@ -1,10 +1,12 @@
 //! How a full window is replaced. Each strategy plans, takes the model's answers, and drafts the next
 //! window. To add one, write its file and give it a row in `table.rs`.
 
+mod bare;
 mod draft;
 mod fresh_window;
 mod incremental;
 mod provider;
+mod substance;
 mod summarizer;
 mod summary;
 mod survival;
@@ -84,6 +86,7 @@ pub(crate) struct Compactor {
 }
 
 /// The next window's conversation.
+#[derive(Debug)]
 pub(crate) struct Rebuilt {
     pub slots: Vec<Slot>,
     /// The real size of the next prompt.
@@ -105,6 +108,11 @@ impl Compactor {
         }
         compactor.fall_back_if_needed(old);
         compactor
+    }
+
+    /// The last resort, whatever the strategy: a window with the open request alone.
+    pub(crate) fn bare() -> Self {
+        Self { plan: Box::new(bare::Bare), fell_back: None }
     }
 
     /// What to ask the model, or `None` once it is ready to rebuild.

@@ -6,6 +6,7 @@ use transom_events::Trigger;
 
 use super::OldWindow;
 use super::draft::covered_by;
+use super::substance::keeps_something;
 use crate::item::{Item, Source};
 use crate::model::ProviderError;
 use crate::request::{Purpose, Reply, StopReason};
@@ -118,9 +119,9 @@ impl Summarizer {
 
     pub(super) fn answer(&mut self, old: &OldWindow<'_>, answer: Result<&Reply, &ProviderError>) {
         let problem = match answer {
-            Err(error) if error.is_overflow() => {
+            Err(error) if error.is_overflow() || error.is_refused() => {
                 self.read_less(old);
-                format!("the summary request was too long: {error}")
+                format!("the summary request was refused: {error}")
             }
             Err(error) if error.is_stale_block() && matches!(self.phase, Phase::Extending) => {
                 self.phase = self.in_parts(old, u64::MAX);
@@ -133,7 +134,7 @@ impl Summarizer {
                 self.words = (self.words / 2).max(20);
                 "the summary ran into the output cap".to_owned()
             }
-            Ok(reply) if !is_summary(reply) => {
+            Ok(reply) if !self.is_summary(old, reply) => {
                 if matches!(self.phase, Phase::Extending) {
                     self.phase = self.in_parts(old, u64::MAX);
                 }
@@ -167,6 +168,11 @@ impl Summarizer {
                 is_general: false,
             }),
         }
+    }
+
+    fn is_summary(&self, old: &OldWindow<'_>, reply: &Reply) -> bool {
+        let is_whole = reply.stop == StopReason::Finished && reply.calls().next().is_none();
+        is_whole && keeps_something(&reply.said(), &old.state.slots[self.slots.clone()], self.words)
     }
 
     fn item(&self, summary: &str) -> Item {
@@ -216,10 +222,6 @@ impl Summarizer {
         }
         Phase::InParts { unread, part_tokens, so_far: String::new() }
     }
-}
-
-fn is_summary(reply: &Reply) -> bool {
-    reply.stop == StopReason::Finished && reply.calls().next().is_none() && !reply.said().trim().is_empty()
 }
 
 /// One JSON object a line, so that no text can pass itself off as another speaker's.

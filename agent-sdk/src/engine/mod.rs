@@ -5,5 +5,6 @@ pub(crate) mod brought;
 pub(crate) mod fork;
 pub(crate) mod next;
 pub(crate) mod reassign;
+pub(crate) mod remedy;
 pub(crate) mod reporting;
 pub(crate) mod writer;

@@ -5,8 +5,9 @@ use transom_events::Trigger;
 use crate::compaction;
 use crate::item::Item;
 use crate::text::tokens::estimate_tokens;
+use crate::window::log::Reminder;
 use crate::window::settings::Settings;
-use crate::window::state::{Reminder, State};
+use crate::window::state::State;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Next {
@@ -49,6 +50,9 @@ pub(crate) fn next(state: &State, settings: &Settings, max_model_calls: u32, dec
     }
 
     let (budget, size) = (compaction::budget(state, settings), state.size());
+    if state.is_reply_paused() && size <= budget.limit {
+        return Next::Send { threshold: None };
+    }
     let strategy = compaction::row(state.setup.strategy(settings));
     let reminds = strategy.starts_afresh && budget.reminder > 0 && has_grown(state);
     if reminds && state.reminder == Reminder::NotYet && size + budget.reminder >= budget.trigger {

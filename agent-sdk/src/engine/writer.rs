@@ -10,12 +10,12 @@ use crate::item::ToolOutput;
 use crate::item::{Item, Source};
 use crate::window::Changes;
 use crate::window::Logged;
-use crate::window::log::{Attribution, Cause, Effect, Opening, Record};
+use crate::window::log::{Attribution, Cause, Effect, Opening, Record, Reminder};
 use crate::window::report::{self, TurnEnd};
 use crate::window::settings::Settings;
 use crate::window::setup::Setup;
-use crate::window::slot::{Slot, View, share_out};
-use crate::window::state::{Reminder, State};
+use crate::window::slot::{Entry, Slot, View, share_out};
+use crate::window::state::State;
 use transom_events::Turn as TurnReport;
 
 pub(super) const INTERRUPTED: &str =
@@ -53,6 +53,12 @@ impl<'a> Writer<'a> {
         self.state.items.insert(item.id, item.clone());
         self.changes.items.push((self.state.window, item));
         self.state.last_item
+    }
+
+    /// Logs a remark of the SDK's, and adds it to the window.
+    pub(crate) fn show(&mut self, remark: Item) {
+        let item = self.log_item(remark);
+        self.record(Record::Shown { entries: vec![Entry { item, view: View::Received, cut: None }] });
     }
 
     pub(crate) fn report(&mut self, kind: EventKind) {
@@ -98,10 +104,8 @@ impl<'a> Writer<'a> {
             self.answer(&call, ToolOutput::error(INTERRUPTED), Effect::None);
         }
         // Several chat templates refuse a user's message that does not follow the model's.
-        if self.state.slots.last().is_some_and(|slot| slot.source() != Source::Model) {
-            let id = self.log_item(Item { source: Source::Guidance, ..Item::assistant(UNANSWERED) });
-            let entries = self.state.items.get(&id).map(|item| Slot::whole(item, View::Received).entry);
-            self.record(Record::Shown { entries: entries.into_iter().collect() });
+        if self.state.slots.last().is_some_and(|slot| !slot.is_models()) {
+            self.show(Item { source: Source::Guidance, ..Item::assistant(UNANSWERED) });
         }
         self.record(Record::TurnEnded { failed: report.failed });
         self.changes.events.push(event);
@@ -117,6 +121,14 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Goes on with `slots` in place of the window's own, under the same setup and arms.
+    pub(crate) fn replace_window(&mut self, slots: Vec<Slot>) {
+        let was_shown = |id: &u64, slots: &[Slot]| slots.iter().any(|slot| slot.item.id == *id);
+        let State { carried, slots: old, .. } = &mut *self.state;
+        carried.interrupted.retain(|id| was_shown(id, &slots) || !was_shown(id, old));
+        self.open_window(Cause::Change, self.state.attribution.clone(), self.state.setup.clone(), slots);
+    }
+
     /// Opens the next window with `slots`. Those whose items have no id yet are logged first.
     pub(crate) fn open_window(
         &mut self,
@@ -125,6 +137,9 @@ impl<'a> Writer<'a> {
         setup: Arc<Setup>,
         slots: Vec<Slot>,
     ) {
+        let old = &self.state.setup;
+        let is_same_model = (&setup.model, &setup.endpoint) == (&old.model, &old.endpoint);
+        let continued = (cause == Cause::Change).then(|| self.state.continued_in(&slots, is_same_model));
         self.state.window += 1;
         let mut entries = Vec::with_capacity(slots.len());
         for Slot { mut entry, item, .. } in slots {
@@ -138,11 +153,11 @@ impl<'a> Writer<'a> {
 
         let mut carried = self.state.carried.clone();
         carried.keeps_history |= starts_afresh(cause) && setup.offer.notes;
-        if (&setup.model, &setup.endpoint) != (&self.state.setup.model, &self.state.setup.endpoint) {
+        if !is_same_model {
             carried.calibration = Default::default();
         }
         let reassigned = !attribution.counts_like(&self.state.attribution);
-        let opening = Opening { number: self.state.window, cause, attribution, entries, carried };
+        let opening = Opening { number: self.state.window, cause, attribution, entries, carried, continued };
         let items = opening.items().filter_map(|id| self.state.items.remove_entry(&id)).collect();
         *self.state = State {
             position: self.state.position + 1,

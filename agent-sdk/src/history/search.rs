@@ -4,8 +4,9 @@ use super::SessionReader;
 use super::indexing::indexed_text;
 use crate::error::Result;
 use crate::item::Item;
-use crate::search::{Doc, Query, Scope, rank};
+use crate::search::{Doc, Query, Ranking, Scope, rank};
 use crate::store::{Filter, ItemRow};
+use crate::text::redact::redact;
 
 /// An item that a search found.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +18,8 @@ pub struct Hit {
     pub window: u32,
     /// Its text around the match, with key-shaped strings redacted.
     pub snippet: String,
+    /// Where the snippet begins, as `history_read_item` counts.
+    pub offset_chars: usize,
 }
 
 impl SessionReader {
@@ -40,9 +43,19 @@ impl SessionReader {
             let Some(ItemRow { window, item }) = self.item(doc as u64 + 1)? else { continue };
             // Two tools' names can share a hash.
             if filter.tool_name.as_deref().is_none_or(|name| item.tool_name() == Some(name)) {
-                hits.push(Hit { snippet: ranking.snippet(&indexed_text(&item)), window, item });
+                let (indexed, read) = (indexed_text(&item), item.text());
+                let offset_chars = offset_chars(&ranking, &indexed, &redact(&read));
+                hits.push(Hit { snippet: ranking.snippet(&indexed), offset_chars, window, item });
             }
         }
         Ok(hits)
     }
+}
+
+/// JSON is indexed with its escapes spelled out, and read with them as they are. A match that they hide is
+/// placed in proportion.
+fn offset_chars(ranking: &Ranking, indexed: &str, read: &str) -> usize {
+    let in_proportion = || Some(ranking.snippet_start(indexed)? * read.len() / indexed.len().max(1));
+    let start = ranking.snippet_start(read).or_else(in_proportion).unwrap_or(0);
+    read[..read.floor_char_boundary(start)].chars().count()
 }

@@ -26,6 +26,7 @@ pub struct ProviderError {
 pub(crate) enum Failure {
     Overflow,
     StaleBlock,
+    Refused,
     Transient,
     Fatal,
 }
@@ -44,6 +45,12 @@ impl ProviderError {
     /// session rebuilds the window from its plain log and tries again.
     pub fn stale_block(message: impl Into<String>) -> Self {
         Self::new(Failure::StaleBlock, message)
+    }
+
+    /// The server refused this request, and it is not clear why. The session tries a smaller window, and keeps
+    /// it only if that is accepted.
+    pub fn refused(message: impl Into<String>) -> Self {
+        Self::new(Failure::Refused, message)
     }
 
     /// The same request may work later. The session waits and tries again, a bounded number of times.
@@ -83,6 +90,11 @@ impl ProviderError {
     /// Whether the provider refused one of its own blocks.
     pub fn is_stale_block(&self) -> bool {
         self.kind == Failure::StaleBlock
+    }
+
+    /// Whether the server refused this request for a reason that is not clear.
+    pub fn is_refused(&self) -> bool {
+        self.kind == Failure::Refused
     }
 
     /// Whether the same request may work later.

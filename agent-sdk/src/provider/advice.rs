@@ -45,7 +45,7 @@ impl Advice {
     /// fix it.
     pub(super) fn applied_to(&self, mut error: ProviderError) -> ProviderError {
         error.kind = match (error.kind, self.should_retry) {
-            (Failure::Fatal, Some(true)) => Failure::Transient,
+            (Failure::Fatal | Failure::Refused, Some(true)) => Failure::Transient,
             (Failure::Transient, Some(false)) => Failure::Fatal,
             (kind, _) => kind,
         };

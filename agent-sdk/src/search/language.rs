@@ -35,7 +35,7 @@ const IRREGULAR: &str = "
     ate:eat eaten:eat became:become began:begin begun:begin bought:buy broke:break broken:break
     brought:bring built:build came:come caught:catch children:child chose:choose chosen:choose drew:draw
     drawn:draw drove:drive driven:drive fell:fall felt:feel flew:fly forgot:forget found:find gave:give
-    given:give gone:go got:get grew:grow has_reply:hear held:hold kept:keep knew:know known:know led:lead
+    given:give gone:go got:get grew:grow heard:hear held:hold kept:keep knew:know known:know led:lead
     left:leave lost:lose made:make met:meet paid:pay ran:run said:say sang:sing saw:see seen:see sent:send
     sold:sell spent:spend spoke:speak taken:take taught:teach thought:think threw:throw thrown:throw
     told:tell took:take went:go won:win written:write wrote:write";

@@ -16,7 +16,7 @@ use std::borrow::Cow;
 
 use crate::error::Result;
 pub(crate) use query::Query;
-pub(crate) use rank::{Scope, rank};
+pub(crate) use rank::{Ranking, Scope, rank};
 pub(crate) use segment::{Doc, Posting, Segment};
 
 /// Names outnumber words many times over, and most searches can leave them unread.
@@ -28,6 +28,15 @@ pub(crate) enum Terms {
 
 pub(crate) fn is_word(term: &str) -> bool {
     term.chars().all(char::is_alphabetic)
+}
+
+/// The stems of the words in `text` that could say what it is about, in order and with repeats.
+pub(crate) fn topic_words(text: &str) -> impl Iterator<Item = String> {
+    let words = terms::tokens(text).flat_map(|token| match token.is_unspaced() {
+        true => token.characters_and_pairs().1,
+        false => token.words().filter_map(terms::word_term).collect(),
+    });
+    words.filter(|word| is_word(word) && !language::is_common(word))
 }
 
 /// A run of documents, numbered from 0, and the terms in them.

@@ -172,14 +172,19 @@ fn without_repeats(mut docs: Vec<usize>) -> Vec<usize> {
 impl Ranking {
     /// The part of `text` around its best match.
     pub(crate) fn snippet(&self, text: &str) -> String {
-        let others =
-            self.anchors.iter().filter_map(|(words, anchor)| anchor.get_or_init(|| pattern(words)).as_ref());
-        let found = [&self.exact].into_iter().chain(others).find_map(|anchor| anchor.find(text));
-        let at = found.map(|found| found.start()).or_else(|| self.other_form(text)).unwrap_or(0);
-        let start = text.floor_char_boundary(at.saturating_sub(SNIPPET.0));
+        let start = self.snippet_start(text).unwrap_or(0);
         let end = text.ceil_char_boundary(start + SNIPPET.0 + SNIPPET.1);
         let ellipsis = |cut: bool| if cut { "…" } else { "" };
         format!("{}{}{}", ellipsis(start > 0), &text[start..end], ellipsis(end < text.len()))
+    }
+
+    /// The byte at which that part begins, if `text` has a match.
+    pub(crate) fn snippet_start(&self, text: &str) -> Option<usize> {
+        let others =
+            self.anchors.iter().filter_map(|(words, anchor)| anchor.get_or_init(|| pattern(words)).as_ref());
+        let found = [&self.exact].into_iter().chain(others).find_map(|anchor| anchor.find(text));
+        let at = found.map(|found| found.start()).or_else(|| self.other_form(text))?;
+        Some(text.floor_char_boundary(at.saturating_sub(SNIPPET.0)))
     }
 
     /// Where `text` has a clue in a form that looks different, as `bought` is of `buy`.

@@ -9,7 +9,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::item::{Item, are_oversized};
 use crate::item::{ToolCall, ToolOutput};
 use crate::model::BuiltIn;
-use crate::request::Reply;
 use crate::tools::{Answer, context};
 use crate::window::report;
 
@@ -94,14 +93,15 @@ impl Session {
     }
 
     /// How many of the reply's host tool calls were made in an earlier window, and not yet in this one.
-    pub(super) async fn count_repeated(&self, reply: &Reply) -> Result<u32> {
+    pub(super) async fn count_repeated(&self, reply: &[Item]) -> Result<u32> {
         let state = &self.journal.state;
-        let calls = Vec::from_iter(reply.calls().filter(|call| state.setup.is_host_tool(call.name())));
-        if state.window == 1 {
+        let calls = reply.iter().filter_map(Item::as_tool_call);
+        let calls = Vec::from_iter(calls.filter(|call| state.setup.is_host_tool(call.name())));
+        if state.since == 1 {
             return Ok(0);
         }
         let mut past = self.journal.past_calls(&calls).await?;
-        Ok(calls.into_iter().map(|call| u32::from(past.is_repeat(call, state.window))).sum())
+        Ok(calls.into_iter().map(|call| u32::from(past.is_repeat(call, state.since))).sum())
     }
 
     async fn store_answer(&mut self, item: &Item, answer: Answer, took: Duration) -> Result<()> {

@@ -12,15 +12,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::item::ToolCall;
 use crate::item::{Item, Source};
 use crate::model::ProviderError;
-use crate::request::{Purpose, Reply, Request, Usage};
-use crate::window::log::{Count, Record};
-use crate::window::overflow::Refused;
+use crate::request::{Purpose, Reply, Request, StopReason, Usage};
+use crate::window::log::Record;
 use crate::window::prompt::Prompt;
-use crate::window::reply;
-use crate::window::report::TurnEnd;
 
-/// Each overflow shrinks the next window, so this many in a row means that nothing will fit.
-const MOST_OVERFLOWS: u32 = 4;
 /// A provider that asks for a longer wait is down, as far as a waiting user is concerned.
 const LONGEST_WAIT: Duration = Duration::from_mins(2);
 
@@ -33,6 +28,10 @@ pub(super) struct CallState {
     deadline: Option<Instant>,
     retries: u32,
     not_before: Option<Instant>,
+    /// The server has refused this very request once.
+    pub was_refused: bool,
+    /// Replies in a row whose calls were cut off by the output cap.
+    pub cut_off: u32,
     /// A compaction was vetoed or failed, so the call goes ahead without one if it can.
     pub declined: bool,
     /// What a provider returned on passing its threshold, for the compaction that is about to start.
@@ -51,11 +50,18 @@ impl Session {
             sleep_until(not_before).await;
         }
         loop {
+            if let Some(prompt) = self.prompt_on_trial() {
+                return Ok(Some(self.issue(prompt)));
+            }
             if self.compacting.is_some() {
                 match self.advance_compaction().await? {
                     Some(prompt) => return Ok(Some(self.issue(prompt))),
                     None => continue,
                 }
+            }
+            if self.trial.is_some() {
+                self.try_next_remedy().await?;
+                continue;
             }
             match next(&self.journal.state, &self.settings, self.agent.0.max_model_calls, self.call.declined)
             {
@@ -119,15 +125,16 @@ impl Session {
             self.write(|writer| writer.record(Record::Spent { usage: Usage::default() })).await?;
             return Ok(Vec::new());
         }
-        self.call = CallState::default();
+        let CallState { was_refused, cut_off, .. } = std::mem::take(&mut self.call);
 
         match reply {
             reply if request.purpose != Purpose::Turn => self.answer_compaction(request, reply).await?,
+            Ok(reply) if reply.stop == StopReason::Refusal => self.take_refusal(request, &reply).await?,
             Ok(reply) if request.compaction_threshold.is_some() && reply.is_compaction() => {
                 self.take_offer(request, reply).await?;
             }
-            Ok(reply) => return self.take_reply(request, reply).await,
-            Err(error) => self.recover(request, error).await?,
+            Ok(reply) => return self.take_reply(request, reply, cut_off).await,
+            Err(error) => self.recover(request, error, was_refused).await?,
         }
         Ok(Vec::new())
     }
@@ -168,62 +175,6 @@ impl Session {
         self.call.retries += 1;
         self.warn(format!("trying the model again in {:.1} s: {error}", wait.as_secs_f64()));
         Some(wait)
-    }
-
-    async fn take_reply(&mut self, request: &Request, reply: Reply) -> Result<Vec<ToolCall>> {
-        let (usage, count) = (reply::usage(request, &reply), reply::judge_count(&self.journal.state, &reply));
-        if count == Count::Truncated {
-            self.warn(format!(
-                "the server read only {} of about {} tokens, so its window is smaller than configured; \
-                 compacting sooner from now on",
-                usage.input_tokens, request.estimated_tokens
-            ));
-        }
-        if let Some(flaw) = reply::flaw(&reply, &usage) {
-            self.warn(flaw);
-        }
-        let repeated_calls = self.count_repeated(&reply).await?;
-        let items = reply::usable_items(reply, self.journal.state.last_item);
-        let ended = self.write(|writer| {
-            let items = items.into_iter().map(|item| writer.log_item(item)).collect();
-            writer.record(Record::Replied { items, usage, count, repeated_calls });
-            writer.state.round.is_empty().then(|| writer.end_turn(TurnEnd::Finished, writer.changes.at_ms))
-        });
-        match ended.await? {
-            Some(report) => {
-                report.iter().for_each(|report| self.observer.finish_turn(report));
-                self.announce_end(report);
-                self.journal.release().await;
-                Ok(Vec::new())
-            }
-            None => self.start_round().await,
-        }
-    }
-
-    /// Recovers from an overflow by compacting, and from a stale block by opening a plain window. Any other
-    /// error fails the turn.
-    async fn recover(&mut self, request: &Request, error: ProviderError) -> Result<()> {
-        let refused = error.is_overflow().then(|| Refused::new(request, &error));
-        let record = refused.map_or(Record::Spent { usage: Usage::default() }, Record::Overflowed);
-        self.write(|writer| writer.record(record)).await?;
-        let configured = self.journal.state.setup.model.context_window;
-        if let Some(window) = refused.and_then(|refused| refused.window).filter(|&window| window < configured)
-        {
-            self.warn_once(vec![format!(
-                "the server says that its window is {window} tokens, not {configured}"
-            )]);
-        }
-        if error.is_stale_block() && self.journal.state.slots.iter().any(|slot| slot.shown.native.is_some()) {
-            self.warn(format!("going on without the provider's own blocks: {error}"));
-            return self.reopen_plain(true).await;
-        }
-        let failure = match (error.is_overflow(), self.journal.state.carried.overflows_in_a_row) {
-            (true, ..MOST_OVERFLOWS) => return Ok(()),
-            (true, _) => Error::new(ErrorKind::ContextFull, "the context is full, even after compaction")
-                .because(error),
-            (false, _) => error.into(),
-        };
-        Err(self.fail_with(failure).await)
     }
 }
 

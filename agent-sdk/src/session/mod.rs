@@ -8,7 +8,9 @@ mod open;
 mod park;
 mod project_files;
 mod refresh;
+mod replies;
 mod shared;
+mod trial;
 
 use std::sync::Arc;
 
@@ -51,6 +53,7 @@ pub struct Session {
     settings: Settings,
     call: exchange::CallState,
     compacting: Option<compact::Running>,
+    trial: Option<trial::Trial>,
     listeners: managed::Listeners,
     observer: Observer,
     last_turn: Option<TurnReport>,
@@ -104,6 +107,7 @@ impl Session {
         self.refresh().await?;
         self.end_turn(TurnEnd::Cancelled).await?;
         self.reassign_if_due().await?;
+        self.follow_instructions().await?;
         self.check_request(&request)?;
 
         self.journal.take_lease().await?;
@@ -112,7 +116,9 @@ impl Session {
             let request = writer.log_item(request);
             writer.record(Record::TurnBegan { request, at_ms: writer.changes.at_ms });
         });
-        began.await.inspect_err(|error| self.observe_failure(error.kind()))
+        began.await.inspect_err(|error| self.observe_failure(error.kind()))?;
+        self.warn_of_instructions();
+        Ok(())
     }
 
     /// Ends the open turn, if there is one. Its open tool calls are answered as interrupted, and it

@@ -123,6 +123,7 @@ impl SessionBuilder {
             settings,
             call: Default::default(),
             compacting: None,
+            trial: None,
             listeners: Default::default(),
             observer,
             last_turn: None,

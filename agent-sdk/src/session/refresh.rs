@@ -16,6 +16,10 @@ use crate::window::report::TurnEnd;
 use crate::window::settings::Settings;
 use crate::window::setup::Setup;
 
+const TURNS_BEFORE_CACHE_WARNING: u32 = 2;
+const CHANGING_INSTRUCTIONS: &str = "the instructions change from turn to turn, and each change loses the prompt \
+                                     cache; put what varies, such as the time, in the request";
+
 impl Session {
     /// Every public method begins with this.
     pub(super) async fn refresh(&mut self) -> Result<()> {
@@ -64,6 +68,34 @@ impl Session {
         self.write(|writer| writer.reassign(attribution, settings)).await
     }
 
+    /// Between two turns, opens a window with the same conversation if the agent's instructions have changed.
+    pub(super) async fn follow_instructions(&mut self) -> Result<()> {
+        let files = project_files::read(self.agent.0.project_files.clone()).await?;
+        // The window's own flags are used, since a change of flags waits for the next window.
+        let Setup { settings, offer, instructions, .. } = &*self.journal.state.setup;
+        if Setup::new(self.agent.0.outline(), &files, settings.clone(), *offer).instructions == *instructions
+        {
+            return Ok(());
+        }
+        self.reopen_plain(false).await
+    }
+
+    pub(super) fn warn_of_instructions(&mut self) {
+        let state = &self.journal.state;
+        let mut warnings = Vec::new();
+        if state.carried.turns_with_new_instructions == TURNS_BEFORE_CACHE_WARNING {
+            warnings.push(CHANGING_INSTRUCTIONS.to_owned());
+        }
+        if let Some(trigger) = compaction::budget(state, &self.settings).crowded_trigger {
+            let (tokens, cure) = (state.setup.tokens, state.setup.what_to_shorten());
+            warnings.push(format!(
+                "the instructions, project files and tools take about {tokens} tokens, which leaves no room to \
+                 compact at {trigger}, so compaction waits until the window is full; {cure}"
+            ));
+        }
+        self.warn_once(warnings);
+    }
+
     /// Opens a window with the same conversation and none of a provider's blocks. `refused` says that
     /// the provider has just refused one.
     pub(super) async fn reopen_plain(&mut self, refused: bool) -> Result<()> {
@@ -80,6 +112,8 @@ impl Session {
         self.write(|writer| {
             writer.state.carried.calibration.block_refused |= refused && folded.is_some();
             writer.state.carried.keeps_history = keeps_history;
+            writer.state.carried.has_new_instructions |=
+                setup.instructions != writer.state.setup.instructions;
             writer.open_window(Cause::Change, attribution, setup, slots);
             if let Some(trigger) = asked_by_host {
                 writer.record(Record::CompactionAsked { trigger });
@@ -143,8 +177,10 @@ pub(super) async fn prepare_setup(
     }
     let message = format!(
         "the instructions, project files and tools take about {} tokens, and only {limit} fit in a window of {}; \
-         shorten them or use a larger window",
-        setup.tokens, setup.model.context_window
+         {} or use a larger window",
+        setup.tokens,
+        setup.model.context_window,
+        setup.what_to_shorten()
     );
     Err(Error::new(ErrorKind::ContextFull, message))
 }

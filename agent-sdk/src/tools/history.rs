@@ -112,7 +112,7 @@ pub(super) fn list_items(arguments: &ListItems, reader: &SessionReader, cap: u64
         let text = text_of(&item);
         let start = first_characters(&text, characters);
         let ellipsis = if start.len() < text.len() { "…" } else { "" };
-        if quote(&mut page, window, &item, &format!("{start}{ellipsis}")).is_none() {
+        if quote(&mut page, window, &item, 0, &format!("{start}{ellipsis}")).is_none() {
             break;
         }
     }
@@ -145,7 +145,7 @@ pub(super) fn read_item(arguments: &ReadItem, reader: &SessionReader, cap: u64) 
 
     let wanted = first_characters(&text[first_characters(&text, offset).len()..], limit);
     let mut page = Page::new(cap);
-    let quoted = quote(&mut page, window, &item, wanted).unwrap_or_default();
+    let quoted = quote(&mut page, window, &item, 0, wanted).unwrap_or_default();
     let end = offset + quoted.chars().count();
     let more = (end < length)
         .then(|| format!("{} characters follow: read on with offset_chars {end}.", length - end));
@@ -166,7 +166,7 @@ pub(super) fn search(arguments: &Search, reader: &SessionReader, cap: u64) -> Re
     }
     let mut page = Page::new(cap);
     for hit in &hits {
-        if quote(&mut page, hit.window, &hit.item, &hit.snippet).is_none() {
+        if quote(&mut page, hit.window, &hit.item, hit.offset_chars, &hit.snippet).is_none() {
             break;
         }
     }
@@ -191,13 +191,16 @@ fn has_history(reader: &SessionReader) -> Result<bool, Stop> {
     Ok(false)
 }
 
-fn quote<'a>(page: &mut Page, window: u32, item: &Item, text: &'a str) -> Option<&'a str> {
+/// `offset` says where to read from for more of `text`. It is left out if that is the item's start.
+fn quote<'a>(page: &mut Page, window: u32, item: &Item, offset: usize, text: &'a str) -> Option<&'a str> {
     let (id, window) = (item.id.to_string(), window.to_string());
+    let offset = (offset > 0).then(|| offset.to_string());
     let covers = item.covers.map(|(first, last)| format!("{first}-{last}"));
     let mut attributes =
         vec![("item_id", id.as_str()), ("window_id", &window), ("role", item.source.role_name())];
     attributes.extend(item.tool_name().map(|name| ("tool_name", name)));
     attributes.extend(covers.as_deref().map(|covers| ("covers_items", covers)));
+    attributes.extend(offset.as_deref().map(|offset| ("offset_chars", offset)));
     page.quote(Frame::Item, &attributes, text)
 }
 

@@ -31,6 +31,8 @@ pub(crate) struct Budget {
     pub largest_summary_prompt: u64,
     /// How far below the trigger the model is reminded.
     pub reminder: u64,
+    /// The trigger that the flags asked for, if the instructions and tools leave no room below it.
+    pub crowded_trigger: Option<u64>,
 }
 
 impl Budget {
@@ -52,6 +54,12 @@ impl Budget {
         } else if let Some(cap) = prompt_cap {
             trigger = trigger.min(cap);
         }
+        // No compaction could get below such a trigger, so the window fills as far as it can.
+        let limit = largest_window - output_in(largest_window).div_ceil(2);
+        let has_room = |trigger: &u64| setup.tokens <= trigger / 8 * 7;
+        let crowded_trigger = Some(trigger).filter(|trigger| !has_room(trigger));
+        let trigger =
+            [trigger, window - output].into_iter().find(has_room).unwrap_or(limit.min(window - output / 2));
         let largest = if prompt_cap.is_some() { trigger.max(setup.tokens + LEAST_ROOM) } else { window };
         Self {
             calibration: calibration.clone(),
@@ -60,9 +68,10 @@ impl Budget {
             window,
             output,
             trigger,
-            limit: largest_window - output_in(largest_window).div_ceil(2),
+            limit,
             largest_summary_prompt: largest.min(window - output / 2),
             reminder: settings.reminder_threshold.min(window / 8),
+            crowded_trigger,
         }
     }
 

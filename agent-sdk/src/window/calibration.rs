@@ -22,6 +22,9 @@ pub(crate) struct TokenCalibration {
     ceiling: Option<u64>,
     /// The window that the server said it has.
     stated: Option<u64>,
+    /// The size of a prompt that was refused for no clear reason, where a smaller one was then accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    suspect: Option<u64>,
     /// The provider has refused a compaction block of its own, so it is not asked for another.
     pub block_refused: bool,
 }
@@ -45,6 +48,7 @@ impl TokenCalibration {
 
     pub(crate) fn accept(&mut self, size: u64) {
         self.accepted = self.accepted.max(size);
+        self.suspect = self.suspect.filter(|&suspect| suspect > size);
         self.ceiling = self.ceiling.map(|ceiling| ceiling.max(size));
     }
 
@@ -66,6 +70,29 @@ impl TokenCalibration {
         };
         self.stated = refused.window.or(self.stated);
         self.ceiling = Some(ceiling.max(setup.tokens + LEAST_ROOM).min(planned));
+    }
+
+    /// Plans for a window that is well below a prompt of `size`.
+    pub(crate) fn assume_too_long(&mut self, setup: &Setup, size: u64) {
+        let ceiling = (size / 4 * 3).max(setup.tokens + LEAST_ROOM);
+        self.ceiling = Some(ceiling.min(self.ceiling.unwrap_or(u64::MAX)));
+    }
+
+    /// A smaller window has cured the refusal of a prompt of `size`. The cause may as well have been something
+    /// that it left out, so the window shrinks only at the second such prompt, if none as large was accepted.
+    pub(crate) fn suspect(&mut self, setup: &Setup, size: u64) {
+        match self.suspect.take() {
+            _ if !self.may_be_too_long(size) => {}
+            Some(first) => {
+                self.ceiling =
+                    Some(self.accepted.max(first.min(size) / 4 * 3).max(setup.tokens + LEAST_ROOM));
+            }
+            None => self.suspect = Some(size),
+        }
+    }
+
+    pub(crate) fn may_be_too_long(&self, size: u64) -> bool {
+        size > self.accepted
     }
 
     pub(crate) fn doubts_window(&self) -> bool {

@@ -74,6 +74,7 @@ impl Changes {
             attribution,
             entries: Vec::new(),
             carried: CarriedState::default(),
+            continued: None,
         };
         let mut state = State::open(id, opening.clone(), setup.clone(), Default::default());
         state.position = 1;

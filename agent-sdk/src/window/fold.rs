@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use transom_events::Trigger;
 
-use super::log::{CarriedState, Count, Effect, NO_ITEM, OpenTurn, Record, Reflection};
+use super::log::{CarriedState, Count, Effect, NO_ITEM, OpenTurn, Record, Reflection, Reminder};
 use super::overflow::Refused;
 use super::settings::Settings;
 use super::slot::{Entry, Slot, View};
-use super::state::{Reminder, State};
+use super::state::State;
 use crate::item::Source;
 use crate::request::Usage;
 
@@ -80,6 +80,8 @@ impl State {
             parked_ms: None,
         });
         self.carried.idle_switches = 0;
+        let CarriedState { has_new_instructions, turns_with_new_instructions: turns, .. } = &mut self.carried;
+        *turns = if std::mem::take(has_new_instructions) { turns.saturating_add(1) } else { 0 };
         self.show_whole(request);
     }
 

@@ -50,6 +50,29 @@ pub(crate) struct Opening {
     pub entries: Vec<Entry>,
     #[serde(rename = "lasting")]
     pub carried: CarriedState,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub continued: Option<Continued>,
+}
+
+/// What a window that no compaction opened takes over from the one before, since it holds the same items.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Continued {
+    /// The number and cause of the last window that a compaction opened, or else of the first.
+    pub since: u32,
+    pub cause: Cause,
+    /// How many of the slots that one opened with.
+    pub opening_slots: usize,
+    pub reminder: Reminder,
+    pub notes_written: u32,
+    pub retrieved: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Reminder {
+    NotYet,
+    Unread,
+    Read,
 }
 
 impl Opening {
@@ -69,7 +92,7 @@ impl Opening {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Cause {
     Start,
-    /// Another model, other tools or guidance, or a provider that refused its own blocks.
+    /// Another model, other tools or instructions, or a provider that refused something in the window.
     Change,
     Compaction(Strategy),
 }
@@ -115,6 +138,12 @@ pub(crate) struct CarriedState {
     /// How far a mirror has followed its conversation.
     #[serde(default)]
     pub bookmark: u64,
+    /// The instructions have changed since a turn last began.
+    #[serde(default)]
+    pub has_new_instructions: bool,
+    /// How many turns in a row have begun with new instructions.
+    #[serde(default)]
+    pub turns_with_new_instructions: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::budget::Budget;
+use super::setup::Setup;
+use super::slot::Slot;
 use super::state::State;
 use crate::item::Item;
 use crate::item::ToolSpec;
@@ -31,6 +33,18 @@ impl Prompt {
             items: state.slots.iter().take(slots).map(|slot| slot.shown.clone()).collect(),
             tools: state.setup.tools.clone(),
             size: state.size().saturating_sub(left_out),
+            compaction_threshold: None,
+        }
+    }
+
+    /// The turn's prompt in a window that has yet to be opened.
+    pub(crate) fn of_draft(setup: &Setup, slots: &[Slot], size: u64) -> Self {
+        Self {
+            purpose: Purpose::Turn,
+            instructions: setup.instructions.clone(),
+            items: slots.iter().map(|slot| slot.shown.clone()).collect(),
+            tools: setup.tools.clone(),
+            size,
             compaction_threshold: None,
         }
     }

@@ -15,15 +15,17 @@ const NOTICEABLE_LOSS: u64 = 512;
 /// The items of a reply that can be sent back to a provider, each call with an id of its own.
 pub(crate) fn usable_items(reply: Reply, last_item: u64) -> Vec<Item> {
     let mut items: Vec<Item> = Vec::new();
-    for item in reply.items {
+    let is_cut_off = |item: &Item| reply.stop == StopReason::Length && item.as_tool_call().is_some();
+    for item in reply.items.into_iter().filter(|item| !is_cut_off(item)) {
         // Reasoning is refused without the item that it led to, even if that says nothing.
         let follows_reasoning = items.last().is_some_and(|before| before.opaque_kind().is_some());
         if is_usable(&item) || (follows_reasoning && item.is_assistants() && item.native().is_some()) {
             items.push(item);
         }
     }
-    // Reasoning that leads to no item is refused too.
-    let is_said = |item: &Item| is_usable(item) && item.opaque_kind().is_none();
+    // Reasoning that leads to no item is refused too, unless the provider has yet to finish it.
+    let is_said =
+        |item: &Item| is_usable(item) && (item.opaque_kind().is_none() || reply.stop == StopReason::Paused);
     items.truncate(items.iter().rposition(is_said).map_or(0, |last| last + 1));
 
     let mut call_ids = HashSet::new();
@@ -90,14 +92,39 @@ pub(crate) fn judge_count(state: &State, reply: &Reply) -> Count {
     }
 }
 
+/// What a reply means for its turn.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    /// It ends the turn, or calls tools.
+    Answered,
+    /// The provider goes on with it when it is sent back.
+    Paused,
+    /// The output cap cut it off with calls in it, whose arguments cannot be trusted.
+    CallsCutOff,
+    /// It has neither words nor calls. This says why.
+    Empty(String),
+}
+
+pub(crate) fn outcome(request: &Request, reply: &Reply) -> Outcome {
+    let has_calls = reply.calls().next().is_some();
+    match reply.stop {
+        StopReason::Length if has_calls => Outcome::CallsCutOff,
+        StopReason::Paused if !has_calls && reply.items.iter().any(is_usable) => Outcome::Paused,
+        _ if has_calls || !reply.said().trim().is_empty() => Outcome::Answered,
+        StopReason::Length => Outcome::Empty(format!(
+            "the model used its {} output tokens before it had answered; raise `max_output_tokens`, or have it \
+             think less",
+            request.max_output_tokens
+        )),
+        _ => Outcome::Empty("the model's reply was empty".to_owned()),
+    }
+}
+
 /// A warning for the user about a reply that is accepted despite a flaw.
 pub(crate) fn flaw(reply: &Reply, usage: &Usage) -> Option<String> {
     match reply.stop {
         StopReason::Length => Some(format!("the reply was cut off at {} tokens", usage.output_tokens)),
-        StopReason::Other => Some("the model refused, or was stopped before it had finished".to_owned()),
-        _ if reply.calls().next().is_none() && reply.said().trim().is_empty() => {
-            Some("the model's reply was empty".to_owned())
-        }
+        StopReason::Other => Some("the model was stopped before it had finished".to_owned()),
         _ => None,
     }
 }

@@ -28,6 +28,9 @@ pub(crate) struct Setup {
     pub tools: Arc<[ToolSpec]>,
     /// The estimated size of `instructions` and `tools`.
     pub tokens: u64,
+    /// The name of the project file that takes more of the instructions than anything else, if one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub largest_file: Option<String>,
 }
 
 /// What the host's agent puts into a setup.
@@ -45,6 +48,10 @@ pub(crate) type ProjectFile = (String, String);
 impl Setup {
     pub(crate) fn new(outline: Outline, files: &[ProjectFile], settings: Settings, offer: Offer) -> Self {
         let Outline { model, endpoint, mut sections, tools } = outline;
+        let own_bytes: usize = sections.iter().map(String::len).sum();
+        let largest =
+            files.iter().filter(|(_, text)| text.len() > own_bytes).max_by_key(|(_, text)| text.len());
+        let largest_file = largest.map(|(name, _)| name.clone());
         sections.extend(
             files.iter().map(|(name, text)| Frame::ProjectFile.around(&[("name", name)], text.trim())),
         );
@@ -57,7 +64,12 @@ impl Setup {
         let tools: Arc<[_]> = tools.into_iter().chain(offer.tools().map(BuiltIn::spec)).collect();
         let tokens =
             estimate_tokens(&instructions) + tools.iter().map(ToolSpec::estimated_tokens).sum::<u64>();
-        Self { model, endpoint, settings, offer, instructions, tools, tokens }
+        Self { model, endpoint, settings, offer, instructions, tools, tokens, largest_file }
+    }
+
+    /// Advice for when the instructions and tools leave too little room.
+    pub(crate) fn what_to_shorten(&self) -> String {
+        format!("shorten {}", self.largest_file.as_deref().unwrap_or("them"))
     }
 
     /// How the window would end under `settings`. A fresh window needs the flag on at its opening and still on.

@@ -90,6 +90,11 @@ impl Slot {
         self.item.source
     }
 
+    /// Whether the provider is told that it is the model's, as the SDK's placeholders are too.
+    pub(crate) fn is_models(&self) -> bool {
+        self.source() == Source::Model || self.item.is_assistants()
+    }
+
     /// The same slot for another window, or `None` if it has no plain form.
     pub(crate) fn carried(&self, readable: bool) -> Option<Self> {
         let view = if self.entry.view.frame().is_some() { self.entry.view } else { View::Plain };

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use transom_events::Trigger;
 
 use super::TurnStatus;
-use super::log::{Attribution, CarriedState, Cause, OpenTurn, Opening, WindowLog};
+use super::budget::LEAST_ROOM;
+use super::log::{Attribution, CarriedState, Cause, Continued, OpenTurn, Opening, Reminder, WindowLog};
 use super::settings::Settings;
 use super::setup::Setup;
-use super::slot::{Slot, View};
-use crate::item::Item;
+use super::slot::{Slot, View, total};
+use crate::item::{Item, Source};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct State {
     pub id: Arc<str>,
     /// How many openings and records are stored. An append names the position that it expects.
@@ -22,6 +23,9 @@ pub(crate) struct State {
     pub last_item: u64,
 
     pub window: u32,
+    /// The number and cause of the last window that a compaction opened, or else of the first. Later ones
+    /// continue it.
+    pub since: u32,
     pub cause: Cause,
     pub attribution: Attribution,
     pub setup: Arc<Setup>,
@@ -42,23 +46,17 @@ pub(crate) struct State {
     pub retrieved: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reminder {
-    NotYet,
-    Unread,
-    Read,
-}
-
 impl State {
     /// The state at a window's opening. `position` and `last_item` are for the caller to set.
     pub(crate) fn open(id: Arc<str>, opening: Opening, setup: Arc<Setup>, items: HashMap<u64, Item>) -> Self {
-        let Opening { number, cause, attribution, entries, carried } = opening;
+        let Opening { number, cause, attribution, entries, carried, continued } = opening;
         let mut state = Self {
             id,
             position: 0,
             items,
             last_item: 0,
             window: number,
+            since: number,
             cause,
             attribution,
             setup,
@@ -77,7 +75,24 @@ impl State {
         if matches!(cause, Cause::Compaction(_)) {
             state.opened_with = (state.slots.len(), state.tokens);
         }
-        state
+        let Some(Continued { since, cause, opening_slots, reminder, notes_written, retrieved }) = continued
+        else {
+            return state;
+        };
+        let opened_with = (opening_slots, state.slots.get(..opening_slots).map_or(0, total));
+        Self { since, cause, opened_with, reminder, notes_written, retrieved, ..state }
+    }
+
+    /// What a window with `slots` takes over from this one. Another model starts its budget afresh.
+    pub(crate) fn continued_in(&self, slots: &[Slot], is_same_model: bool) -> Continued {
+        let Self { since, cause, notes_written, retrieved, .. } = *self;
+        let opening = &self.slots[..self.opened_with.0];
+        let is_of_opening = |slot: &&Slot| opening.iter().any(|old| old.item.id == slot.item.id);
+        let (opening_slots, reminder) = match is_same_model {
+            true => (slots.iter().take_while(is_of_opening).count(), self.reminder),
+            false => (0, Reminder::NotYet),
+        };
+        Continued { since, cause, opening_slots, reminder, notes_written, retrieved }
     }
 
     /// `items` are those that `log` refers to.
@@ -124,6 +139,23 @@ impl State {
     pub(crate) fn live_request(&self) -> Option<&Slot> {
         let request = self.carried.turn.as_ref()?.request;
         self.slots.iter().rev().find(|slot| slot.item.id == request)
+    }
+
+    /// Whether a prompt of `size` is longer than any that was accepted, and a compaction could shorten it.
+    pub(crate) fn may_be_too_long(&self, size: u64) -> bool {
+        self.carried.calibration.may_be_too_long(size) && size > self.setup.tokens + LEAST_ROOM
+    }
+
+    /// Notes that a compaction is about to cure a refusal of this window.
+    pub(crate) fn suspect_overflow(&mut self) {
+        let size = self.size();
+        self.carried.calibration.suspect(&self.setup, size);
+        self.carried.tally.overflows = self.carried.tally.overflows.saturating_add(1);
+    }
+
+    /// Whether the provider has paused its reply, and must be sent the window again just as it is.
+    pub(crate) fn is_reply_paused(&self) -> bool {
+        self.carried.turn.is_some() && self.slots.last().is_some_and(|slot| slot.source() == Source::Model)
     }
 
     pub(crate) fn open_calls(&self) -> impl Iterator<Item = &Item> {

@@ -15,7 +15,7 @@ use super::{Recorder, Step, block, call, file, model, read_spec, say, then_done}
 /// A round's results take at most 2,000, and a built-in tool's 1,000.
 pub const WINDOW: u64 = 8_000;
 /// What the model says to a summary request, unless `Host::summaries` holds something else.
-pub const SUMMARY: &str = "So far the parts were read.";
+pub const SUMMARY: &str = "So far each abc was read, from top to end.";
 
 pub async fn client() -> Client {
     Client::builder().in_memory().build().await.unwrap()
@@ -45,6 +45,8 @@ pub struct Host {
     pub recorder: Recorder,
     /// The answers to the next requests for a summary or a provider's block.
     pub summaries: VecDeque<Step>,
+    /// Whether windows may be on trial. Those are sent before they are opened, so they seem not to grow.
+    pub has_trials: bool,
     /// What requests must fit. Set it when the agent's window is not `WINDOW`.
     pub context_window: u64,
     sent: Vec<Sent>,
@@ -64,7 +66,15 @@ impl Host {
         let recorder = Recorder::default();
         let session = choose(client.session(&agent.hooks(recorder.clone()))).open().await.unwrap();
         let (summaries, sent) = Default::default();
-        Self { client: client.clone(), session, recorder, summaries, context_window: WINDOW, sent }
+        Self {
+            client: client.clone(),
+            session,
+            recorder,
+            summaries,
+            has_trials: false,
+            context_window: WINDOW,
+            sent,
+        }
     }
 
     /// Runs a turn that must use up `steps` and succeed.
@@ -102,7 +112,7 @@ impl Host {
     pub async fn next_turn_request(&mut self) -> Result<Option<Request>, Error> {
         while let Some(request) = self.session.next_request().await? {
             let sent = Sent { window: self.window(), request: request.clone() };
-            check(&sent, &self.sent, self.context_window);
+            check(&sent, if self.has_trials { &[] } else { &self.sent }, self.context_window);
             self.sent.push(sent);
             if request.purpose() == Purpose::Turn {
                 return Ok(Some(request));

@@ -10,6 +10,11 @@ pub fn say(text: &str) -> Step {
     Ok(Reply::text(text))
 }
 
+/// A summary that can be told from others, and that keeps something of a [`file`].
+pub fn summary(mark: &str) -> Step {
+    say(&format!("{mark} Each abc was read, from the top."))
+}
+
 pub fn call(name: &str, arguments: Value) -> Step {
     calls([(name, arguments)])
 }

@@ -5,6 +5,8 @@ use transom_sdk::{Item, Native, OpaqueKind, ProviderError, Purpose, Reply, Reque
 use super::cache::PromptCache;
 
 pub(crate) const MAX_SUMMARY_TOKENS: u64 = 4_000;
+/// A session takes shorter filler for a refusal, since it keeps nothing of the conversation.
+const MIN_SUMMARY_TOKENS: u64 = 160;
 /// Summaries are dense with names and paths.
 const TOKENS_PER_WORD: u64 = 2;
 const FILLER: &str = "And so it went. ";
@@ -40,7 +42,7 @@ impl SimulatedModel {
     pub(crate) fn summarize(&mut self, request: &Request) -> Result<Reply, ProviderError> {
         let asked =
             words_asked_for(request).map_or(request.max_output_tokens() / 2, |words| words * TOKENS_PER_WORD);
-        let length = (tokens(request.items()) / 10).min(asked).min(MAX_SUMMARY_TOKENS);
+        let length = (tokens(request.items()) / 10).clamp(MIN_SUMMARY_TOKENS, MAX_SUMMARY_TOKENS).min(asked);
         self.stand_ins += 1;
         // No two real summaries are alike, so one must not be found in the cache in place of another.
         let opening = format!("Summary {}. ", self.stand_ins);

@@ -100,12 +100,14 @@ fn sort(status: u16, error: &Value, text: &str) -> fn(String) -> ProviderError {
 
     if OUT_OF_CREDIT.iter().any(says) || matches!(status, 401 | 402) {
         |message| ProviderError::fatal(message).for_every_request()
-    } else if (status == 413 || OVERFLOW.iter().any(says)) && !is_rate_limit {
+    } else if OVERFLOW.iter().any(says) && !is_rate_limit {
         ProviderError::overflow
     } else if may_pass {
         ProviderError::transient
     } else if names_a_block {
         ProviderError::stale_block
+    } else if matches!(status, 400 | 403 | 413 | 422) {
+        ProviderError::refused
     } else {
         ProviderError::fatal
     }

@@ -1,6 +1,8 @@
 //! The one lifecycle of a compaction, for every strategy and trigger: pre-compact hook, *started*,
 //! plan, calls, check, commit, *completed* or *failed*, post-compact hook.
 
+mod ending;
+
 use std::sync::Arc;
 
 use transom_events::{CompactionOutcome, Trigger};
@@ -9,7 +11,7 @@ use super::Session;
 use crate::agent::{Compaction, CompactionStatus, SessionEvent, Verdict};
 use crate::clock::now_ms;
 use crate::compaction::{self, Compactor, OldWindow, Rebuilt};
-use crate::engine::reporting::{Measured, NewWindow};
+use crate::engine::reporting::Measured;
 use crate::error::{Error, ErrorKind, Result, with_causes};
 use crate::model::ProviderError;
 use crate::request::{Reply, Request};
@@ -21,6 +23,7 @@ use crate::window::report::milliseconds;
 use crate::window::settings::Settings;
 use crate::window::setup::Setup;
 use crate::window::state::State;
+pub(super) use ending::Finished;
 
 /// A window has room for no more notes than this.
 const NEWEST_NOTES: usize = 20;
@@ -32,6 +35,8 @@ pub(super) struct Running {
     /// The flags as they were when it began.
     settings: Settings,
     plan: Compactor,
+    /// For a [trial](super::trial), the state as it would be if the window were known to be smaller.
+    assumed: Option<State>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,10 +46,13 @@ struct Attempt {
     summary_tokens: u64,
     /// Why the last model call failed, if any other call would fail too.
     outage: Option<ProviderError>,
+    /// Why the last model call failed, if the server refused it for no clear reason.
+    refusal: Option<ProviderError>,
 }
 
 impl Running {
     fn old<'a>(&'a self, state: &'a State) -> OldWindow<'a> {
+        let state = self.assumed.as_ref().unwrap_or(state);
         OldWindow { state, settings: &self.settings, trigger: self.attempt.shown.trigger }
     }
 }
@@ -64,10 +72,29 @@ impl Attempt {
 
 impl Session {
     pub(super) async fn start_compaction(&mut self, trigger: Trigger) -> Result<()> {
+        if !self.start_unless_vetoed(trigger, None).await? {
+            self.fail_if(trigger == Trigger::Overflow, "the host vetoed the compaction").await?;
+        }
+        Ok(())
+    }
+
+    /// Starts a compaction whose window is kept only if the provider accepts it. A veto starts none.
+    pub(super) async fn start_on_trial(&mut self, refused_size: u64, plan: Option<Compactor>) -> Result<()> {
+        let mut assumed = self.journal.state.clone();
+        assumed.carried.calibration.assume_too_long(&assumed.setup, refused_size);
+        self.start_unless_vetoed(Trigger::Overflow, Some(assumed)).await?;
+        if let (Some(running), Some(plan)) = (&mut self.compacting, plan) {
+            running.plan = plan;
+        }
+        Ok(())
+    }
+
+    async fn start_unless_vetoed(&mut self, trigger: Trigger, assumed: Option<State>) -> Result<bool> {
         self.observer.begin_compaction(trigger, &self.journal.state);
         self.warn_if_model_is_unsuited();
         let offered = self.call.offered.take();
-        let old = OldWindow { state: &self.journal.state, settings: &self.settings, trigger };
+        let state = assumed.as_ref().unwrap_or(&self.journal.state);
+        let old = OldWindow { state, settings: &self.settings, trigger };
         let shown = Compaction {
             status: CompactionStatus::Started,
             session: self.id().to_owned(),
@@ -80,25 +107,27 @@ impl Session {
             problem: None,
         };
         let summary_tokens = offered.as_ref().and_then(Reply::usage).map_or(0, |usage| usage.output_tokens);
-        let mut attempt = Attempt { shown, started_ms: now_ms(), summary_tokens, outage: None };
+        let mut attempt =
+            Attempt { shown, started_ms: now_ms(), summary_tokens, outage: None, refusal: None };
         for hooks in self.agent.0.hooks.clone() {
             if hooks.pre_compact(&attempt.shown).await == Verdict::Veto {
                 self.observer.choose_strategy(attempt.shown.strategy);
                 self.decline(&attempt, CompactionOutcome::Vetoed).await?;
-                return self.fail_if(trigger == Trigger::Overflow, "the host vetoed the compaction").await;
+                return Ok(false);
             }
         }
         // Read the flags again: a hook may have waited for a person, and a kill since then must take effect.
         self.follow_flags();
         let settings = self.settings.clone();
-        let old = OldWindow { state: &self.journal.state, settings: &settings, trigger };
+        let state = assumed.as_ref().unwrap_or(&self.journal.state);
+        let old = OldWindow { state, settings: &settings, trigger };
         attempt.shown.strategy = old.strategy(offered.is_some());
         self.observer.choose_strategy(attempt.shown.strategy);
 
         let plan = Compactor::new(attempt.shown.strategy, &old, offered.as_ref());
         self.notify(SessionEvent::ContextCompaction(attempt.shown.clone()));
-        self.compacting = Some(Running { attempt, settings, plan });
-        Ok(())
+        self.compacting = Some(Running { attempt, settings, plan, assumed });
+        Ok(true)
     }
 
     fn warn_if_model_is_unsuited(&mut self) {
@@ -129,9 +158,20 @@ impl Session {
         if let Some(prompt) = running.plan.prompt(&running.old(&self.journal.state)) {
             return Ok(Some(prompt));
         }
-        let attempt = running.attempt.clone();
+        let (attempt, is_on_trial) = (running.attempt.clone(), running.assumed.is_some());
         match self.rebuild(running).await? {
-            Ok((setup, rebuilt)) => self.complete(attempt, setup, rebuilt).await?,
+            Ok((setup, rebuilt)) => {
+                // A fallback loses history for nothing if the turn's own request is refused too.
+                let in_a_turn = self.journal.state.carried.turn.is_some();
+                let refusal = attempt.refusal.clone().filter(|_| in_a_turn && rebuilt.fell_back.is_some());
+                let finished = Finished { attempt, setup, rebuilt };
+                if is_on_trial || refusal.is_some() {
+                    self.put_on_trial(finished, refusal);
+                } else {
+                    self.complete(finished, |_| {}).await?;
+                }
+            }
+            Err(problem) if is_on_trial => self.withdraw(&attempt, problem).await?,
             Err(problem) => {
                 self.decline(&attempt, CompactionOutcome::Failed).await?;
                 self.conclude(attempt.failed(problem.clone())).await;
@@ -163,13 +203,12 @@ impl Session {
             Err(error) if error.is_overflow() => Record::SummaryOverflowed(Refused::new(request, error)),
             _ => Record::Spent { usage },
         };
-        if let Some(Running { attempt, settings, plan }) = &mut self.compacting {
+        if let Some(Running { attempt, settings, plan, assumed }) = &mut self.compacting {
             attempt.summary_tokens = attempt.summary_tokens.saturating_add(usage.output_tokens);
             attempt.outage = reply.as_ref().err().filter(|error| error.is_general()).cloned();
-            plan.answer(
-                &OldWindow { state: &self.journal.state, settings, trigger: attempt.shown.trigger },
-                reply.as_ref(),
-            );
+            attempt.refusal = reply.as_ref().err().filter(|error| error.is_refused()).cloned();
+            let state = assumed.as_ref().unwrap_or(&self.journal.state);
+            plan.answer(&OldWindow { state, settings, trigger: attempt.shown.trigger }, reply.as_ref());
         }
         self.write(|writer| writer.record(record)).await
     }
@@ -177,6 +216,7 @@ impl Session {
     /// Tells the host that a compaction will not finish. It was interrupted, so it is not reported as failed.
     pub(super) fn drop_compaction(&mut self) {
         self.observer.drop_step();
+        self.trial = None;
         if let Some(running) = self.compacting.take() {
             self.notify(SessionEvent::ContextCompaction(
                 running.attempt.failed("it was interrupted".to_owned()),
@@ -199,41 +239,6 @@ impl Session {
             .plan
             .rebuild(&running.old(&self.journal.state), &setup, &notes)
             .map(|rebuilt| (setup, rebuilt)))
-    }
-
-    async fn complete(&mut self, attempt: Attempt, setup: Arc<Setup>, rebuilt: Rebuilt) -> Result<()> {
-        let Rebuilt { slots, size, fell_back } = rebuilt;
-        let outcome = if fell_back.is_some() { CompactionOutcome::Fallback } else { CompactionOutcome::Ok };
-        let new = NewWindow { attribution: self.attribution(), setup, slots, is_readable: true };
-        let event =
-            self.write(|writer| writer.end_compaction(&attempt.measured(outcome, size), Some(new))).await?;
-        self.observer.finish_compaction(&event);
-        if self.journal.state.setup.offer.history {
-            self.journal.history.index_in_background();
-        }
-        let (status, tokens_after, outcome) = (CompactionStatus::Completed, Some(size), Some(outcome));
-        self.conclude(Compaction { status, tokens_after, outcome, problem: fell_back, ..attempt.shown })
-            .await;
-        Ok(())
-    }
-
-    /// Reports a compaction that leaves the window as it is.
-    async fn decline(&mut self, attempt: &Attempt, outcome: CompactionOutcome) -> Result<()> {
-        self.call.declined = true;
-        let stored = self.write(|writer| {
-            let event = writer.end_compaction(&attempt.measured(outcome, attempt.shown.tokens_before), None);
-            writer.record(Record::CompactionDropped);
-            event
-        });
-        stored.await.map(|event| self.observer.finish_compaction(&event))
-    }
-
-    async fn conclude(&mut self, compaction: Compaction) {
-        self.compacting = None;
-        self.notify(SessionEvent::ContextCompaction(compaction.clone()));
-        for hooks in self.agent.0.hooks.clone() {
-            hooks.post_compact(&compaction).await;
-        }
     }
 
     /// Fails the turn if it is `stuck` without the compaction.
