@@ -1,10 +1,13 @@
 //! The Codex CLI's session files: lines of `{timestamp, type, payload}`, whose `response_item`s are the
-//! conversation. What Codex wrote for its own compactions is left out.
+//! conversation. What Codex wrote for its own compactions is left out, and so are turns that the user withdrew.
+
+mod edits;
 
 use serde_json::{Value, json};
 use transom_sdk::{Api, Item, Native, OpaqueKind, Source, Strategy};
 
 use super::{FormatReader, Transcript, message, text};
+pub use edits::{Base, Edits, FileName};
 
 /// Records that repeat the conversation or describe it.
 const BOOKKEEPING: [&str; 6] =
@@ -24,8 +27,28 @@ const ISSUER: &str = "responses";
 pub(super) struct Codex {
     /// From the first `session_meta` that has any. A resumed session repeats them.
     instructions: Option<Item>,
-    items: Vec<Item>,
+    /// Each with its record's ordinal, in versions that write one.
+    items: Vec<(Option<u64>, Item)>,
     skipped: usize,
+    abandoned: usize,
+}
+
+impl Codex {
+    /// The index of the first item that `record` withdraws.
+    fn first_withdrawn_by(&self, record: &Value) -> Option<usize> {
+        let payload = &record["payload"];
+        if let Some(end) = payload["history_base"]["end_ordinal_exclusive"].as_u64() {
+            return self.items.iter().position(|(ordinal, _)| *ordinal >= Some(end));
+        }
+        // Older versions note an edit in the same file.
+        if payload["type"] == "thread_rolled_back" {
+            let turns = usize::try_from(payload["num_turns"].as_u64()?).ok()?;
+            let requests =
+                self.items.iter().enumerate().filter(|(_, (_, item))| item.source() == Source::User);
+            return requests.rev().take(turns).map(|(index, _)| index).min();
+        }
+        None
+    }
 }
 
 impl FormatReader for Codex {
@@ -34,8 +57,12 @@ impl FormatReader for Codex {
         if kind == "session_meta" && self.instructions.is_none() {
             self.instructions = instructions(payload);
         }
+        if let Some(first) = self.first_withdrawn_by(record) {
+            self.abandoned += self.items.drain(first..).count();
+        }
+        let ordinal = record["ordinal"].as_u64();
         match record_items(record) {
-            Some(items) => self.items.extend(items),
+            Some(items) => self.items.extend(items.into_iter().map(|item| (ordinal, item))),
             None => self.skipped += 1,
         }
     }
@@ -44,8 +71,9 @@ impl FormatReader for Codex {
         if self.items.is_empty() {
             return Transcript::default();
         }
-        let conversation = self.instructions.into_iter().chain(self.items).collect();
-        Transcript { conversations: vec![conversation], skipped: self.skipped, ..Transcript::default() }
+        let Self { instructions, items, skipped, abandoned } = *self;
+        let conversation = instructions.into_iter().chain(items.into_iter().map(|(_, item)| item)).collect();
+        Transcript { conversations: vec![conversation], skipped, abandoned, ..Transcript::default() }
     }
 }
 

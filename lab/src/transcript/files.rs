@@ -1,10 +1,12 @@
 //! The transcripts in the files and folders that someone named.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ignore::WalkBuilder;
 
+use super::codex::Edits;
 use super::{FORMATS, NoConversation, Transcript, counted};
 use crate::replay::Progress;
 
@@ -15,6 +17,9 @@ pub(crate) struct Files {
     /// Files in folders that held no conversation, or could not be read.
     pub(crate) skipped: usize,
     pub(crate) warnings: Vec<String>,
+    edits: Edits,
+    /// The newest file of each edited Codex thread that has been read.
+    edited: HashSet<PathBuf>,
 }
 
 impl Files {
@@ -25,31 +30,38 @@ impl Files {
             if path.is_dir() {
                 files.add_folder(path, progress)?;
             } else {
-                files.add(path, Transcript::read(path)?);
+                files.add(path)?;
             }
         }
         Ok(files)
     }
 
-    fn add(&mut self, path: &Path, transcript: Transcript) {
+    /// The files of an edited Codex thread are one transcript, which the first of them adds.
+    fn add(&mut self, path: &Path) -> Result<()> {
+        let newest = self.edits.newest(path);
+        if newest.as_ref().is_some_and(|newest| self.edited.contains(newest)) {
+            return Ok(());
+        }
+        let transcript = Transcript::read_edited(path, &mut self.edits)?;
+        self.edited.extend(newest);
         self.warnings.extend(transcript.warnings(path));
         self.transcripts.push((path.to_owned(), transcript));
+        Ok(())
     }
 
     fn add_folder(&mut self, folder: &Path, progress: Progress) -> Result<()> {
         let name = folder.display();
         let paths = files_under(folder).with_context(|| format!("cannot read {name}"))?;
         let advance = progress(paths.len() as u64);
-        let (found_before, mut others) = (self.transcripts.len(), 0);
+        let (mut found, mut others) = (0, 0);
         for path in &paths {
             advance(1);
-            match Transcript::read(path) {
-                Ok(transcript) => self.add(path, transcript),
+            match self.add(path) {
+                Ok(()) => found += 1,
                 Err(error) if error.is::<NoConversation>() => others += 1,
                 Err(error) => self.warnings.push(format!("{error:#}")),
             }
         }
-        let found = self.transcripts.len() - found_before;
         ensure!(found > 0, "no file in {name} holds a conversation in a known format; these are {FORMATS}");
         self.skipped += paths.len() - found;
         if others > 0 {

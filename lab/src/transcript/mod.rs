@@ -17,6 +17,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use transom_sdk::{Content, Item, OpaqueKind, repair_surrogates};
 
+use self::codex::Edits;
 use crate::text_file;
 
 const FORMATS: &str = "Claude Code, Codex and OpenClaw session files, and lists of Chat Completions or \
@@ -49,6 +50,10 @@ pub struct Transcript {
     pub(crate) repaired: usize,
     /// Messages on branches that the user went back on.
     pub(crate) abandoned: usize,
+    /// The name of the file that was read instead, since the thread goes on there.
+    pub(crate) edited_in: Option<String>,
+    /// The id of the file that an edit continues, if that was not found.
+    pub(crate) missing_base: Option<String>,
 }
 
 /// The file could be read, but is not a transcript.
@@ -65,14 +70,39 @@ enum NoConversation {
 
 impl Transcript {
     /// Reads a file of any known format. Fails unless it holds a conversation.
+    ///
+    /// Any file of a Codex thread gives that thread as its last edit left it.
     pub fn read(path: &Path) -> Result<Self> {
-        let cannot_read = || format!("cannot read {}", path.display());
-        let (text, damaged) = text_file::decode(path).with_context(cannot_read)?;
-        let mut transcript = Self::parse(&text).with_context(cannot_read)?;
-        if damaged {
-            transcript.repaired += text.matches(char::REPLACEMENT_CHARACTER).count();
+        Self::read_edited(path, &mut Edits::default())
+    }
+
+    fn read_edited(path: &Path, edits: &mut Edits) -> Result<Self> {
+        let Some(newest) = edits.newest(path) else { return Self::read_joined(&[], path) };
+        let bases = edits.bases(&newest);
+        let earlier = Vec::from_iter(bases.iter().filter_map(|base| base.path.as_deref()));
+        let transcript = Self::read_joined(&earlier, &newest)?;
+        let other_name = newest.file_name().filter(|&name| Some(name) != path.file_name());
+        Ok(Self {
+            edited_in: other_name.map(|name| name.display().to_string()),
+            missing_base: bases.into_iter().find(|base| base.path.is_none()).map(|base| base.id),
+            ..transcript
+        })
+    }
+
+    /// Reads the files as one, `path` last.
+    fn read_joined(earlier: &[&Path], path: &Path) -> Result<Self> {
+        let cannot_read = |path: &Path| format!("cannot read {}", path.display());
+        let (mut texts, mut replaced) = (Vec::new(), 0);
+        for path in earlier.iter().chain([&path]) {
+            let (text, damaged) = text_file::decode(path).with_context(|| cannot_read(path))?;
+            if damaged {
+                replaced += text.matches(char::REPLACEMENT_CHARACTER).count();
+            }
+            texts.push(text);
         }
-        Ok(transcript)
+        let text = texts.into_iter().reduce(|joined, text| joined + "\n" + &text).unwrap_or_default();
+        let transcript = Self::parse(&text).with_context(|| cannot_read(path))?;
+        Ok(Self { repaired: transcript.repaired + replaced, ..transcript })
     }
 
     fn parse(text: &str) -> Result<Self, NoConversation> {
@@ -102,6 +132,12 @@ impl Transcript {
             (self.abandoned, "left out", "message", "on abandoned branches"),
         ];
         let mut warnings = Vec::new();
+        if let Some(newest) = &self.edited_in {
+            warnings.push(format!("read {} as it stands after the edit in {newest}", path.display()));
+        }
+        if let Some(id) = &self.missing_base {
+            warnings.push(format!("{} lacks its start, in the file that ends in {id}.jsonl", path.display()));
+        }
         for (count, verb, noun, reason) in changes {
             if count > 0 {
                 warnings.push(format!("{verb} {} of {} {reason}", counted(count, noun), path.display()));

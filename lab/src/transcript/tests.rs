@@ -1,3 +1,4 @@
+mod codex_edits;
 mod sessions;
 
 use std::time::{Duration, SystemTime};
