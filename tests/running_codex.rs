@@ -1,5 +1,6 @@
 //! `transom codex`, with a shell script standing in for Codex. `real` has the tests of Codex itself.
 
+mod editing;
 mod real;
 mod reporting;
 mod resuming;

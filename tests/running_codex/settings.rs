@@ -34,6 +34,17 @@ fn the_switch_in_the_users_config_file_stands_and_is_reported_as_excluded() {
 }
 
 #[test]
+fn codexs_own_context_management_excludes_the_session_however_it_is_set() {
+    let server = server_with_rollout();
+    let home = user_of(&server);
+    home.ok("codex --enable context_management");
+    home.write("codex-home/config.toml", "[features.context_management]\nexperimental_mode = true");
+    home.ok("codex");
+
+    wait_for_excluded_turns(&server, 2);
+}
+
+#[test]
 fn a_projects_config_counts_only_where_it_is_trusted() {
     let home = echoing();
     let root = home.path("").canonicalize().unwrap();

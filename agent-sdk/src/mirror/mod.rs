@@ -4,6 +4,7 @@
 //! conversations: it keeps the history, answers the tools, and reports as a [`Session`](crate::Session) would.
 
 mod access;
+mod branch;
 mod follow;
 mod handover;
 mod launch;

@@ -7,6 +7,9 @@ use super::arguments::Arguments;
 use super::config::CodexConfig;
 
 pub(super) const TOKEN_BUDGET: &str = "features.token_budget";
+/// A user who sets one of these has chosen how windows end. The second turns on the first, with Codex's own
+/// history tools, for some accounts.
+pub(super) const WINDOW_FEATURES: [&str; 2] = [TOKEN_BUDGET, "features.context_management"];
 pub(super) const COMPACT_LIMIT: &str = "model_auto_compact_token_limit";
 /// Codex asks only the server of this name for a hint.
 pub(super) const NOTES_SERVER: &str = "notes";

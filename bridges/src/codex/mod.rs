@@ -7,6 +7,7 @@
 mod arguments;
 mod config;
 mod keys;
+mod lineage;
 mod open_files;
 mod program;
 mod reader;
@@ -162,7 +163,7 @@ fn choose_keys(
         launch.ignore_all();
         return Vec::new();
     }
-    if config.sets(keys::TOKEN_BUDGET) || arguments.overrides(keys::TOKEN_BUDGET) {
+    if keys::WINDOW_FEATURES.iter().any(|key| config.sets(key) || arguments.overrides(key)) {
         launch.ignore_all();
     }
     for flag in keys::unfollowed(config, arguments) {

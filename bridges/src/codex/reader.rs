@@ -64,6 +64,11 @@ impl StepReader {
         self.compacting.is_none().then(|| std::mem::take(&mut self.steps))
     }
 
+    /// Whether the steps so far end with a turn's end.
+    pub(super) fn is_between_turns(&self) -> bool {
+        matches!(self.steps.last(), Some(Step::TurnEnded { .. }))
+    }
+
     /// Ends any open turn, once no more records of this run can follow.
     pub(super) fn close(&mut self, end: TurnEnd) {
         self.end_task(end, None);

@@ -10,6 +10,7 @@ use std::time::SystemTime;
 use ignore::WalkBuilder;
 use serde::Deserialize;
 use serde_json::Value;
+use transom_lab::codex::FileName;
 
 use super::arguments::{Arguments, Resuming};
 
@@ -55,8 +56,16 @@ impl SessionFiles {
         path.file_name().and_then(|name| self.0.get(name)).map_or(0, |listed| listed.bytes)
     }
 
-    /// The thread that Codex is about to resume. At worst, a wrong guess excludes the thread from a rollout.
+    /// The id of the file that Codex is about to resume: its thread's, or that of the thread's last edit. At
+    /// worst, a wrong guess excludes the thread from a rollout.
     pub(super) fn resumed_by(&self, arguments: &Arguments, folder: &Path) -> Option<String> {
+        let thread = self.resumed_thread(arguments, folder)?;
+        let names = self.0.values().filter_map(|listed| FileName::of(&listed.path));
+        let newest = names.filter(|name| name.thread == thread).max();
+        Some(newest.and_then(|name| name.edit).unwrap_or(thread))
+    }
+
+    fn resumed_thread(&self, arguments: &Arguments, folder: &Path) -> Option<String> {
         let (anywhere, interactive_only) = match arguments.resuming()? {
             Resuming::Thread(thread) => return Some(thread.to_lowercase()),
             Resuming::Last { anywhere, interactive_only } => (anywhere, interactive_only),

@@ -1,12 +1,16 @@
 //! One of Codex's threads: its file, followed line by line into its mirror.
+//!
+//! An edit of an earlier prompt gives the thread a new file. That gets a mirror of its own, which branches
+//! from the old one before the withdrawn turns.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use transom_lab::codex::FileName;
 use transom_sdk::mirror::{Launch, Mirror, Step, TurnEnd};
 
+use super::lineage::{Lineage, Text};
 use super::reader::StepReader;
 
 /// About how much of the file goes into one transaction.
@@ -14,7 +18,7 @@ const CHUNK_BYTES: u64 = 4 << 20;
 
 pub(super) struct Thread {
     pub(super) mirror: Mirror,
-    file: BufReader<File>,
+    text: BufReader<Text>,
     reader: StepReader,
     /// The start of a line that Codex has not finished writing.
     line: Vec<u8>,
@@ -30,18 +34,23 @@ pub(super) struct Thread {
 
 impl Thread {
     pub(super) async fn open(launch: &Launch, id: &str, path: &Path, bytes_before: u64) -> Result<Self> {
-        let file = File::open(path)?;
-        let bytes = file.metadata()?.len();
+        let Lineage { bases, start, own_start, end, text } = Lineage::open(path)?;
+        let origin = FileName::of(path).and_then(|name| name.edit).unwrap_or_else(|| id.to_owned());
+        // The newest base that has a mirror wins. An edit that was made without the bridge has none.
+        for (base, position) in bases.iter().rev() {
+            launch.branch(&origin, base, *position).await?;
+        }
+        let ours_from = own_start + bytes_before;
         // The mirror opens last: it reports an exposure, which a retry of this function must not repeat.
-        let mirror = launch.mirror(id, bytes_before > 0).await?;
+        let mirror = launch.mirror(&origin, ours_from > 0).await?;
         Ok(Self {
-            is_rewritten: bytes < mirror.bookmark(),
+            is_rewritten: end < mirror.bookmark(),
             mirror,
-            file: BufReader::new(file),
+            text: BufReader::new(text),
             reader: StepReader::default(),
             line: Vec::new(),
-            position: 0,
-            ours_from: bytes_before,
+            position: start,
+            ours_from,
             steps: Vec::new(),
         })
     }
@@ -105,10 +114,12 @@ impl Thread {
     }
 
     /// Reads whole lines up to `end`, or a chunk of them. Returns false at the end of what is written.
+    ///
+    /// It also stops at a turn's end, which so gets the bookmark that an edit of the next prompt branches at.
     fn read(&mut self, end: u64) -> Result<bool> {
         let end = end.min(self.position + CHUNK_BYTES);
         while self.position < end {
-            self.file.read_until(b'\n', &mut self.line)?;
+            self.text.read_until(b'\n', &mut self.line)?;
             if !self.line.ends_with(b"\n") {
                 return Ok(false);
             }
@@ -118,6 +129,9 @@ impl Thread {
             }
             self.position += self.line.len() as u64;
             self.line.clear();
+            if self.reader.is_between_turns() {
+                break;
+            }
         }
         Ok(true)
     }

@@ -1,7 +1,7 @@
 //! All the threads of one launch. They are followed as Codex writes, and again before each call is answered.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -25,16 +25,18 @@ struct Follower {
     launch: Launch,
     before: SessionFiles,
     codex: u32,
-    /// Files that have been seen open, and are not yet followed.
-    unread: HashSet<PathBuf>,
+    /// Files that have been seen open, and are not yet followed, oldest first.
+    unread: Vec<PathBuf>,
     seen: HashSet<PathBuf>,
     by_id: HashMap<String, Thread>,
+    /// What went wrong in closing threads.
+    problems: BTreeSet<String>,
 }
 
 impl Threads {
     pub(super) fn new(launch: Launch, before: SessionFiles, codex: u32) -> Self {
-        let (unread, seen, by_id) = Default::default();
-        let followed = Follower { launch, before, codex, unread, seen, by_id };
+        let (unread, seen, by_id, problems) = Default::default();
+        let followed = Follower { launch, before, codex, unread, seen, by_id, problems };
         Self { inspector: Inspector::of_this_system(), shared: Arc::new(Mutex::new(followed)) }
     }
 
@@ -57,11 +59,10 @@ impl Threads {
         let end = if crashed { TurnEnd::Failed } else { TurnEnd::Cancelled };
         let mut followed = self.shared.lock().await;
         let mut problems = followed.open_unread().await;
-        for (id, mut thread) in std::mem::take(&mut followed.by_id) {
-            if let Err(error) = thread.close(end).await {
-                problems.insert(format!("the end of thread {id} is not reported: {error:#}"));
-            }
+        for id in Vec::from_iter(followed.by_id.keys().cloned()) {
+            followed.close(&id, end).await;
         }
+        problems.append(&mut followed.problems);
         problems
     }
 }
@@ -75,12 +76,16 @@ impl Follower {
 
     /// Returns what went wrong. The next call tries those files again.
     async fn open_unread(&mut self) -> BTreeSet<String> {
+        let thread_of = |path: &Path| SessionMeta::of(path).map(|meta| meta.id);
+        let newest: HashMap<String, PathBuf> =
+            self.unread.iter().filter_map(|path| Some((thread_of(path)?, path.clone()))).collect();
         let mut problems = BTreeSet::new();
-        for path in self.unread.clone() {
-            let Some(SessionMeta { id, .. }) = SessionMeta::of(&path) else { continue };
+        for (id, path) in newest {
+            // A second file of a thread replaces the first: the user has edited a prompt.
+            self.close(&id, TurnEnd::Cancelled).await;
             match Thread::open(&self.launch, &id, &path, self.before.bytes_before(&path)).await {
                 Ok(thread) => {
-                    self.unread.remove(&path);
+                    self.unread.retain(|path| thread_of(path).as_ref() != Some(&id));
                     self.by_id.insert(id, thread);
                 }
                 Err(error) => drop(problems.insert(format!("thread {id} was not followed: {error:#}"))),
@@ -89,11 +94,18 @@ impl Follower {
         problems
     }
 
+    async fn close(&mut self, id: &str, end: TurnEnd) {
+        if let Some(mut thread) = self.by_id.remove(id)
+            && let Err(error) = thread.close(end).await
+        {
+            self.problems.insert(format!("the end of thread {id} is not reported: {error:#}"));
+        }
+    }
+
     async fn caught_up(&mut self, id: Option<&str>, inspector: Inspector) -> Result<&mut Thread> {
         let id = id.context("the call names no thread")?;
-        if !self.by_id.contains_key(id) {
-            self.discover(inspector).await;
-        }
+        // Even a thread that is followed may have a new file since the last poll.
+        self.discover(inspector).await;
         let thread = self.by_id.get_mut(id).context("this thread has no history or notes")?;
         thread.follow().await?;
         Ok(thread)
@@ -131,7 +143,7 @@ mod tests {
         let held = launch.mirror("t-1", false).await.unwrap();
         let threads = Threads::new(launch, SessionFiles::list(home.path()), 0);
         let mut followed = threads.shared.lock().await;
-        followed.unread.insert(path);
+        followed.unread.push(path);
         assert_eq!(followed.open_unread().await.len(), 1);
 
         drop(held);
