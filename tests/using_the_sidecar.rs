@@ -1,6 +1,7 @@
 //! `transom sidecar`, from a host that speaks the protocol itself.
 
 mod ending;
+mod flags;
 mod protocol;
 mod sessions;
 mod sharing;

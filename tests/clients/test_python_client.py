@@ -16,7 +16,7 @@ from types import SimpleNamespace
 from urllib.error import HTTPError
 
 import pytest
-from transom_sidecar import AsyncSidecar, Sidecar, TransomError
+from transom_sidecar import AsyncSidecar, Evaluation, Sidecar, TransomError
 
 AGENT = {"api": "chat", "model": "mock", "context_window": 8000}
 BUSY = SimpleNamespace(status_code=429, headers={"retry-after": "100"}, content=b"Busy")
@@ -255,3 +255,15 @@ def test_a_parked_turn_is_taken_up_by_another_sidecar():
         assert session.open_calls() == calls
         session.record_output(calls[0], "A wall.")
         assert session.next_request().body["messages"][-1]["content"] == "A wall."
+
+
+def test_a_flag_is_evaluated_with_its_reason_and_an_unknown_one_is_none():
+    async def ask_for_fresh_windows():
+        async with AsyncSidecar() as sidecar:
+            return await sidecar.evaluate_flag("token_budget", user="ann", flags={"token_budget": True})
+
+    with Sidecar() as sidecar:
+        evaluation = sidecar.evaluate_flag("token_budget", session="s", attributes={"plan": "pro"})
+        assert evaluation == Evaluation(value=False, reason="default")
+        assert sidecar.evaluate_flag("unheard_of") is None
+    assert asyncio.run(ask_for_fresh_windows()) == Evaluation(value=True, reason="user_override")

@@ -146,3 +146,12 @@ test("closing a session tells of a store's error, but not that it is closed alre
   await assert.rejects(session.close(), { kind: "store" });
   await session.close();
 });
+
+test("a flag is evaluated with its reason, and an unknown one is null", async (context) => {
+  const sidecar = start(context);
+  const choice = { user: "ann", session: "s", attributes: { plan: "pro" }, flags: { token_budget: true } };
+
+  assert.deepEqual(await sidecar.evaluateFlag("token_budget"), { value: false, reason: "default" });
+  assert.deepEqual(await sidecar.evaluateFlag("token_budget", choice), { value: true, reason: "user_override" });
+  assert.equal(await sidecar.evaluateFlag("unheard_of"), null);
+});

@@ -126,7 +126,7 @@ impl ClientBuilder {
             background.spawn(upkeep.run());
         }
         let mut outbox = None;
-        if let Some(plane) = plane {
+        if let Some(plane) = plane.clone() {
             background.spawn(Follower::new(plane.clone(), store.clone(), publisher).await.run());
             if let Some(spool) = spool {
                 let sender = Arc::new(Outbox::new(plane, store.clone(), self.agent(config)?, served.clone()));
@@ -145,6 +145,7 @@ impl ClientBuilder {
             config_warnings: config.map(|config| config.warnings().to_vec()).unwrap_or_default().into(),
             served,
             deadline: Instant::now() + FIRST_FLAGS,
+            plane,
             outbox,
             warned: Default::default(),
             _background: background,

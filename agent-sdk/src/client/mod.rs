@@ -61,6 +61,22 @@ impl Client {
         self.0.own_context.clone()
     }
 
+    /// As [`context`](Self::context), for any user. Others get the config's attributes, and not its overrides.
+    pub fn context_for(&self, user: &str) -> Context {
+        self.0.context_for(user)
+    }
+
+    /// Waits for fresh flags as a session does: only in the client's first half second.
+    pub async fn wait_for_flags(&self) {
+        self.0.wait_for_first_flags().await;
+    }
+
+    /// The control plane's refusals that a person must cure, and that no session has yet warned of. A host
+    /// that only evaluates flags has no other way to hear of them.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.0.take_refusals()
+    }
+
     /// Sends every spooled event now, and says so if the control plane does not take them.
     pub async fn flush(&self) -> Result<()> {
         match &self.0.outbox {

@@ -1,13 +1,16 @@
 //! All communication with the control plane. It runs in the background, and no session ever waits for it.
 
 pub(crate) mod outbox;
+mod refusals;
 pub(crate) mod snapshots;
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 
+use self::refusals::{Refusals, Traffic, needs_a_person};
 use crate::error::{Error, ErrorKind, Result, with_causes};
 use crate::http::{BaseUrl, client};
 use crate::secret::Secret;
@@ -20,12 +23,33 @@ pub(crate) struct ControlPlane {
     http: reqwest::Client,
     pub url: BaseUrl,
     token: Option<Secret>,
+    refusals: Arc<Mutex<Refusals>>,
 }
 
 impl ControlPlane {
     pub(crate) fn new(url: &str, token: Option<Secret>) -> Result<Self> {
         let url = BaseUrl::parse(url, "the control plane's URL", "http://127.0.0.1:7070")?;
-        Ok(Self { http: client(&url)?, url, token })
+        Ok(Self { http: client(&url)?, url, token, refusals: Arc::default() })
+    }
+
+    /// A warning for each refusal that a person must cure, once for as long as it lasts.
+    pub(crate) fn take_warnings(&self) -> Vec<String> {
+        self.refusals().take_untold()
+    }
+
+    /// Notes whether the control plane accepts this traffic. A passing failure says neither.
+    fn note(&self, traffic: Traffic, response: &Response) {
+        let status = response.status();
+        if status.is_success() || status == StatusCode::NOT_MODIFIED {
+            self.refusals().set(traffic, None);
+        } else if needs_a_person(status) {
+            let warning = format!("the control plane refuses this agent: {}", self.refused(response));
+            self.refusals().set(traffic, Some(warning));
+        }
+    }
+
+    fn refusals(&self) -> MutexGuard<'_, Refusals> {
+        self.refusals.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {

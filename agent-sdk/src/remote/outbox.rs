@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 use transom_events::{AgentInfo, Receipt};
 
 use super::snapshots::Served;
-use super::{ControlPlane, Outage, REQUEST_TIMEOUT};
+use super::{ControlPlane, Outage, REQUEST_TIMEOUT, Traffic};
 use crate::clock::now_ms;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{SealedBatch, Store};
@@ -82,6 +82,7 @@ impl Outbox {
         let request = self.plane.request(Method::POST, "/v1/events").timeout(REQUEST_TIMEOUT);
         let sent = request.header(CONTENT_TYPE, "application/json").body(batch.body.clone()).send().await;
         let response = sent.map_err(|error| self.plane.unreachable(error))?;
+        self.plane.note(Traffic::Events, &response);
         match response.status() {
             StatusCode::OK => {
                 // A captive portal says 200 too, so only a receipt counts.

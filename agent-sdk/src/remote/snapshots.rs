@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use transom_flags::{FlagSet, IdList, Snapshot};
 
-use super::{ControlPlane, Outage, REQUEST_TIMEOUT};
+use super::{ControlPlane, Outage, REQUEST_TIMEOUT, Traffic};
 use crate::error::{Error, ErrorKind, Result, with_causes};
 use crate::store::{CachedFlags, Store};
 
@@ -100,6 +100,8 @@ impl Follower {
             Ok(Err(error)) => return self.plane.unreachable(error),
             Err(_) => return ended("did not open"),
         };
+        // A refused stream is not noted, since polling may still work.
+        self.plane.note(Traffic::Flags, &response);
         let mut events = response.bytes_stream().eventsource();
         let mut deadline = FIRST_EVENT;
         loop {
@@ -130,6 +132,7 @@ impl Follower {
             request = request.header(IF_NONE_MATCH, &self.etag);
         }
         let response = request.send().await.map_err(|error| self.plane.unreachable(error))?;
+        self.plane.note(Traffic::Flags, &response);
         match response.status() {
             StatusCode::NOT_MODIFIED => self.take(self.etag.clone(), String::new()),
             StatusCode::OK => {

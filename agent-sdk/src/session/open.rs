@@ -198,14 +198,9 @@ impl SessionBuilder {
     }
 
     pub(crate) fn context(&self, id: &str) -> Context {
-        let shared = &self.shared;
-        let (mut context, inherited) = match &self.user {
-            Some(user) if user != shared.own_context.user() => {
-                (Context::new(user), shared.attributes.as_slice())
-            }
-            _ => (shared.own_context.clone(), [].as_slice()),
-        };
-        for (name, value) in inherited.iter().chain(&self.attributes) {
+        let user = self.user.as_deref().unwrap_or(self.shared.own_context.user());
+        let mut context = self.shared.context_for(user);
+        for (name, value) in &self.attributes {
             context = context.attribute(name, value.clone());
         }
         for (key, value) in &self.overrides {

@@ -24,6 +24,7 @@ impl Session {
     /// Every public method begins with this.
     pub(super) async fn refresh(&mut self) -> Result<()> {
         self.follow_flags();
+        self.shared.take_refusals().into_iter().for_each(|refusal| self.warn(refusal));
         if self.journal.needs_reload() {
             self.drop_compaction();
             self.call = Default::default();

@@ -9,12 +9,14 @@ use serde_json::value::RawValue;
 use transom_sdk::{Api, Part, ProviderError, Reply, ToolCall, ToolOutput, repair_surrogates};
 
 use super::error::RpcError;
+use super::flags::FlagQuery;
 use super::open::OpenParams;
 use super::rpc::Json;
 
 pub(super) enum Method {
     /// A call for the session with this id.
     Session(String, Call),
+    EvaluateFlag(FlagQuery),
     Shutdown,
 }
 
@@ -70,6 +72,7 @@ impl Method {
             }
             "window_use" => |params| operation(Operation::WindowUse, params),
             "close" => close,
+            "evaluate_flag" => |params| FlagQuery::read(params).map(Self::EvaluateFlag),
             "shutdown" => |_| Ok(Self::Shutdown),
             _ => return Err(RpcError::unknown_method(name)),
         };

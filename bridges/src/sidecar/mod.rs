@@ -1,10 +1,12 @@
 //! The sidecar: the SDK's own loop as JSON-RPC 2.0 on stdio.
 //!
 //! `stdio` moves lines, `rpc` reads and answers them, `call` and `open` check their parameters,
-//! `workers` keeps each session's calls in order, and `session` carries them out.
+//! `workers` keeps each session's calls in order, and `session` carries them out. `flags` evaluates
+//! the host's own flags.
 
 mod call;
 mod error;
+mod flags;
 mod open;
 mod rpc;
 mod session;
@@ -76,6 +78,7 @@ fn dispatch(line: Line, workers: &mut Workers, outgoing: &Outgoing) -> Vec<Respo
     for (method, responder) in rpc::read(line, outgoing) {
         match method {
             Ok(Method::Session(id, call)) => workers.submit(id, call, responder),
+            Ok(Method::EvaluateFlag(query)) => workers.evaluate(query, responder),
             Ok(Method::Shutdown) => shutdowns.push(responder),
             Err(error) => responder.answer(Err(error)),
         }

@@ -11,6 +11,7 @@ use transom_sdk::{Client, ErrorKind};
 
 use super::call::{Call, Operation};
 use super::error::RpcError;
+use super::flags::FlagQuery;
 use super::rpc::{self, Json, Responder};
 use super::session::OpenSession;
 use super::stdio::Outgoing;
@@ -71,6 +72,13 @@ impl Workers {
             sender
         });
         let _ = queue.send(Job { call, responder, arrived: Instant::now() });
+    }
+
+    /// It joins no session's queue, where it could wait for a retry.
+    pub(super) fn evaluate(&mut self, query: FlagQuery, responder: Responder) {
+        while self.tasks.try_join_next().is_some() {}
+        let Context { client, outgoing, .. } = self.context.clone();
+        self.tasks.spawn(async move { responder.answer(query.evaluate(&client, &outgoing).await) });
     }
 
     pub(super) fn note_signal(&self) {

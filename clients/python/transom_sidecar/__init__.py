@@ -5,12 +5,27 @@ Start one `Sidecar` (or `AsyncSidecar`) for the process, and open a session for 
 
 from ._asyncio import AsyncSession, AsyncSidecar
 from ._blocking import Session, Sidecar
-from ._types import Event, Fork, Part, Reply, Request, Settings, Tool, ToolCall, TransomError, WindowUse
+from ._types import (
+    Evaluation,
+    Event,
+    FlagContext,
+    Fork,
+    Part,
+    Reply,
+    Request,
+    Settings,
+    Tool,
+    ToolCall,
+    TransomError,
+    WindowUse,
+)
 
 __all__ = [
     "AsyncSession",
     "AsyncSidecar",
+    "Evaluation",
     "Event",
+    "FlagContext",
     "Fork",
     "Part",
     "Reply",

@@ -9,7 +9,7 @@ from typing import Any, Self, Unpack
 from . import _wire
 from ._channel import Channel
 from ._connection import EXIT_SECONDS, Command, Connection, log
-from ._types import Event, Part, Reply, Request, Settings, ToolCall, WindowUse
+from ._types import Evaluation, Event, FlagContext, Part, Reply, Request, Settings, ToolCall, WindowUse
 
 
 class AsyncSession:
@@ -109,6 +109,11 @@ class AsyncSidecar:
     def _close_unclaimed(self, opened: asyncio.Future[Any]) -> None:
         if opened.exception() is None:
             Channel(self._connection, opened.result()["session"]).close(failed=False)
+
+    async def evaluate_flag(self, key: str, **context: Unpack[FlagContext]) -> Evaluation | None:
+        """One of the host's own flags, or `None` if it is not defined."""
+        sent = self._connection.send("evaluate_flag", {"key": key, **context})
+        return _wire.evaluation(await asyncio.wrap_future(sent))
 
     async def close(self, *, failed: bool = False) -> None:
         """Cancels or fails any open turns, and waits for the sidecar to report and exit."""

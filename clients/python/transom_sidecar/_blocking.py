@@ -8,7 +8,7 @@ from typing import Self, Unpack
 from . import _wire
 from ._channel import Channel
 from ._connection import Command, Connection
-from ._types import Event, Part, Reply, Request, Settings, ToolCall, WindowUse
+from ._types import Evaluation, Event, FlagContext, Part, Reply, Request, Settings, ToolCall, WindowUse
 
 
 class Session:
@@ -99,6 +99,10 @@ class Sidecar:
     def open(self, **settings: Unpack[Settings]) -> Session:
         """Creates a session, or resumes the one that `session` names."""
         return Session(self, self._connection.send("open", settings).result()["session"])
+
+    def evaluate_flag(self, key: str, **context: Unpack[FlagContext]) -> Evaluation | None:
+        """One of the host's own flags, or `None` if it is not defined."""
+        return _wire.evaluation(self._connection.send("evaluate_flag", {"key": key, **context}).result())
 
     def close(self, *, failed: bool = False) -> None:
         """Cancels or fails any open turns, and waits for the sidecar to report and exit."""

@@ -71,6 +71,23 @@ class Settings(TypedDict, total=False):
     fork: Fork
 
 
+class FlagContext(TypedDict, total=False):
+    """Whom a flag is evaluated for. `flags` are the user's own choices."""
+
+    user: str | None
+    session: str | None
+    attributes: Mapping[str, bool | float | str]
+    flags: Mapping[str, bool | float | str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """A flag's value, and what decided it, such as `rule`, `rollout` or `default`."""
+
+    value: bool | int | float | str
+    reason: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request:
     """A model call to make. `body` is in the provider's own form, and `timeout` in seconds."""

@@ -8,7 +8,7 @@ from http.client import HTTPException, HTTPResponse
 from typing import Any, TypeVar
 from urllib.error import HTTPError
 
-from ._types import Reply, Request, ToolCall
+from ._types import Evaluation, Reply, Request, ToolCall
 
 T = TypeVar("T")
 
@@ -31,6 +31,10 @@ def request(result: dict[str, Any] | None) -> Request | None:
 
 def reply(result: dict[str, Any]) -> Reply:
     return Reply(text=result["text"], calls=[build(ToolCall, call) for call in result["calls"]])
+
+
+def evaluation(result: dict[str, Any] | None) -> Evaluation | None:
+    return None if result is None else build(Evaluation, result)
 
 
 def answer(outcome: Any) -> dict[str, Any]:

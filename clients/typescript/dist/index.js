@@ -15,6 +15,10 @@ export class Sidecar {
         const { session } = await this.#connection.call("open", JSON.stringify(settings));
         return new Session(this.#connection, new Backlog(this.#busy), session);
     }
+    /** One of the host's own flags, or `null` if it is not defined. */
+    async evaluateFlag(key, context = {}) {
+        return this.#connection.call("evaluate_flag", JSON.stringify({ key, ...context }));
+    }
     /** Cancels or fails any open turns, and waits for the sidecar to report and exit. */
     async close({ failed = false } = {}) {
         // Sessions' calls that were made and not awaited go first.

@@ -3,12 +3,13 @@
 import { Backlog } from "./backlog.js";
 import { Connection } from "./connection.js";
 import { Session } from "./session.js";
-import type { Settings, SidecarOptions } from "./types.js";
+import type { Evaluation, FlagContext, Settings, SidecarOptions } from "./types.js";
 
 export type { Session };
 export { TransomError } from "./types.js";
 export type {
-  ModelRequest, Part, Reply, SessionEvent, Settings, SidecarOptions, Tool, ToolCall, WindowUse,
+  Evaluation, FlagContext, ModelRequest, Part, Reply, SessionEvent, Settings, SidecarOptions, Tool, ToolCall,
+  WindowUse,
 } from "./types.js";
 
 /** A running `transom sidecar`. Make one for the process. It keeps Node alive only while a call waits. */
@@ -24,6 +25,11 @@ export class Sidecar {
   async open<Body = Record<string, unknown>>(settings: Settings): Promise<Session<Body>> {
     const { session } = await this.#connection.call<{ session: string }>("open", JSON.stringify(settings));
     return new Session(this.#connection, new Backlog(this.#busy), session);
+  }
+
+  /** One of the host's own flags, or `null` if it is not defined. */
+  async evaluateFlag(key: string, context: FlagContext = {}): Promise<Evaluation | null> {
+    return this.#connection.call("evaluate_flag", JSON.stringify({ key, ...context }));
   }
 
   /** Cancels or fails any open turns, and waits for the sidecar to report and exit. */

@@ -43,6 +43,15 @@ export interface Settings {
   fork?: { session: string; item: number };
 }
 
+/** Whom a flag is evaluated for. `flags` are the user's own choices. */
+export type FlagContext = Pick<Settings, "user" | "session" | "attributes" | "flags">;
+
+/** A flag's value, and what decided it, such as `rule`, `rollout` or `default`. */
+export interface Evaluation {
+  value: boolean | number | string;
+  reason: string;
+}
+
 /** One of the host's tools. `parameters` is the JSON Schema of an object. */
 export interface Tool {
   name: string;
@@ -85,7 +94,10 @@ export interface WindowUse {
   strategy: string;
 }
 
-/** Something that happened. A newer sidecar may send other types. */
+/**
+ * Something that happened. A newer sidecar may send other types.
+ * `session` is empty in a warning from an `evaluateFlag` that named none.
+ */
 export type SessionEvent = { session: string } & (
   | { type: "tool_started"; call: ToolCall }
   | { type: "tool_finished"; call: ToolCall; output: { parts: Part[]; is_error: boolean } }
