@@ -2,6 +2,7 @@
 
 mod ending;
 mod flags;
+mod opening;
 mod protocol;
 mod sessions;
 mod sharing;

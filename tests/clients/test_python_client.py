@@ -16,6 +16,7 @@ from types import SimpleNamespace
 from urllib.error import HTTPError
 
 import pytest
+from openai.types.chat import ChatCompletionMessage
 from transom_sidecar import AsyncSidecar, Evaluation, Sidecar, TransomError
 
 AGENT = {"api": "chat", "model": "mock", "context_window": 8000}
@@ -267,3 +268,23 @@ def test_a_flag_is_evaluated_with_its_reason_and_an_unknown_one_is_none():
         assert evaluation == Evaluation(value=False, reason="default")
         assert sidecar.evaluate_flag("unheard_of") is None
     assert asyncio.run(ask_for_fresh_windows()) == Evaluation(value=True, reason="user_override")
+
+
+def test_a_history_with_an_official_clients_message_begins_a_session_that_only_its_owner_resumes():
+    answer = ChatCompletionMessage(role="assistant", content="8417.")
+    history = [{"role": "user", "content": "Which port?"}, answer]
+
+    async def resume(**whose):
+        async with AsyncSidecar() as sidecar:
+            try:
+                return (await sidecar.open(**AGENT, resume=True, **whose)).created
+            except TransomError as error:
+                return error.kind
+
+    with Sidecar() as sidecar, sidecar.open(**AGENT, session="s", user="one", history=history) as session:
+        session.begin_turn("Again?")
+        sent = [message["content"] for message in session.next_request().body["messages"]]
+        assert (session.created, sent) == (True, ["Which port?", "8417.", "Again?"])
+    assert asyncio.run(resume(session="s", user="one")) is False
+    assert asyncio.run(resume(session="s", user="two")) == "forbidden"
+    assert asyncio.run(resume(session="elsewhere")) == "not_found"

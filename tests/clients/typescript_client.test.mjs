@@ -155,3 +155,19 @@ test("a flag is evaluated with its reason, and an unknown one is null", async (c
   assert.deepEqual(await sidecar.evaluateFlag("token_budget", choice), { value: true, reason: "user_override" });
   assert.equal(await sidecar.evaluateFlag("unheard_of"), null);
 });
+
+test("a history begins a session, which only its owner resumes", async (context) => {
+  const sidecar = start(context);
+  const history = [{ role: "user", content: "Which port?" }, { role: "assistant", content: "8417." }];
+  const resume = (session, user) => sidecar.open({ ...AGENT, session, user, resume: true });
+
+  const session = await sidecar.open({ ...AGENT, session: "brought", user: "one", history });
+  await session.beginTurn("Again?");
+  const sent = (await session.nextRequest()).body.messages.map((message) => message.content[0].text);
+  await session.close();
+
+  assert.deepEqual([session.created, sent], [true, ["Which port?", "8417.", "Again?"]]);
+  await assert.rejects(resume("brought", "two"), { kind: "forbidden" });
+  await assert.rejects(resume("elsewhere", "one"), { kind: "not_found" });
+  assert.equal((await resume("brought", "one")).created, false);
+});

@@ -77,7 +77,7 @@ impl Sidecar {
     pub(crate) fn open(&mut self, session: &str, settings: Value) {
         let mut params = json!({"session": session, "api": "chat", "model": "mock", "context_window": 8_000});
         params.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
-        assert_eq!(self.call("open", params), json!({"session": session}));
+        assert_eq!(self.call("open", params)["session"], session);
     }
 
     /// How a new session with these settings would be compacted.

@@ -98,8 +98,12 @@ fn operation(operation: Operation, params: &mut Params<'_>) -> Result<Method, Rp
 }
 
 fn open(params: &mut Params<'_>) -> Result<Method, RpcError> {
-    let id = params.optional("session")?.unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
-    Ok(Method::Session(id, Call::Open(Box::new(OpenParams::read(params)?))))
+    let (id, open) = (params.optional("session")?, OpenParams::read(params)?);
+    if open.resume && id.is_none() {
+        return Err(RpcError::invalid_params("`resume` needs `session`"));
+    }
+    let id = id.unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
+    Ok(Method::Session(id, Call::Open(Box::new(open))))
 }
 
 fn close(params: &mut Params<'_>) -> Result<Method, RpcError> {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 use transom_sdk::flags::Value;
 use transom_sdk::{
-    Agent, Api, Client, Deltas, Hooks, Model, Provider, ProviderError, Reply, Request, SessionBuilder,
+    Agent, Api, Client, Deltas, Hooks, Item, Model, Provider, ProviderError, Reply, Request, SessionBuilder,
     ToolSpec,
 };
 use url::Url;
@@ -19,8 +19,10 @@ use super::error::RpcError;
 pub(super) struct OpenParams {
     pub(super) server: ModelServer,
     agent: Agent,
+    pub(super) resume: bool,
+    history: Vec<Item>,
     fork: Option<Fork>,
-    user: Option<String>,
+    pub(super) user: Option<String>,
     attributes: BTreeMap<String, Value>,
     flags: BTreeMap<String, Value>,
 }
@@ -46,6 +48,8 @@ impl OpenParams {
         let server = ModelServer::read(params)?;
         Ok(Self {
             agent: agent(model(params, server.api)?, params)?.provider(server.clone()),
+            resume: params.or_default("resume")?,
+            history: history(params, server.api)?,
             server,
             fork: params.optional("fork")?,
             user: params.optional("user")?,
@@ -54,8 +58,15 @@ impl OpenParams {
         })
     }
 
+    pub(super) fn is_fork(&self) -> bool {
+        self.fork.is_some()
+    }
+
     pub(super) fn session(self, client: &Client, hooks: impl Hooks) -> SessionBuilder {
-        let mut session = client.session(&self.agent.hooks(hooks));
+        let mut session = client.session(&self.agent.hooks(hooks)).history(self.history);
+        if self.resume {
+            session = session.resume();
+        }
         if let Some(fork) = self.fork {
             session = session.fork(fork.session, fork.item);
         }
@@ -70,6 +81,16 @@ impl OpenParams {
         }
         session
     }
+}
+
+fn history(params: &mut Params<'_>, api: Api) -> Result<Vec<Item>, RpcError> {
+    let mut items = Vec::new();
+    for (index, message) in params.or_default::<Vec<serde_json::Value>>("history")?.iter().enumerate() {
+        let unread =
+            || RpcError::invalid_params(&format!("`history[{index}]` is not a message of this `api`"));
+        items.extend(api.items(message).ok_or_else(unread)?);
+    }
+    Ok(items)
 }
 
 fn model(params: &mut Params<'_>, api: Api) -> Result<Model, RpcError> {

@@ -24,6 +24,8 @@ const LOCK_POLL: Duration = Duration::from_millis(50);
 pub(super) struct OpenSession {
     session: Session,
     server: ModelServer,
+    /// Whom it was opened for, and so its owner.
+    user: Option<String>,
     /// The request that awaits its reply.
     outstanding: Option<Request>,
     /// The last model call failed transiently, so the next request may come only after a wait.
@@ -48,10 +50,28 @@ impl OpenSession {
         client: &Client,
         outgoing: &Outgoing,
     ) -> Result<Self, RpcError> {
-        let server = params.server.clone();
+        let (server, user, is_fork) = (params.server.clone(), params.user.clone(), params.is_fork());
         let notifier = EventNotifier { session: id.to_owned(), outgoing: outgoing.clone() };
-        let session = open_once_free(params.session(client, notifier).id(id)).await?;
-        Ok(Self { session, server, outstanding: None, backs_off: false })
+        let builder = params.session(client, notifier).id(id);
+        // A fork's only conflict is an id that is taken, which no wait cures.
+        let session = if is_fork { builder.open().await? } else { open_once_free(builder).await? };
+        Ok(Self { session, server, user, outstanding: None, backs_off: false })
+    }
+
+    /// The result of `open`.
+    pub(super) fn opened(&self) -> Result<Json, RpcError> {
+        rpc::json(&json!({"session": self.session.id(), "created": self.session.was_created()}))
+    }
+
+    /// Why it cannot be opened a second time. Another user is told what they would be if it were closed.
+    pub(super) fn refuse(&self, params: &OpenParams) -> RpcError {
+        match (&self.user, &params.user) {
+            (Some(owner), Some(user)) if owner != user => {
+                let message = format!("the session `{}` is another user's", self.session.id());
+                RpcError::of_kind(ErrorKind::Forbidden, &message)
+            }
+            _ => RpcError::of_kind(ErrorKind::Conflict, "that session is open already; close it first"),
+        }
     }
 
     pub(super) fn would_wait(&self, operation: &Operation) -> bool {

@@ -4,7 +4,6 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use serde_json::json;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::JoinSet;
 use transom_sdk::{Client, ErrorKind};
@@ -163,13 +162,13 @@ impl Worker {
         let not_open =
             || RpcError::of_kind(ErrorKind::NotFound, "that session is not open; call `open` first");
         match call {
-            Call::Open(_) if self.session.is_some() => {
-                Err(RpcError::of_kind(ErrorKind::Conflict, "that session is open already; close it first"))
-            }
             Call::Open(params) => {
+                if let Some(session) = &self.session {
+                    return Err(session.refuse(&params));
+                }
                 let Context { client, outgoing, .. } = &self.context;
-                self.session = Some(OpenSession::open(&self.id, *params, client, outgoing).await?);
-                rpc::json(&json!({"session": self.id}))
+                let session = OpenSession::open(&self.id, *params, client, outgoing).await?;
+                self.session.insert(session).opened()
             }
             Call::Close { failed } => {
                 self.session.take().ok_or_else(not_open)?.close(failed).await?;

@@ -15,8 +15,10 @@ from ._types import Evaluation, Event, FlagContext, Part, Reply, Request, Settin
 class AsyncSession:
     """As `Session`, from `AsyncSidecar.open`. Cancelling a task in its `with` block cancels the turn."""
 
-    def __init__(self, sidecar: "AsyncSidecar", id: str) -> None:
+    def __init__(self, sidecar: "AsyncSidecar", id: str, *, created: bool) -> None:
         self.id = id
+        self.created = created
+        """Whether opening it made a new session."""
         # A sidecar that nothing refers to is ended.
         self._sidecar = sidecar
         self._channel = Channel(sidecar._connection, id)
@@ -101,10 +103,11 @@ class AsyncSidecar:
         """Creates a session, or resumes the one that `session` names."""
         opened = self._connection.send("open", settings)
         try:
-            return AsyncSession(self, (await asyncio.wrap_future(opened))["session"])
+            result = await asyncio.wrap_future(opened)
         except asyncio.CancelledError:
             asyncio.wrap_future(opened).add_done_callback(self._close_unclaimed)
             raise
+        return AsyncSession(self, result["session"], created=result["created"])
 
     def _close_unclaimed(self, opened: asyncio.Future[Any]) -> None:
         if opened.exception() is None:

@@ -14,8 +14,10 @@ from ._types import Evaluation, Event, FlagContext, Part, Reply, Request, Settin
 class Session:
     """One conversation, from `Sidecar.open`. An exception that leaves its `with` block fails the turn."""
 
-    def __init__(self, sidecar: "Sidecar", id: str) -> None:
+    def __init__(self, sidecar: "Sidecar", id: str, *, created: bool) -> None:
         self.id = id
+        self.created = created
+        """Whether opening it made a new session."""
         # A sidecar that nothing refers to is ended.
         self._sidecar = sidecar
         self._channel = Channel(sidecar._connection, id)
@@ -98,7 +100,8 @@ class Sidecar:
 
     def open(self, **settings: Unpack[Settings]) -> Session:
         """Creates a session, or resumes the one that `session` names."""
-        return Session(self, self._connection.send("open", settings).result()["session"])
+        opened = self._connection.send("open", settings).result()
+        return Session(self, opened["session"], created=opened["created"])
 
     def evaluate_flag(self, key: str, **context: Unpack[FlagContext]) -> Evaluation | None:
         """One of the host's own flags, or `None` if it is not defined."""

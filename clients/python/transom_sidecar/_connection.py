@@ -17,6 +17,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
+from . import _wire
 from ._types import Event, TransomError
 
 Command = str | os.PathLike[str] | Sequence[str]
@@ -167,6 +168,8 @@ def _plain(value: object) -> object:
         return os.fspath(value)
     if isinstance(value, Mapping):
         return dict(value)
+    if hasattr(value, "model_dump"):
+        return _wire.dump(value)
     raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
 
 

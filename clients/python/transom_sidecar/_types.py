@@ -48,7 +48,10 @@ class Fork(TypedDict):
 
 
 class Settings(TypedDict, total=False):
-    """An agent, and whose session to open. `session` is an id to resume or create."""
+    """An agent, and whose session to open. `session` is an id to resume or create.
+
+    With `resume` it is never created. `history` is the API's own messages, for a session that is new.
+    """
 
     api: Required[Literal["chat", "responses", "anthropic"]]
     model: Required[str]
@@ -65,6 +68,8 @@ class Settings(TypedDict, total=False):
     turn_timeout_ms: int
     compaction_timeout_ms: int
     session: str | None
+    resume: bool
+    history: Sequence[object]
     user: str | None
     attributes: Mapping[str, bool | float | str]
     flags: Mapping[str, bool | float | str]

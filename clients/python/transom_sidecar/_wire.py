@@ -37,6 +37,12 @@ def evaluation(result: dict[str, Any] | None) -> Evaluation | None:
     return None if result is None else build(Evaluation, result)
 
 
+def dump(model: Any) -> object:
+    """An official client's object, as JSON's types."""
+    # A field that the provider did not send must not go back to it as null.
+    return model.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
+
+
 def answer(outcome: Any) -> dict[str, Any]:
     """The parameters of `record_reply` for whatever a model client returned or raised."""
     if inspect.isawaitable(outcome):
@@ -52,8 +58,7 @@ def answer(outcome: Any) -> dict[str, Any]:
             return answer(response)
         return {"error": str(outcome) or type(outcome).__name__, "unreachable": _is_unreachable(outcome)}
     if hasattr(outcome, "model_dump"):
-        # A field that the provider did not send must not go back to it as null.
-        return {"body": outcome.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)}
+        return {"body": dump(outcome)}
     if hasattr(outcome, "status_code"):
         return _http(outcome.status_code, outcome.headers, outcome.content)
     if isinstance(outcome, bytes | bytearray):

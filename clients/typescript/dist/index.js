@@ -12,8 +12,8 @@ export class Sidecar {
     }
     /** Creates a session, or resumes the one that `session` names. */
     async open(settings) {
-        const { session } = await this.#connection.call("open", JSON.stringify(settings));
-        return new Session(this.#connection, new Backlog(this.#busy), session);
+        const { session, created } = await this.#connection.call("open", JSON.stringify(settings));
+        return new Session(this.#connection, new Backlog(this.#busy), session, created);
     }
     /** One of the host's own flags, or `null` if it is not defined. */
     async evaluateFlag(key, context = {}) {

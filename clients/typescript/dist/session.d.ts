@@ -5,7 +5,11 @@ import { type ModelRequest, type Part, type Reply, type ToolCall, type WindowUse
 export declare class Session<Body = Record<string, unknown>> {
     #private;
     readonly id: string;
-    constructor(connection: Connection, backlog: Backlog, id: string);
+    /** Whether opening it made a new session. */
+    readonly created: boolean;
+    constructor(connection: Connection, backlog: Backlog, id: string, 
+    /** Whether opening it made a new session. */
+    created: boolean);
     /** Logs the user's request, after cancelling any open turn. */
     beginTurn(input: string | readonly Part[]): Promise<void>;
     /** The next model call to make, a summary's included, or `null` once the turn is over. */

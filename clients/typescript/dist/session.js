@@ -4,11 +4,15 @@ const AS_GOOD_AS_CLOSED = ["sidecar", "not_found"];
 /** One conversation, from `Sidecar.open`. `Body` is the model client's type for a request. */
 export class Session {
     id;
+    created;
     #connection;
     #backlog;
     #isClosed = false;
-    constructor(connection, backlog, id) {
+    constructor(connection, backlog, id, 
+    /** Whether opening it made a new session. */
+    created) {
         this.id = id;
+        this.created = created;
         this.#connection = connection;
         this.#backlog = backlog;
     }

@@ -23,8 +23,9 @@ export class Sidecar {
 
   /** Creates a session, or resumes the one that `session` names. */
   async open<Body = Record<string, unknown>>(settings: Settings): Promise<Session<Body>> {
-    const { session } = await this.#connection.call<{ session: string }>("open", JSON.stringify(settings));
-    return new Session(this.#connection, new Backlog(this.#busy), session);
+    type Opened = { session: string; created: boolean };
+    const { session, created } = await this.#connection.call<Opened>("open", JSON.stringify(settings));
+    return new Session(this.#connection, new Backlog(this.#busy), session, created);
   }
 
   /** One of the host's own flags, or `null` if it is not defined. */

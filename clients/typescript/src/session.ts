@@ -11,7 +11,13 @@ export class Session<Body = Record<string, unknown>> {
   readonly #backlog: Backlog;
   #isClosed = false;
 
-  constructor(connection: Connection, backlog: Backlog, readonly id: string) {
+  constructor(
+    connection: Connection,
+    backlog: Backlog,
+    readonly id: string,
+    /** Whether opening it made a new session. */
+    readonly created: boolean,
+  ) {
     this.#connection = connection;
     this.#backlog = backlog;
   }

@@ -36,6 +36,10 @@ export interface Settings {
   compaction_timeout_ms?: number;
   /** An id to resume or create. */
   session?: string;
+  /** Never create it, and fail as `not_found` instead. */
+  resume?: boolean;
+  /** The API's own messages, for a session that is new. */
+  history?: readonly object[];
   user?: string;
   attributes?: Record<string, boolean | number | string>;
   flags?: Record<string, boolean | number | string>;
