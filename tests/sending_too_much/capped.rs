@@ -1,14 +1,14 @@
 //! `transom serve` under a `ulimit`, and a client that sends all that it has before it reads.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{Home, assert_contains};
+use crate::support::{Home, Process, assert_contains};
 
 pub(super) const MIB: usize = 1 << 20;
 pub(super) const CAP_MIB: usize = 384;
@@ -16,7 +16,7 @@ const TOKEN: &str = "the-admin-token";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(super) struct Capped {
-    process: Child,
+    _process: Process,
     address: String,
     home: Home,
 }
@@ -40,7 +40,8 @@ impl Capped {
         let home = Home::new();
         let script =
             format!("ulimit -c 0 && ulimit {limit} && exec \"$0\" serve --json --listen 127.0.0.1:0");
-        let process = Command::new("/bin/sh")
+        let mut command = Command::new("/bin/sh");
+        command
             .args(["-c", &script, env!("CARGO_BIN_EXE_transom")])
             .current_dir(home.path(""))
             .env_clear()
@@ -49,15 +50,10 @@ impl Capped {
             .env("TRANSOM_LOG", "info,transom_control_plane::api=debug")
             // Stacks count against the cap, so it must not depend on the number of cores.
             .env("TOKIO_WORKER_THREADS", "2")
-            .stdout(Stdio::piped())
-            .stderr(File::create(home.path("serve.log")).unwrap())
-            .spawn()
-            .unwrap();
-        let mut server = Self { process, address: String::new(), home };
-        let line = BufReader::new(server.process.stdout.take()?).lines().next()?.ok()?;
-        let listening: Value = serde_json::from_str(&line).ok()?;
-        server.address = listening["url"].as_str()?.replace("http://", "");
-        Some(server)
+            .stderr(File::create(home.path("serve.log")).unwrap());
+        let mut process = Process::spawn(&mut command);
+        let address = process.listening_url()?.replace("http://", "");
+        Some(Self { _process: process, address, home })
     }
 
     pub(super) fn log(&self) -> String {
@@ -116,12 +112,5 @@ impl Capped {
         let context = json!({ "context": { "targetingKey": "u-1" } });
         assert_eq!(self.send("POST /ofrep/v1/evaluate/flags/token_budget", context).status, 200);
         assert_eq!(self.send("POST /v1/events", json!({ "batch_id": "good", "events": [] })).status, 200);
-    }
-}
-
-impl Drop for Capped {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }

@@ -1,19 +1,18 @@
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::process::Stdio;
+use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Home;
+use super::{Home, Process};
 
 /// Long enough for a real model on one core.
 const PATIENCE: Duration = Duration::from_mins(5);
 
 /// A running `transom chat --json`. It is killed when dropped.
 pub(crate) struct Chat {
-    process: Child,
+    process: Process,
     lines: Receiver<String>,
     /// Every event so far.
     pub(crate) events: Vec<Value>,
@@ -24,19 +23,15 @@ impl Chat {
     pub(crate) fn start(home: &Home, options: &str) -> Self {
         let mut command = home.command(&format!("chat --json {options}"));
         let log = File::create(home.path("chat.log")).unwrap();
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
-        let stdout = BufReader::new(process.stdout.take().unwrap());
-        let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || {
-            stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
+        let mut process = Process::spawn(command.stdin(Stdio::piped()).stderr(log));
+        let lines = process.lines();
         let mut chat = Self { process, lines, events: Vec::new() };
         chat.read_until(&["session"]);
         chat
     }
 
     pub(crate) fn send(&mut self, line: &str) {
-        writeln!(self.process.stdin.as_ref().unwrap(), "{line}").unwrap();
+        self.process.write(format!("{line}\n"));
     }
 
     /// Takes a turn that must succeed, and returns the model's words.
@@ -80,21 +75,12 @@ impl Chat {
 
     #[cfg(unix)]
     pub(crate) fn press_ctrl_c(&self) {
-        use rustix::process::{Pid, Signal, kill_process};
-
-        kill_process(Pid::from_child(&self.process), Signal::INT).unwrap();
+        self.process.signal(rustix::process::Signal::INT);
     }
 
     /// Ends the input, and returns the exit code.
     pub(crate) fn leave(mut self) -> Option<i32> {
-        drop(self.process.stdin.take());
-        self.process.wait().unwrap().code()
-    }
-}
-
-impl Drop for Chat {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+        self.process.close_stdin();
+        self.process.wait().code()
     }
 }

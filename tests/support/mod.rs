@@ -5,6 +5,7 @@ mod chat;
 mod home;
 #[cfg(unix)]
 mod postgres;
+mod process;
 mod relay;
 mod server;
 mod sidecar;
@@ -20,6 +21,7 @@ pub(crate) use chat::Chat;
 pub(crate) use home::Home;
 #[cfg(unix)]
 pub(crate) use postgres::Postgres;
+pub(crate) use process::Process;
 pub(crate) use relay::Relay;
 pub(crate) use server::Server;
 pub(crate) use sidecar::Sidecar;

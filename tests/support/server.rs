@@ -1,22 +1,20 @@
 use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
-use std::process::{Child, ExitStatus, Stdio};
+use std::process::ExitStatus;
 
-use serde_json::Value;
-
-use super::{Home, eventually};
+use super::{Home, Process};
 
 const CHECK_EVERY: &str = "100ms";
 const SHARED_ADMIN_TOKEN: &str = "the-admin-token";
 
 /// `transom serve` on a free port of this machine. It is killed when dropped.
 pub(crate) struct Server {
+    // First, so that it ends before its folder is removed.
+    process: Process,
     /// The machine that it runs on, where commands find it and its admin token.
     pub(crate) admin: Home,
     pub(crate) url: String,
     options: String,
-    process: Child,
 }
 
 impl Server {
@@ -61,8 +59,7 @@ impl Server {
 
     /// With SIGKILL.
     pub(crate) fn kill(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
+        self.process.kill();
     }
 
     /// Starts a stopped server again, on a port that is sure to be free.
@@ -73,8 +70,11 @@ impl Server {
 
     /// Asks it to shut down, and waits until it has.
     pub(crate) fn stop(&mut self) -> ExitStatus {
-        terminate(&mut self.process);
-        eventually("the server exits", || self.process.try_wait().unwrap())
+        #[cfg(unix)]
+        self.process.signal(rustix::process::Signal::TERM);
+        #[cfg(not(unix))]
+        self.process.kill();
+        self.process.wait()
     }
 
     /// Starts a stopped server again, with the same database and port.
@@ -110,36 +110,12 @@ impl Server {
     }
 }
 
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
-fn serve(home: &Home, address: &str, options: &str) -> (Child, String) {
+fn serve(home: &Home, address: &str, options: &str) -> (Process, String) {
     let log = File::options().create(true).append(true).open(home.path("serve.log")).unwrap();
     let mut command = home.command(&format!("serve --json --listen {address} {options}"));
-    let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
-
-    let mut line = String::new();
-    BufReader::new(process.stdout.take().unwrap()).read_line(&mut line).unwrap();
-    let Ok(listening) = serde_json::from_str::<Value>(&line) else {
-        let _ = process.kill();
-        let _ = process.wait();
+    let mut process = Process::spawn(command.stderr(log));
+    let Some(url) = process.listening_url() else {
         panic!("the server did not start:\n{}", home.read("serve.log"));
     };
-    (process, listening["url"].as_str().unwrap().to_owned())
-}
-
-#[cfg(unix)]
-fn terminate(process: &mut Child) {
-    use rustix::process::{Pid, Signal, kill_process};
-
-    kill_process(Pid::from_child(process), Signal::TERM).unwrap();
-}
-
-#[cfg(not(unix))]
-fn terminate(process: &mut Child) {
-    process.kill().unwrap();
+    (process, url)
 }

@@ -1,15 +1,13 @@
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::thread;
+use std::process::Stdio;
+use std::sync::mpsc::Receiver;
 
 use serde_json::{Value, json};
 
-use super::{Home, PATIENCE, eventually};
+use super::{Home, PATIENCE, Process};
 
 /// `transom sidecar`, as its host sees it. Every line of its stdout must be JSON.
 pub(crate) struct Sidecar {
-    process: Child,
+    process: Process,
     lines: Receiver<String>,
     /// The notifications that have been read past.
     pub(crate) events: Vec<Value>,
@@ -18,16 +16,14 @@ pub(crate) struct Sidecar {
 impl Sidecar {
     pub(crate) fn start(home: &Home, options: &str) -> Self {
         let mut command = home.command(&format!("sidecar {options}"));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut process = command.env("TRANSOM_LOG", "transom=trace").spawn().unwrap();
-        let stdout = BufReader::new(process.stdout.take().unwrap());
-        let (sender, lines) = mpsc::channel();
-        thread::spawn(move || stdout.lines().try_for_each(|line| sender.send(line.unwrap())));
+        command.stdin(Stdio::piped()).stderr(Stdio::null());
+        let mut process = Process::spawn(command.env("TRANSOM_LOG", "transom=trace"));
+        let lines = process.lines();
         Self { process, lines, events: Vec::new() }
     }
 
     pub(crate) fn write(&mut self, bytes: impl AsRef<[u8]>) {
-        self.process.stdin.as_mut().unwrap().write_all(bytes.as_ref()).unwrap();
+        self.process.write(bytes);
     }
 
     /// Sends a call whose id is its method's name.
@@ -103,35 +99,28 @@ impl Sidecar {
 
     /// Closes its stdin, as the death of a host does.
     pub(crate) fn hang_up(&mut self) {
-        self.process.stdin.take();
+        self.process.close_stdin();
     }
 
     #[track_caller]
     pub(crate) fn exit_code(&mut self) -> Option<i32> {
-        eventually("the sidecar exits", || self.process.try_wait().unwrap()).code()
+        self.process.wait().code()
     }
 
     #[cfg(unix)]
     pub(crate) fn signal(&self, signal: rustix::process::Signal) {
-        rustix::process::kill_process(rustix::process::Pid::from_child(&self.process), signal).unwrap();
+        self.process.signal(signal);
     }
 
     #[cfg(target_os = "linux")]
     pub(crate) fn limit_open_files(&self, most: u64) {
-        use rustix::process::{Pid, Resource, Rlimit, prlimit};
+        use rustix::process::{Resource, Rlimit, prlimit};
         let limit = Rlimit { current: Some(most), maximum: Some(most) };
-        prlimit(Some(Pid::from_child(&self.process)), Resource::Nofile, limit).unwrap();
+        prlimit(Some(self.process.pid()), Resource::Nofile, limit).unwrap();
     }
 
     /// One field of each event so far that has it.
     pub(crate) fn told(&self, field: &str) -> Vec<Value> {
         self.events.iter().filter_map(|event| event.get(field)).cloned().collect()
-    }
-}
-
-impl Drop for Sidecar {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }
