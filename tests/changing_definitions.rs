@@ -117,9 +117,7 @@ fn the_documented_clean_up_keeps_a_user_who_opted_out() {
 
 #[test]
 fn a_description_cannot_steer_the_terminal_and_is_still_exported_whole() {
-    let server = Server::start();
-    server.admin.write("flags.toml", "[flags.banner]\ndefault = 1\ndescription = \"Red\\u001b[2J\\u009b\"");
-    server.admin.ok("apply flags.toml");
+    let server = Server::with("[flags.banner]\ndefault = 1\ndescription = \"Red\\u001b[2J\\u009b\"", &[]);
 
     assert_contains(&server.admin.ok("flag list").stdout, "Red[2J\n");
     server.admin.write("exported.toml", server.admin.ok("export").stdout);

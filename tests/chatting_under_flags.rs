@@ -1,6 +1,6 @@
 //! `chat` under a real control plane.
 
-use crate::support::{Answer, Chat, MockModel, Server, assert_contains, eventually};
+use crate::support::{Answer, Chat, MockModel, Server, assert_contains, eventually, staff_first};
 
 fn agreeable() -> MockModel {
     MockModel::start(8_000, |_| Answer::Say("Noted.".into()))
@@ -32,9 +32,7 @@ fn opting_in_moves_one_user_and_a_kill_reaches_their_running_chat_before_its_nex
 fn with_the_server_stopped_chat_follows_cached_flags_and_its_events_arrive_once_later() {
     let (mut server, model) = (Server::start(), agreeable());
     let home = server.home_of("u-1", "agent");
-    server.admin.write("flags.toml", STAFF_FIRST);
-    server.admin.ok("apply flags.toml");
-    server.admin.ok("rollout start fresh-windows");
+    server.deploy(&staff_first("u-1"), &["fresh-windows"]);
     let options = format!("{} --session s-1", model.options());
     let mut online = Chat::start(&home, &model.options());
     eventually("the flags arrive", || {
@@ -66,15 +64,3 @@ fn with_the_server_stopped_chat_follows_cached_flags_and_its_events_arrive_once_
     first.leave();
     eventually("one more turn, and only that, is counted", || (counts(&server) == [5, 1]).then_some(()));
 }
-
-/// A rollout whose first stage holds every session of the user `u-1`.
-const STAFF_FIRST: &str = r#"
-[cohorts.staff]
-users = ["u-1"]
-
-[rollouts.fresh-windows]
-set = { token_budget = true, use_history_notes_history = true }
-unit = "session"
-stages = [{ cohort = "staff", bake = "1d" }, { percent = 50, bake = "1d" }, { percent = 100 }]
-guardrails = [{ metric = "failed_turns", margin = 0.01 }]
-"#;

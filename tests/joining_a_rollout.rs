@@ -19,16 +19,6 @@ fn plan(name: &str, set: &str, percent: f64) -> String {
     format!("[rollouts.{name}]\nset = {{ {set} }}\nunit = 'session'\n{stages}\n")
 }
 
-fn server_with(file: &str, started: &[&str]) -> Server {
-    let server = Server::start();
-    server.admin.write("flags.toml", file);
-    server.admin.ok("apply flags.toml");
-    for name in started {
-        server.admin.ok(&format!("rollout start {name}"));
-    }
-    server
-}
-
 fn answers(_: &Request) -> Result<Reply, ProviderError> {
     Ok(Reply::text("Hi"))
 }
@@ -66,7 +56,7 @@ fn assert_all_are_excluded(server: &Server, tap: &Tap, reason: &str) {
 #[test]
 fn a_rollout_of_summaries_compares_nobody_while_fresh_windows_are_on_for_everyone() {
     let file = plan("fresh", FRESH_WINDOWS, 100.0) + &plan("modes", INCREMENTAL, 50.0);
-    let server = server_with(&file, &["fresh", "modes"]);
+    let server = Server::with(&file, &["fresh", "modes"]);
 
     assert_all_are_excluded(&server, &Tap::on(&server), "no_effect");
 
@@ -76,7 +66,7 @@ fn a_rollout_of_summaries_compares_nobody_while_fresh_windows_are_on_for_everyon
 
 #[test]
 fn a_value_that_the_agent_does_not_know_excludes_it_in_both_arms() {
-    let server = server_with(&plan("modes", INCREMENTAL, 50.0), &["modes"]);
+    let server = Server::with(&plan("modes", INCREMENTAL, 50.0), &["modes"]);
     let newer_server = Tap::rewording(&server, |snapshot| snapshot.replace("incremental", "something-new"));
 
     assert_all_are_excluded(&server, &newer_server, "unsupported");
@@ -84,7 +74,7 @@ fn a_value_that_the_agent_does_not_know_excludes_it_in_both_arms() {
 
 #[test]
 fn of_forty_users_who_each_name_their_session_main_about_half_are_treated() {
-    let server = server_with(&plan("fresh", FRESH_WINDOWS, 50.0), &["fresh"]);
+    let server = Server::with(&plan("fresh", FRESH_WINDOWS, 50.0), &["fresh"]);
 
     let is_treated = |user: &u32| {
         let host = Host::start(&server, &server.url, None);
@@ -103,8 +93,8 @@ fn of_forty_users_who_each_name_their_session_main_about_half_are_treated() {
 
 #[test]
 fn sessions_opened_on_staging_are_assigned_afresh_on_production() {
-    let staging = server_with(&plan("fresh", FRESH_WINDOWS, 99.999), &["fresh"]);
-    let production = server_with(&plan("fresh", FRESH_WINDOWS, 0.001), &["fresh"]);
+    let staging = Server::with(&plan("fresh", FRESH_WINDOWS, 99.999), &["fresh"]);
+    let production = Server::with(&plan("fresh", FRESH_WINDOWS, 0.001), &["fresh"]);
     let (home, tap) = (Home::new(), Tap::on(&production));
     let ids: Vec<String> = (0..20).map(|number| format!("s-{number}")).collect();
     let host = Host::start(&staging, &staging.url, Some(home.path("agent")));
@@ -133,7 +123,7 @@ fn sessions_opened_on_staging_are_assigned_afresh_on_production() {
 #[test]
 fn a_session_whose_tools_are_refused_works_at_its_next_turn_after_a_rollback_or_a_kill() {
     for cure in ["rollout rollback fresh", "flag kill token_budget"] {
-        let server = server_with(&plan("fresh", FRESH_WINDOWS, 99.999), &["fresh"]);
+        let server = Server::with(&plan("fresh", FRESH_WINDOWS, 99.999), &["fresh"]);
         let host = Host::start(&server, &server.url, None);
         let mut session = host.open("u-1", "s-1");
         assert!(!host.turn(&mut session, refuses_tools));
@@ -147,7 +137,7 @@ fn a_session_whose_tools_are_refused_works_at_its_next_turn_after_a_rollback_or_
 
 #[test]
 fn a_shipped_flag_with_only_a_new_default_still_lets_users_opt_out() {
-    let server = server_with("[flags.token_budget]\ndefault = true\n", &[]);
+    let server = Server::with("[flags.token_budget]\ndefault = true\n", &[]);
     let (ada, bob) = (server.home_of("ada", "agent"), server.home_of("bob", "agent"));
     ada.ok("opt out");
 
@@ -161,7 +151,7 @@ fn a_shipped_flag_with_only_a_new_default_still_lets_users_opt_out() {
 
 #[test]
 fn a_replays_sessions_hold_the_gate() {
-    let server = server_with(&plan("fresh", FRESH_WINDOWS, 50.0).replace("1d", "100ms"), &["fresh"]);
+    let server = Server::with(&plan("fresh", FRESH_WINDOWS, 50.0).replace("1d", "100ms"), &["fresh"]);
     let home = server.home_of("tester", "agent");
     let messages = json!([{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]);
     home.write("run.json", json!({"messages": messages}).to_string());

@@ -51,9 +51,7 @@ fn opting_out_beats_a_full_rollout_and_reset_rejoins_it() {
 
 #[test]
 fn a_choice_that_will_not_count_is_kept_but_never_in_silence() {
-    let server = Server::start();
-    server.admin.write("flags.toml", "[flags.locked]\ndefault = false\n");
-    server.admin.ok("apply flags.toml");
+    let server = Server::with("[flags.locked]\ndefault = false\n", &[]);
     let ada = server.home_of("ada", "agent");
     assert_contains(&ada.ok("opt in locked").stderr, "users are not allowed to set this flag");
     assert_contains(&ada.ok("opt in use_history_notes_history").stderr, "it requires `token_budget`");

@@ -137,8 +137,8 @@ fn a_file_that_cannot_be_played_is_named_with_the_place_and_the_cure() {
     }
 }
 
-#[tokio::test]
-async fn reported_sessions_summarise_in_control_and_switch_windows_in_treatment() {
+#[test]
+fn reported_sessions_summarise_in_control_and_switch_windows_in_treatment() {
     let server = Server::start();
     for words in ["start", "promote --force", "promote --force"] {
         server.admin.ok(&format!("rollout {words} fresh-windows"));
@@ -160,10 +160,7 @@ async fn reported_sessions_summarise_in_control_and_switch_windows_in_treatment(
     assert_eq!(seen("treatment"), [count(fresh, "sessions"), switches, switches]);
     assert_eq!((count(fresh, "searches"), count(&arms["treatment"], "retrievals")), (0, 0));
 
-    let client = reqwest::Client::builder().no_proxy().build().unwrap();
-    let request =
-        client.get(format!("{}/metrics", server.url)).bearer_auth(server.admin.read("admin-token").trim());
-    let metrics = request.send().await.unwrap().text().await.unwrap();
+    let metrics = server.get("/metrics");
     let total = |name: &str, arm: &str| -> u64 {
         let series = metrics.lines().filter(|line| line.starts_with(name) && line.contains(arm));
         series.map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()

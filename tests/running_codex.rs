@@ -33,11 +33,7 @@ fn server_with_rollout() -> Server {
 }
 
 fn server_with(rollout: &str) -> Server {
-    let server = Server::start();
-    server.admin.write("flags.toml", rollout);
-    server.admin.ok("apply flags.toml");
-    server.admin.ok("rollout start fresh-windows");
-    server
+    Server::with(rollout, &["fresh-windows"])
 }
 
 fn with_codex(mut home: Home, version: &str, script: &str) -> Home {

@@ -11,10 +11,7 @@ const KILLS: usize = 20;
 
 /// Starts both rollouts, and returns an agent's token.
 fn begin(server: &Server) -> String {
-    server.admin.write("flags.toml", ROLLOUTS);
-    server.admin.ok("apply flags.toml");
-    server.admin.ok("rollout start ledger");
-    server.admin.ok("rollout start steps");
+    server.deploy(ROLLOUTS, &["ledger", "steps"]);
     server.token("fleet", "agent")
 }
 

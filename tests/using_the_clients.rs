@@ -87,10 +87,7 @@ fn cache_flags(home: &Home, treated_user: &str) {
 }
 
 fn crosses_compactions_in_both_arms(example: Example) {
-    let server = Server::start();
-    server.admin.write("flags.toml", HALF_OF_USERS);
-    server.admin.ok("apply flags.toml");
-    server.admin.ok("rollout start r");
+    let server = Server::with(HALF_OF_USERS, &["r"]);
 
     let is_treated =
         |user: &String| server.admin.json(&format!("explain token_budget --user {user}"))["value"] == true;

@@ -56,8 +56,7 @@ fn a_numeric_id_is_the_same_user_in_a_file_a_condition_and_a_preview() {
     let server = Server::start();
     let rules = "[{ cohort = 'c', match = [{ attribute = 'user', in = [42] }], value = true }]";
     let file = format!("cohorts.c.users = [42]\nflags.new_prompt = {{ default = false, rules = {rules} }}");
-    server.admin.write("flags.toml", file);
-    server.admin.ok("apply flags.toml");
+    server.deploy(&file, &[]);
     for (user, expected) in [("42", true), ("042", false)] {
         assert_eq!(new_prompt_for(&server.admin, user)[0], expected);
         let offline = server.admin.json(&format!("explain new_prompt --user {user} --flags flags.toml"));

@@ -5,21 +5,7 @@ use serde_json::json;
 
 use super::collector::{Collector, assert_has, assert_under, object};
 use super::{MARKER, flag_event, has_failed};
-use crate::support::{Answer, Chat, MockModel, Server, eventually};
-
-const STAFF_FIRST: &str = r#"
-[flags.guidance_message]
-default = "MARKER"
-
-[cohorts.staff]
-users = ["MARKER"]
-
-[rollouts.fresh-windows]
-set = { token_budget = true, use_history_notes_history = true }
-unit = "session"
-stages = [{ cohort = "staff", bake = "1d" }, { percent = 50, bake = "1d" }, { percent = 100 }]
-guardrails = [{ metric = "failed_turns", margin = 0.01 }]
-"#;
+use crate::support::{Answer, Chat, MockModel, Server, eventually, staff_first};
 
 #[test]
 fn requests_are_spans_by_route_under_their_callers_with_changes_under_them() {
@@ -71,9 +57,8 @@ fn an_agent_names_its_arm_but_not_its_user_or_wording_and_the_server_times_its_s
     let mut admin = collector.home();
     admin.set("OTEL_BSP_SCHEDULE_DELAY", "20");
     let mut server = Server::start_in(admin);
-    server.admin.write("flags.toml", STAFF_FIRST.replace("MARKER", MARKER));
-    server.admin.ok("apply flags.toml");
-    server.admin.ok("rollout start fresh-windows");
+    let wording = format!("flags.guidance_message.default = '{MARKER}'");
+    server.deploy(&(wording + &staff_first(MARKER)), &["fresh-windows"]);
     let mut home = collector.home();
     home.set("TRANSOM_URL", &server.url);
     home.set("TRANSOM_TOKEN", &server.token("agents", "agent"));

@@ -77,9 +77,7 @@ impl Unpacked {
 
 impl Plane {
     pub(super) fn get(&self, route: &str) -> String {
-        let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
-        let request = client.get(format!("{}{route}", self.server.url)).bearer_auth(ADMIN_TOKEN);
-        request.send().unwrap().error_for_status().unwrap().text().unwrap()
+        self.server.get_as(ADMIN_TOKEN, route)
     }
 }
 

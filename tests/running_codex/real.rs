@@ -120,8 +120,7 @@ fn the_users_own_switch_wins_and_is_reported_as_excluded() {
 fn a_kill_acts_at_the_next_launch_and_carry_over_none_drops_the_task() {
     let server = Server::start();
     let on = "[flags.token_budget]\ndefault = true\n[flags.use_history_notes_history]\ndefault = true\n";
-    server.admin.write("flags.toml", format!("{on}[flags.carry_over]\ndefault = 'none'"));
-    server.admin.ok("apply flags.toml");
+    server.deploy(&format!("{on}[flags.carry_over]\ndefault = 'none'"), &[]);
     let user = User::of(server.home_of("u-1", "agent"));
     assert_eq!(user.asks("", TASK), "I do not know.");
 

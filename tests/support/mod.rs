@@ -74,3 +74,19 @@ pub(crate) fn checkout_with_docs() -> Option<&'static Path> {
 pub(crate) fn filler(seed: usize, tokens: usize) -> String {
     format!("Paragraph {seed}. {}", "Nothing much happens here today. ".repeat(tokens / 8))
 }
+
+/// The rollout `fresh-windows`, with a first stage that holds every session of this user.
+pub(crate) fn staff_first(user: &str) -> String {
+    format!(
+        r#"
+[cohorts.staff]
+users = ["{user}"]
+
+[rollouts.fresh-windows]
+set = {{ token_budget = true, use_history_notes_history = true }}
+unit = "session"
+stages = [{{ cohort = "staff", bake = "1d" }}, {{ percent = 50, bake = "1d" }}, {{ percent = 100 }}]
+guardrails = [{{ metric = "failed_turns", margin = 0.01 }}]
+"#
+    )
+}

@@ -22,6 +22,13 @@ impl Server {
         Self::start_in(Home::new())
     }
 
+    /// With these definitions applied, and these rollouts started.
+    pub(crate) fn with(definitions: &str, rollouts: &[&str]) -> Self {
+        let server = Self::start();
+        server.deploy(definitions, rollouts);
+        server
+    }
+
     pub(crate) fn start_in(admin: Home) -> Self {
         Self::checking_every(CHECK_EVERY, admin)
     }
@@ -82,6 +89,16 @@ impl Server {
         (self.process, _) = serve(&self.admin, &self.address().to_string(), &self.options);
     }
 
+    /// Applies these definitions, and starts these rollouts.
+    #[track_caller]
+    pub(crate) fn deploy(&self, definitions: &str, rollouts: &[&str]) {
+        self.admin.write("flags.toml", definitions);
+        self.admin.ok("apply flags.toml");
+        for name in rollouts {
+            self.admin.ok(&format!("rollout start {name}"));
+        }
+    }
+
     /// Makes a token and returns its secret.
     pub(crate) fn token(&self, name: &str, role: &str) -> String {
         let created = self.admin.json(&format!("token create {name} --role {role}"));
@@ -98,10 +115,13 @@ impl Server {
 
     /// The body of a route, read with the admin token that it made.
     pub(crate) fn get(&self, route: &str) -> String {
+        self.get_as(self.admin.read("admin-token").trim(), route)
+    }
+
+    pub(crate) fn get_as(&self, token: &str, route: &str) -> String {
         let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
-        let request =
-            client.get(format!("{}{route}", self.url)).bearer_auth(self.admin.read("admin-token").trim());
-        request.send().unwrap().text().unwrap()
+        let request = client.get(format!("{}{route}", self.url)).bearer_auth(token);
+        request.send().unwrap().error_for_status().unwrap().text().unwrap()
     }
 
     /// What it has written to stderr.

@@ -16,11 +16,7 @@ impl Trial {
     /// Applies these definitions, and starts these rollouts.
     pub(crate) fn new(server: Server, definitions: &str, rollouts: &[&str]) -> Self {
         let token = server.token("fleet", "agent");
-        server.admin.write("flags.toml", definitions);
-        server.admin.ok("apply flags.toml");
-        for name in rollouts {
-            server.admin.ok(&format!("rollout start {name}"));
-        }
+        server.deploy(definitions, rollouts);
         Self { server, token }
     }
 

@@ -23,10 +23,7 @@ guardrails = [{ metric = "failed_turns", margin = 0.01 }]
 "#;
 
 fn under_a_rollout() -> (Server, Home, Sidecar) {
-    let server = Server::start();
-    server.admin.write("flags.toml", FLAGS);
-    server.admin.ok("apply flags.toml");
-    server.admin.ok("rollout start r");
+    let server = Server::with(FLAGS, &["r"]);
     let home = server.home_of("u-1", "agent");
     let mut sidecar = Sidecar::start(&home, "--agent-version 2.6.0");
     eventually("the flags arrive", || (sidecar.strategy(json!({})) == "fresh_window").then_some(()));
