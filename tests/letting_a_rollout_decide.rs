@@ -13,8 +13,8 @@ const SLOW: &str = r#"[{ percent = 50, bake = "1h" }, { percent = 100 }]"#;
 #[test]
 fn a_harmless_rollout_completes_while_a_harmful_one_beside_it_is_rolled_back() {
     let trial = Trial::of_several(&["kind", "harsh"], QUICK);
-    trial.report_to("kind", 1, [sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
-    trial.report_to("harsh", 1, [sessions("treatment", 100, 2), sessions("control", 100, 0)].concat());
+    trial.send_to("kind", 1, [sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
+    trial.send_to("harsh", 1, [sessions("treatment", 100, 2), sessions("control", 100, 0)].concat());
 
     assert_eq!(trial.wait_for("kind", "state", "completed")["percent"], 100.0);
     assert_eq!(trial.wait_for("harsh", "state", "rolled_back")["reason"], "guardrail_breached");
@@ -26,10 +26,10 @@ fn a_harmless_rollout_completes_while_a_harmful_one_beside_it_is_rolled_back() {
 fn each_stage_is_judged_on_its_own_reports_and_each_move_is_logged_with_its_evidence() {
     let stages = r#"[{ percent = 20, bake = "1s" }, { percent = 50, bake = "1s" }, { percent = 100 }]"#;
     let trial = Trial::start(stages);
-    trial.report([sessions("treatment", 18, 0), sessions("control", 72, 0)].concat());
+    trial.send(&[sessions("treatment", 18, 0), sessions("control", 72, 0)].concat());
     trial.wait_for("r", "stage", 2);
     trial.holds_for("too_little_traffic");
-    trial.report_to("r", 2, [sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
+    trial.send_to("r", 2, [sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
     trial.wait_for("r", "state", "completed");
 
     let mut moves = trial.log();
@@ -47,8 +47,8 @@ fn each_stage_is_judged_on_its_own_reports_and_each_move_is_logged_with_its_evid
 #[test]
 fn one_session_with_a_hundred_thousand_failed_turns_is_named_and_rolls_nothing_back() {
     let trial = Trial::start(SLOW);
-    trial.report([sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
-    trial.report(turns("treatment", "runaway", 100_000, 100_000));
+    trial.send(&[sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
+    trial.send(&turns("treatment", "runaway", 100_000, 100_000));
 
     let status = trial.settled();
     assert_eq!(status["arms"]["treatment"]["turns"], 101_000);
@@ -62,12 +62,12 @@ fn an_arm_that_loses_a_third_of_its_units_holds_the_rollout_until_they_arrive() 
     let trial = Trial::start(QUICK);
     let mut treated = sessions("treatment", 600, 0);
     let lost = treated.split_off(treated.len() / 3 * 2);
-    trial.report([sessions("control", 600, 0), treated].concat());
+    trial.send(&[sessions("control", 600, 0), treated].concat());
 
     let status = trial.holds_for("sample_ratio_mismatch");
     assert_eq!(status["guardrails"][0]["status"], "passed");
     assert_contains(&trial.shown(""), "Expected 50% treated, saw 40%");
-    trial.report(lost);
+    trial.send(&lost);
     trial.wait_for("r", "state", "completed");
 }
 
@@ -89,7 +89,7 @@ fn no_traffic_never_completes_a_rollout_and_only_force_moves_it() {
 fn a_harmful_rollout_is_rolled_back_while_paused_and_stays_so_until_it_is_started() {
     let mut trial = Trial::start(SLOW);
     trial.server.admin.ok("rollout pause r");
-    trial.report([sessions("control", 100, 0), sessions("treatment", 100, 2)].concat());
+    trial.send(&[sessions("control", 100, 0), sessions("treatment", 100, 2)].concat());
     trial.wait_for("r", "state", "rolled_back");
 
     trial.server.stop();
@@ -97,7 +97,7 @@ fn a_harmful_rollout_is_rolled_back_while_paused_and_stays_so_until_it_is_starte
     let status = trial.settled();
     assert_eq!([&status["state"], &status["reason"]], ["rolled_back", "guardrail_breached"]);
     assert_contains(&trial.shown(""), "`failed_turns` is worse by 0.202 (");
-    trial.report(sessions("treatment", 900, 0));
+    trial.send(&sessions("treatment", 900, 0));
     let guardrail = &trial.settled()["guardrails"][0];
     assert_eq!(json!([guardrail["status"], guardrail["treatment"]]), json!(["breached", 0.2]));
     assert_contains(&trial.server.admin.fails("rollout resume r"), "start it again");
@@ -112,10 +112,10 @@ fn a_proven_stage_waits_for_its_approval_and_guardrails_act_meanwhile() {
     let stages = r#"[{ percent = 50, bake = "1s", approve = true }, { percent = 100 }]"#;
     let trial = Trial::of_several(&["r", "turned"], stages);
     for rollout in ["r", "turned"] {
-        trial.report_to(rollout, 1, [sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
+        trial.send_to(rollout, 1, [sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
         trial.wait_for(rollout, "reason", "awaiting_approval");
     }
-    trial.report_to("turned", 1, sessions("treatment", 100, 4));
+    trial.send_to("turned", 1, sessions("treatment", 100, 4));
     trial.wait_for("turned", "state", "rolled_back");
 
     trial.holds_for("awaiting_approval");
@@ -128,14 +128,14 @@ fn a_proven_stage_waits_for_its_approval_and_guardrails_act_meanwhile() {
 #[test]
 fn a_restart_mid_stage_keeps_its_reports_and_does_not_repeat_a_hold() {
     let mut trial = Trial::start(QUICK);
-    trial.report(sessions("control", 5, 0));
+    trial.send(&sessions("control", 5, 0));
     trial.holds_for("too_little_traffic");
 
     trial.server.stop();
     trial.server.restart();
     assert_eq!(trial.holds_for("too_little_traffic")["arms"]["control"]["turns"], 50);
     assert_eq!(trial.actions(), ["rollout.start", "rollout.hold"]);
-    trial.report([sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
+    trial.send(&[sessions("treatment", 100, 0), sessions("control", 100, 0)].concat());
     trial.wait_for("r", "state", "completed");
 }
 
@@ -157,7 +157,7 @@ fn a_stage_keeps_its_age_across_a_restart_and_gains_none_while_the_server_is_dow
 fn status_shows_intervals_a_forecast_sessions_to_read_and_a_split() {
     let trial = Trial::start(r#"[{ percent = 50, bake = "2s" }, { percent = 100 }]"#);
     let unlucky = ["treatment", "control"].map(|arm| turns(arm, &format!("unlucky-{arm}"), 10, 1));
-    trial.report([sessions("treatment", 23, 0), sessions("control", 23, 0), unlucky.concat()].concat());
+    trial.send(&[sessions("treatment", 23, 0), sessions("control", 23, 0), unlucky.concat()].concat());
 
     let status = trial.wait_for("r", "reason", "collecting");
     assert!(status["forecast"]["more_units"].as_u64().unwrap() > 0);

@@ -10,7 +10,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use crate::support::{Follower, Home, Http, Postgres, Server, assert_contains, eventually};
+use crate::support::{Follower, Home, Http, Postgres, Server, assert_contains, assignment, eventually, turn};
 
 /// Runs each story on both engines.
 macro_rules! on_both_engines {
@@ -46,12 +46,8 @@ fn pair(database: &str) -> [Server; 2] {
     [Server::on(database), Server::on(database)]
 }
 
-fn turn_in_stage(stage: u32, agent: Value) -> Value {
-    let turn = json!({
-        "type": "turn", "at": "2026-12-25T10:00:00Z", "user": "u", "session": "s", "window": 1,
-        "strategy": "summary",
-        "assignments": [{ "rollout": "fresh-windows", "attempt": 1, "stage": stage, "arm": "control" }],
-    });
+fn turn_in_stage(stage: u64, agent: Value) -> Value {
+    let turn = turn("s", &[assignment("fresh-windows", stage, "control")]);
     json!({ "batch_id": uuid::Uuid::now_v7().to_string(), "agent": agent, "events": [turn] })
 }
 

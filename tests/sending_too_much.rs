@@ -10,17 +10,14 @@ use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use self::capped::{CAP_MIB, Capped, MIB};
-use crate::support::{assert_contains, eventually};
+use crate::support::{assert_contains, eventually, turn};
 
 const EVENTS: &str = "POST /v1/events";
 const OFREP: &str = "POST /ofrep/v1/evaluate/flags";
 const KILL: &str = "POST /v1/flags/token_budget/kill";
 
 fn turn_with(field: &str, value: Value) -> Value {
-    let mut turn = json!({
-        "type": "turn", "at": "2026-12-25T10:00:00Z", "user": "u-1", "session": "s-1", "window": 1,
-        "strategy": "summary", "assignments": [],
-    });
+    let mut turn = turn("s-1", &[]);
     turn[field] = value;
     turn
 }

@@ -4,19 +4,11 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Server, assert_contains, eventually};
+use crate::support::{Home, Http, Server, assert_contains, assignment, eventually, turn};
 
 fn steer(server: &Server, words: &str) -> Value {
     let status = server.admin.json(&format!("rollout {words} fresh-windows"));
     json!([status["state"], status["attempt"], status["stage"], status["percent"]])
-}
-
-fn turn(session: &str, arm: &str) -> Value {
-    json!({
-        "type": "turn", "at": "2026-12-25T10:00:00Z", "user": "u", "session": session, "window": 1,
-        "strategy": "summary", "failed": arm == "treatment",
-        "assignments": [{"rollout": "fresh-windows", "attempt": 1, "stage": 1, "arm": arm}],
-    })
 }
 
 #[test]
@@ -50,16 +42,16 @@ fn explain_follows_a_session_into_the_rollout_and_out_again() {
     assert_eq!(explain(), json!([false, "default", null]));
 }
 
-#[tokio::test]
-async fn status_shows_what_each_arm_has_reported() {
+#[test]
+fn status_shows_what_each_arm_has_reported() {
     let server = Server::start();
     steer(&server, "start");
-    let events = [turn("s-1", "treatment"), turn("s-2", "control"), turn("s-2", "control")];
-    let client = reqwest::Client::builder().no_proxy().build().unwrap();
-    let request =
-        client.post(format!("{}/v1/events", server.url)).bearer_auth(server.token("fleet", "agent"));
-    let reply = request.json(&json!({"batch_id": "b-1", "events": events})).send().await.unwrap();
-    assert_eq!(reply.json::<Value>().await.unwrap()["accepted"], 3);
+    let turn = |session, arm| turn(session, &[assignment("fresh-windows", 1, arm)]);
+    let mut events = [turn("s-1", "treatment"), turn("s-2", "control"), turn("s-2", "control")];
+    events[0]["failed"] = true.into();
+    let batch = json!({"batch_id": "b-1", "events": events});
+    let reply = Http::with(&server.token("fleet", "agent")).report(&server.url, &batch).unwrap();
+    assert_eq!(reply.body["accepted"], 3);
 
     eventually("a check has counted the turns", || {
         (server.admin.json("rollout status fresh-windows")["arms"]["control"]["turns"] == 2).then_some(())

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, Trial};
+use crate::support::{Server, Trial, assignment};
 
 /// A gate that nothing passes within a test, so that only harm can move the rollout.
 pub(super) const LONG_GATE: &str = r#"[{ percent = 50, bake = "1h" }, { percent = 100 }]"#;
@@ -58,7 +58,7 @@ pub(super) fn sessions(numbers: Range<usize>, mut edit: impl FnMut(&mut Session)
             is_treated,
             user: format!("u-{}", random.usize(..USERS)),
             model: "common".into(),
-            assignment: json!({ "rollout": "r", "attempt": 1, "stage": 1, "arm": arm }),
+            assignment: assignment("r", 1, arm),
             events: (0..3).map(|_| turn(random.u8(..100) == 0)).collect(),
         };
         if number.is_multiple_of(4) {

@@ -1,24 +1,22 @@
 //! Rollouts with one guardrail, and plain turns of one user to report to them.
 
-use serde_json::json;
+use serde_json::Value;
 
-use crate::support::{Server, Trial};
+use crate::support::{Server, Trial, assignment, turn};
 
 const TURNS_IN_A_SESSION: usize = 10;
 
-#[derive(Clone)]
-pub(super) struct Turn {
-    arm: &'static str,
-    session: String,
-    failed: bool,
-}
-
-pub(super) fn turns(arm: &'static str, session: &str, count: usize, failed: usize) -> Vec<Turn> {
-    (0..count).map(|number| Turn { arm, session: session.to_owned(), failed: number < failed }).collect()
+/// The first `failed` of them fail.
+pub(super) fn turns(arm: &str, session: &str, count: usize, failed: usize) -> Vec<Value> {
+    let mut turns = vec![turn(session, &[assignment("r", 1, arm)]); count];
+    for (number, turn) in turns.iter_mut().enumerate() {
+        (turn["model"], turn["failed"]) = ("m-1".into(), (number < failed).into());
+    }
+    turns
 }
 
 /// Sessions of ten turns, in each of which so many fail.
-pub(super) fn sessions(arm: &'static str, count: usize, failed: usize) -> Vec<Turn> {
+pub(super) fn sessions(arm: &str, count: usize, failed: usize) -> Vec<Value> {
     (0..count).flat_map(|number| turns(arm, &format!("{arm}-{number}"), TURNS_IN_A_SESSION, failed)).collect()
 }
 
@@ -45,19 +43,12 @@ impl Trial {
         Self::new(Server::start(), &names.iter().map(define).collect::<String>(), names)
     }
 
-    pub(super) fn report(&self, turns: Vec<Turn>) {
-        self.report_to("r", 1, turns);
-    }
-
-    /// In the order given. A check may come between two batches.
-    pub(super) fn report_to(&self, rollout: &str, stage: u32, turns: Vec<Turn>) {
-        let event = |turn: &Turn| {
-            json!({
-                "type": "turn", "at": "2026-12-25T10:00:00Z", "user": "u", "session": turn.session,
-                "window": 1, "strategy": "summary", "model": "m-1", "failed": turn.failed,
-                "assignments": [{ "rollout": rollout, "attempt": 1, "stage": stage, "arm": turn.arm }],
-            })
-        };
-        self.send(&Vec::from_iter(turns.iter().map(event)));
+    /// As `send`, for another rollout or stage than the first of `r`.
+    pub(super) fn send_to(&self, rollout: &str, stage: u32, mut turns: Vec<Value>) {
+        for turn in &mut turns {
+            let assignment = &mut turn["assignments"][0];
+            (assignment["rollout"], assignment["stage"]) = (rollout.into(), stage.into());
+        }
+        self.send(&turns);
     }
 }

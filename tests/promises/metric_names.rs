@@ -6,18 +6,15 @@ use expect_test::expect_file;
 use serde_json::json;
 
 use super::release::{AGENT_TOKEN, Release};
-use crate::support::{Http, eventually};
+use crate::support::{Http, assignment, eventually, turn};
 
 #[test]
 fn the_prometheus_metrics_are_the_pinned_ones() {
     // A family shows only once it has a series. The stored tokens and rollouts give the gauges theirs, and
     // one turn in a fresh window opens every series of its group.
     let plane = Release::first().unpack().serve();
-    let turn = json!({
-        "type": "turn", "at": "2026-01-01T10:00:00Z", "user": "u", "session": "s", "window": 1,
-        "strategy": "fresh_window",
-        "assignments": [{"rollout": "fresh-windows", "attempt": 1, "stage": 2, "arm": "treatment"}],
-    });
+    let mut turn = turn("s", &[assignment("fresh-windows", 2, "treatment")]);
+    turn["strategy"] = "fresh_window".into();
     let receipt =
         Http::with(AGENT_TOKEN).report(&plane.server.url, &json!({"batch_id": "b", "events": [turn]}));
     assert_eq!(receipt.unwrap().body["accepted"], 1);

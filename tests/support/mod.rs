@@ -2,6 +2,7 @@
 
 mod agent;
 mod chat;
+mod events;
 mod home;
 #[cfg(unix)]
 mod postgres;
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use agent::{Follower, Http};
 pub(crate) use chat::Chat;
+pub(crate) use events::{assignment, turn};
 pub(crate) use home::Home;
 #[cfg(unix)]
 pub(crate) use postgres::Postgres;

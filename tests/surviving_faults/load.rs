@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Http, Server, eventually};
+use crate::support::{Http, Server, assignment, eventually, turn};
 
 /// `ledger` stays in its first stage, which so counts every event. `steps` moves on as the faults go on.
 pub(super) const ROLLOUTS: &str = r#"
@@ -153,16 +153,7 @@ fn send(http: &Http, url: &str, tally: &Tally, sender: u64) {
 /// Its turns name each stage of `steps` in turn, of which only those that have opened count.
 fn batch(sender: u64, number: u64) -> Value {
     let (id, arm) = (format!("{sender}-{number}"), ["treatment", "control"][number as usize % 2]);
-    let turn = |stage: u64| {
-        json!({
-            "type": "turn", "at": "2026-12-25T10:00:00Z", "user": "u", "session": id, "window": 1,
-            "strategy": "summary",
-            "assignments": [
-                { "rollout": "ledger", "attempt": 1, "stage": 1, "arm": arm },
-                { "rollout": "steps", "attempt": 1, "stage": stage, "arm": arm },
-            ],
-        })
-    };
+    let turn = |stage| turn(&id, &[assignment("ledger", 1, arm), assignment("steps", stage, arm)]);
     let agent = json!({ "id": format!("agent-{sender}") });
     json!({ "batch_id": id, "agent": agent, "events": Vec::from_iter((1..=TURNS_IN_A_BATCH).map(turn)) })
 }
