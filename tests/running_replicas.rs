@@ -10,31 +10,11 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use crate::support::{Follower, Home, Http, Postgres, Server, assert_contains, assignment, eventually, turn};
+use crate::support::{
+    Follower, Home, Http, Server, assert_contains, assignment, eventually, on_both_databases, turn,
+};
 
-/// Runs each story on both engines.
-macro_rules! on_both_engines {
-    ($($story:ident),+ $(,)?) => {
-        mod on_sqlite {
-            $(#[test]
-            fn $story() {
-                let folder = super::Home::new();
-                super::$story(folder.path("plane.db").to_str().unwrap());
-            })+
-        }
-
-        mod on_postgres {
-            $(#[test]
-            #[ignore = "needs PostgreSQL: run it under .ci/postgres"]
-            fn $story() {
-                let postgres = super::Postgres::start();
-                super::$story(&postgres.url());
-            })+
-        }
-    };
-}
-
-on_both_engines!(
+on_both_databases!(
     a_change_on_one_reaches_the_agents_and_closes_the_streams_of_another,
     one_that_is_behind_reads_the_database_before_it_answers,
     changes_made_at_once_on_both_all_go_through,

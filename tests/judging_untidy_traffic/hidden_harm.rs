@@ -5,9 +5,9 @@ use serde_json::json;
 use super::traffic::{
     LONG_GATE, SHORT_GATE, compaction, rolled_back, send_paused, sessions, start, start_guarding, turn,
 };
-use crate::support::{Server, assert_contains};
+use crate::support::{assert_contains, on_both_databases};
 
-super::on_both_databases!(
+on_both_databases!(
     sessions_that_die_at_their_first_compaction_roll_it_back,
     agents_that_crash_after_a_compaction_hold_the_gate_and_then_roll_it_back,
     turns_that_hang_and_are_cancelled_roll_it_back_though_they_look_cheaper,
@@ -19,8 +19,8 @@ super::on_both_databases!(
     a_plan_that_leaves_out_guardrails_still_guards_failed_turns,
 );
 
-fn sessions_that_die_at_their_first_compaction_roll_it_back(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn sessions_that_die_at_their_first_compaction_roll_it_back(database: &str) {
+    let trial = start(database, SHORT_GATE);
     let traffic = sessions(0..2_500, |session| {
         session.events = vec![turn(false); 3];
         if session.number % 100 < 3 {
@@ -32,8 +32,8 @@ fn sessions_that_die_at_their_first_compaction_roll_it_back(server: Server) {
     assert_contains(&rolled_back(&trial, "tripwire"), "treated sessions that compacted");
 }
 
-fn agents_that_crash_after_a_compaction_hold_the_gate_and_then_roll_it_back(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn agents_that_crash_after_a_compaction_hold_the_gate_and_then_roll_it_back(database: &str) {
+    let trial = start(database, SHORT_GATE);
     let traffic = sessions(0..1_500, |session| {
         if session.is_treated && session.number.is_multiple_of(4) {
             session.events.pop();
@@ -43,8 +43,8 @@ fn agents_that_crash_after_a_compaction_hold_the_gate_and_then_roll_it_back(serv
     assert_contains(&rolled_back(&trial, "tripwire"), "went silent without ending the turn");
 }
 
-fn turns_that_hang_and_are_cancelled_roll_it_back_though_they_look_cheaper(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn turns_that_hang_and_are_cancelled_roll_it_back_though_they_look_cheaper(database: &str) {
+    let trial = start(database, SHORT_GATE);
     let traffic = sessions(0..500, |session| {
         if session.is_treated {
             session.events[0] = json!({ "type": "turn", "cancelled": true, "input_tokens": 2_500 });
@@ -54,8 +54,8 @@ fn turns_that_hang_and_are_cancelled_roll_it_back_though_they_look_cheaper(serve
     assert_contains(&rolled_back(&trial, "tripwire"), "`cancelled_turns`");
 }
 
-fn compactions_that_all_fall_back_roll_it_back(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn compactions_that_all_fall_back_roll_it_back(database: &str) {
+    let trial = start(database, SHORT_GATE);
     let traffic = sessions(0..1_240, |session| {
         if session.is_treated && session.number.is_multiple_of(4) {
             session.events[2] = compaction("fallback");
@@ -65,8 +65,8 @@ fn compactions_that_all_fall_back_roll_it_back(server: Server) {
     assert_contains(&rolled_back(&trial, "tripwire"), "`failed_compactions`");
 }
 
-fn compactions_that_fall_back_roll_it_back_where_control_never_compacts(server: Server) {
-    let trial = start_guarding(server, SHORT_GATE, "");
+fn compactions_that_fall_back_roll_it_back_where_control_never_compacts(database: &str) {
+    let trial = start_guarding(database, SHORT_GATE, "");
     let traffic = sessions(0..100, |session| {
         session.events = vec![turn(false); 3];
         if session.is_treated {
@@ -77,8 +77,8 @@ fn compactions_that_fall_back_roll_it_back_where_control_never_compacts(server: 
     assert_contains(&rolled_back(&trial, "tripwire"), "`failed_compactions`");
 }
 
-fn crashes_hold_the_gate_for_a_person_where_control_never_compacts(server: Server) {
-    let trial = start_guarding(server, SHORT_GATE, "");
+fn crashes_hold_the_gate_for_a_person_where_control_never_compacts(database: &str) {
+    let trial = start_guarding(database, SHORT_GATE, "");
     let traffic = sessions(0..500, |session| {
         session.events = vec![turn(false); 3];
         if session.is_treated && session.number.is_multiple_of(4) {
@@ -92,8 +92,8 @@ fn crashes_hold_the_gate_for_a_person_where_control_never_compacts(server: Serve
     assert_eq!(trial.actions().last().unwrap(), "rollout.hold");
 }
 
-fn one_small_model_that_fails_rolls_it_back_and_is_named(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn one_small_model_that_fails_rolls_it_back_and_is_named(database: &str) {
+    let trial = start(database, SHORT_GATE);
     let traffic = sessions(0..2_000, |session| {
         if session.number % 100 == 1 {
             session.model = "rare".into();
@@ -104,8 +104,8 @@ fn one_small_model_that_fails_rolls_it_back_and_is_named(server: Server) {
     assert_contains(&rolled_back(&trial, "tripwire"), "on the model `rare`");
 }
 
-fn harm_that_starts_after_a_long_healthy_run_rolls_it_back(server: Server) {
-    let trial = start(server, LONG_GATE);
+fn harm_that_starts_after_a_long_healthy_run_rolls_it_back(database: &str) {
+    let trial = start(database, LONG_GATE);
     trial.send(&sessions(0..8_000, |session| session.events.truncate(1)));
     assert_eq!(trial.settled()["reason"], "baking");
 
@@ -119,8 +119,8 @@ fn harm_that_starts_after_a_long_healthy_run_rolls_it_back(server: Server) {
     );
 }
 
-fn a_plan_that_leaves_out_guardrails_still_guards_failed_turns(server: Server) {
-    let trial = start_guarding(server, SHORT_GATE, "");
+fn a_plan_that_leaves_out_guardrails_still_guards_failed_turns(database: &str) {
+    let trial = start_guarding(database, SHORT_GATE, "");
     let traffic = sessions(0..300, |session| {
         let fails = session.is_treated || session.number.is_multiple_of(10);
         session.events = (0..10).map(|place| turn(place == 0 && fails)).collect();

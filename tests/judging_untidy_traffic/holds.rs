@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::traffic::{SHORT_GATE, send_paused, sessions, start, start_guarding};
-use crate::support::{Server, assert_contains};
+use crate::support::{assert_contains, on_both_databases};
 
-super::on_both_databases!(
+on_both_databases!(
     users_who_opt_out_hold_the_gate_and_are_counted,
     a_failing_model_without_control_holds_the_gate_and_is_named_though_fifty_came_before_it,
     a_margin_on_an_amount_that_nobody_reports_has_no_data,
@@ -13,8 +13,8 @@ super::on_both_databases!(
     assignments_of_another_deployment_count_for_nothing,
 );
 
-fn users_who_opt_out_hold_the_gate_and_are_counted(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn users_who_opt_out_hold_the_gate_and_are_counted(database: &str) {
+    let trial = start(database, SHORT_GATE);
     let leaving = sessions(5_000..5_020, |session| {
         session.user = format!("u-{}", session.number - 5_000);
         (session.assignment["arm"], session.assignment["reason"]) = ("excluded".into(), "opted_out".into());
@@ -30,8 +30,8 @@ fn users_who_opt_out_hold_the_gate_and_are_counted(server: Server) {
     assert_contains(&trial.server.admin.fails("rollout promote r"), "--force");
 }
 
-fn a_failing_model_without_control_holds_the_gate_and_is_named_though_fifty_came_before_it(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn a_failing_model_without_control_holds_the_gate_and_is_named_though_fifty_came_before_it(database: &str) {
+    let trial = start(database, SHORT_GATE);
     let fleet = sessions(0..3_000, |session| session.model = format!("m-{}", session.number % 60));
     let rare = sessions(3_000..3_006, |session| {
         if session.is_treated {
@@ -45,18 +45,18 @@ fn a_failing_model_without_control_holds_the_gate_and_is_named_though_fifty_came
     assert_contains(&trial.shown(""), "Of 6 treated sessions on the model `rare`, 6 are hit");
 }
 
-fn a_margin_on_an_amount_that_nobody_reports_has_no_data(server: Server) {
+fn a_margin_on_an_amount_that_nobody_reports_has_no_data(database: &str) {
     let guardrails = "guardrails = [{ metric = 'latency', margin = 500 }, { metric = 'cost', margin = 500 }]";
-    let trial = start_guarding(server, SHORT_GATE, guardrails);
+    let trial = start_guarding(database, SHORT_GATE, guardrails);
     send_paused(&trial, &sessions(0..100, |session| session.set_in_turns("input_tokens", 0)));
 
     let guardrails = &trial.holds_for("guardrail_no_data")["guardrails"];
     assert_eq!([&guardrails[0]["status"], &guardrails[1]["status"]], ["no_data"; 2]);
 }
 
-fn the_headline_begins_with_harm_that_is_not_yet_proven(server: Server) {
+fn the_headline_begins_with_harm_that_is_not_yet_proven(database: &str) {
     let trial =
-        start_guarding(server, SHORT_GATE, "guardrails = [{ metric = 'task_success', margin = 0.05 }]");
+        start_guarding(database, SHORT_GATE, "guardrails = [{ metric = 'task_success', margin = 0.05 }]");
     let traffic = sessions(0..10, |session| {
         let successes = if session.is_treated { [0, 4, 0, 4, 0, 4, 0, 4, 0, 3][session.number] } else { 4 };
         session.events.extend((0..4).map(|task| json!({ "type": "outcome", "success": task < successes })));
@@ -69,8 +69,8 @@ fn the_headline_begins_with_harm_that_is_not_yet_proven(server: Server) {
     assert_contains(&why, "over the limit of 0.05, though not yet proven.");
 }
 
-fn assignments_of_another_deployment_count_for_nothing(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn assignments_of_another_deployment_count_for_nothing(database: &str) {
+    let trial = start(database, SHORT_GATE);
     let mut staging = sessions(0..100, |session| session.fail_if_treated());
     staging.iter_mut().for_each(|event| event["deployment"] = "0123456789abcdef".into());
     trial.send(&staging);

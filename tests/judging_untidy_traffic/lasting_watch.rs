@@ -1,12 +1,12 @@
 //! Nothing stops watching: not when a stage is over, and not when the rollout is.
 
 use super::traffic::{Session, rolled_back, sessions, start};
-use crate::support::{Server, Trial, assert_contains, eventually};
+use crate::support::{Trial, assert_contains, eventually, on_both_databases};
 
 const TWO_STAGES: &str =
     r#"[{ percent = 50, bake = "1h" }, { percent = 50, bake = "1h" }, { percent = 100 }]"#;
 
-super::on_both_databases!(
+on_both_databases!(
     sessions_of_an_earlier_stage_that_begin_to_fail_roll_it_back,
     a_stages_late_reports_can_still_breach_its_guardrail,
     a_holdback_rolls_back_when_treated_turns_fail,
@@ -29,15 +29,15 @@ fn everyone_fails(session: &mut Session) {
     session.set_in_turns("failed", true);
 }
 
-fn past_a_healthy_first_stage(server: Server, stages: &str) -> Trial {
-    let trial = start(server, stages);
+fn past_a_healthy_first_stage(database: &str, stages: &str) -> Trial {
+    let trial = start(database, stages);
     trial.send(&sessions(0..150, |_| {}));
     trial.server.admin.ok("rollout promote r --force");
     trial
 }
 
-fn sessions_of_an_earlier_stage_that_begin_to_fail_roll_it_back(server: Server) {
-    let trial = past_a_healthy_first_stage(server, TWO_STAGES);
+fn sessions_of_an_earlier_stage_that_begin_to_fail_roll_it_back(database: &str) {
+    let trial = past_a_healthy_first_stage(database, TWO_STAGES);
     trial.send(&sessions(1_000..1_300, in_stage(2, |_| {})));
     assert_eq!(trial.settled()["state"], "running");
 
@@ -45,8 +45,8 @@ fn sessions_of_an_earlier_stage_that_begin_to_fail_roll_it_back(server: Server) 
     assert_contains(&rolled_back(&trial, "tripwire"), "These reports are from the sessions of stage 1.");
 }
 
-fn a_stages_late_reports_can_still_breach_its_guardrail(server: Server) {
-    let trial = past_a_healthy_first_stage(server, TWO_STAGES);
+fn a_stages_late_reports_can_still_breach_its_guardrail(database: &str) {
+    let trial = past_a_healthy_first_stage(database, TWO_STAGES);
     trial.settled();
 
     trial.send(&sessions(150..2_000, Session::harm_by_five_margins));
@@ -61,8 +61,8 @@ fn with_a_holdback_of(bake: &str) -> String {
     )
 }
 
-fn a_holdback_rolls_back_when_treated_turns_fail(server: Server) {
-    let trial = past_a_healthy_first_stage(server, &with_a_holdback_of("1h"));
+fn a_holdback_rolls_back_when_treated_turns_fail(database: &str) {
+    let trial = past_a_healthy_first_stage(database, &with_a_holdback_of("1h"));
     let nineteen_to_one = |session: &mut Session| {
         session.fail_if_treated();
         if !session.is_treated && !session.number.is_multiple_of(19) {
@@ -73,14 +73,14 @@ fn a_holdback_rolls_back_when_treated_turns_fail(server: Server) {
     rolled_back(&trial, "tripwire");
 }
 
-fn a_holdback_moves_on_after_its_bake_with_nothing_proven(server: Server) {
-    let trial = past_a_healthy_first_stage(server, &with_a_holdback_of("100ms"));
+fn a_holdback_moves_on_after_its_bake_with_nothing_proven(database: &str) {
+    let trial = past_a_healthy_first_stage(database, &with_a_holdback_of("100ms"));
     trial.wait_for("r", "state", "completed");
     assert_eq!(trial.log().pop().unwrap()["detail"]["reason"], "holdback_baked");
 }
 
-fn a_completed_rollout_raises_one_alarm_and_goes_on_serving(server: Server) {
-    let mut trial = past_a_healthy_first_stage(server, super::traffic::LONG_GATE);
+fn a_completed_rollout_raises_one_alarm_and_goes_on_serving(database: &str) {
+    let mut trial = past_a_healthy_first_stage(database, super::traffic::LONG_GATE);
     trial
         .send(&sessions(1_000..1_200, in_stage(2, |session| session.assignment["arm"] = "treatment".into())));
     assert!(trial.settled()["alarm"].is_null());
@@ -96,15 +96,15 @@ fn a_completed_rollout_raises_one_alarm_and_goes_on_serving(server: Server) {
     assert_contains(&trial.shown(""), "This may be harm or an outage, so nothing was rolled back.");
 }
 
-fn a_stage_at_100_percent_raises_an_alarm_and_holds(server: Server) {
+fn a_stage_at_100_percent_raises_an_alarm_and_holds(database: &str) {
     let stages = r#"[{ percent = 50, bake = "1h" }, { percent = 100, bake = "1h" }]"#;
-    let trial = past_a_healthy_first_stage(server, stages);
+    let trial = past_a_healthy_first_stage(database, stages);
     trial.send(&sessions(1_000..1_100, in_stage(2, everyone_fails)));
     trial.holds_for("alarm");
 }
 
-fn sessions_from_before_completion_raise_an_alarm_too(server: Server) {
-    let trial = past_a_healthy_first_stage(server, super::traffic::LONG_GATE);
+fn sessions_from_before_completion_raise_an_alarm_too(database: &str) {
+    let trial = past_a_healthy_first_stage(database, super::traffic::LONG_GATE);
     trial.send(&sessions(0..150, Session::fail_if_treated));
 
     let status = eventually("it raises an alarm", || {

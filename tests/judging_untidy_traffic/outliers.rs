@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::traffic::{SHORT_GATE, Session, rolled_back, send_paused, sessions, start, turn};
-use crate::support::{Server, Trial, assert_contains, eventually};
+use crate::support::{Server, Trial, assert_contains, eventually, on_both_databases};
 
-super::on_both_databases!(
+on_both_databases!(
     a_ci_users_trivial_sessions_do_not_dilute_harm,
     a_user_who_fails_in_both_arms_hides_no_harm_and_is_named,
     one_enormous_turn_does_not_hide_a_doubled_cost,
@@ -22,14 +22,14 @@ fn harm_beside(trial: &Trial, user: &str, each_arm: usize, failed: bool) {
     send_paused(trial, &[flood, sessions(0..2_000, Session::harm_by_five_margins)].concat());
 }
 
-fn a_ci_users_trivial_sessions_do_not_dilute_harm(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn a_ci_users_trivial_sessions_do_not_dilute_harm(database: &str) {
+    let trial = start(database, SHORT_GATE);
     harm_beside(&trial, "ci", 6_000, false);
     assert_contains(&rolled_back(&trial, "guardrail_breached"), "`failed_turns` is worse by");
 }
 
-fn a_user_who_fails_in_both_arms_hides_no_harm_and_is_named(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn a_user_who_fails_in_both_arms_hides_no_harm_and_is_named(database: &str) {
+    let trial = start(database, SHORT_GATE);
     harm_beside(&trial, "wrong-key", 3_000, true);
     rolled_back(&trial, "guardrail_breached");
 
@@ -47,27 +47,27 @@ fn with_an_enormous_turn(treated_tokens: u64) -> Vec<Value> {
     })
 }
 
-fn one_enormous_turn_does_not_hide_a_doubled_cost(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn one_enormous_turn_does_not_hide_a_doubled_cost(database: &str) {
+    let trial = start(database, SHORT_GATE);
     send_paused(&trial, &with_an_enormous_turn(20_000));
     assert_contains(&rolled_back(&trial, "guardrail_breached"), "`cost` is worse by");
     assert_eq!(trial.settled()["scaled_down"][0]["session"], "control-0");
 }
 
-fn one_enormous_turn_does_not_hold_a_harmless_change(server: Server) {
-    let trial = start(server, SHORT_GATE);
+fn one_enormous_turn_does_not_hold_a_harmless_change(database: &str) {
+    let trial = start(database, SHORT_GATE);
     send_paused(&trial, &with_an_enormous_turn(10_000));
     trial.wait_for("r", "state", "completed");
 }
 
-fn one_member_of_staff_with_a_wrong_key_rolls_nothing_back(server: Server) {
+fn one_member_of_staff_with_a_wrong_key_rolls_nothing_back(database: &str) {
     let definitions = "
         cohorts.staff.users = ['s-0', 's-1', 's-2', 's-3', 's-4']
         [rollouts.r]
         set.token_budget = true
         unit = 'session'
         stages = [{ cohort = 'staff', bake = '1h' }, { percent = 50, bake = '1h' }, { percent = 100 }]";
-    let trial = Trial::new(server, definitions, &["r"]);
+    let trial = Trial::new(Server::on(database), definitions, &["r"]);
     let staff = |has_control: bool, broken: usize| {
         move |session: &mut Session| {
             if session.is_treated {
@@ -86,8 +86,8 @@ fn one_member_of_staff_with_a_wrong_key_rolls_nothing_back(server: Server) {
     rolled_back(&trial, "tripwire");
 }
 
-fn users_who_give_their_sessions_one_name_are_separate_units(server: Server) {
-    let trial = start(server, super::traffic::LONG_GATE);
+fn users_who_give_their_sessions_one_name_are_separate_units(database: &str) {
+    let trial = start(database, super::traffic::LONG_GATE);
     let mut events =
         sessions(0..20, |session| session.user = format!("{}-{}", session.is_treated, session.number));
     events.iter_mut().for_each(|event| event["session"] = "main".into());

@@ -17,14 +17,14 @@ pub(super) fn shipped_guardrails() -> &'static str {
     &transom_flags::SHIPPED[transom_flags::SHIPPED.find("guardrails = [").unwrap()..]
 }
 
-pub(super) fn start(server: Server, stages: &str) -> Trial {
-    start_guarding(server, stages, shipped_guardrails())
+pub(super) fn start(database: &str, stages: &str) -> Trial {
+    start_guarding(database, stages, shipped_guardrails())
 }
 
-pub(super) fn start_guarding(server: Server, stages: &str, guardrails: &str) -> Trial {
+pub(super) fn start_guarding(database: &str, stages: &str, guardrails: &str) -> Trial {
     let plan =
         format!("[rollouts.r]\nset.token_budget = true\nunit = 'session'\nstages = {stages}\n{guardrails}");
-    Trial::new(server, &plan, &["r"])
+    Trial::new(Server::on(database), &plan, &["r"])
 }
 
 /// One session's events, and who reports them.

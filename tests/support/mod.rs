@@ -92,3 +92,27 @@ guardrails = [{{ metric = "failed_turns", margin = 0.01 }}]
 "#
     )
 }
+
+/// Makes two tests of each of these functions, which take a new database as `serve --database` does.
+macro_rules! on_both_databases {
+    ($($story:ident),+ $(,)?) => {
+        mod on_sqlite {
+            $(#[test]
+            fn $story() {
+                let folder = crate::support::Home::new();
+                super::$story(folder.path("plane.db").to_str().unwrap());
+            })+
+        }
+
+        #[cfg(unix)]
+        mod on_postgres {
+            $(#[test]
+            #[ignore = "needs PostgreSQL: .ci/postgres"]
+            fn $story() {
+                let postgres = crate::support::Postgres::start();
+                super::$story(&postgres.url());
+            })+
+        }
+    };
+}
+pub(crate) use on_both_databases;
