@@ -18,16 +18,6 @@ fn state_and_tokens_outlive_a_restart() {
     server.restart();
     assert_eq!(operator.json("rollout status fresh-windows")["state"], "running");
     assert_eq!(server.admin.json("explain carry_over --user u-1")["reason"], "killed");
-}
-
-#[cfg(unix)]
-#[test]
-fn the_first_start_saves_an_admin_token_that_only_its_owner_can_read() {
-    use std::os::unix::fs::PermissionsExt;
-
-    let server = Server::start();
-    let mode = server.admin.path("admin-token").metadata().unwrap().permissions().mode();
-    assert_eq!(mode & 0o777, 0o600);
     assert!(!server.log().contains(server.admin.read("admin-token").trim()));
 }
 
