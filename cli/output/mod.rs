@@ -12,8 +12,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
 use tracing::Level;
+pub(crate) use transom_lab::counted;
 
-pub(crate) use self::text::{counted, figure, indented, interval, measured, printable, table};
+pub(crate) use self::text::{figure, indented, interval, measured, printable, table};
 
 #[derive(Clone, Copy, clap::Args)]
 pub(crate) struct Output {

@@ -18,12 +18,6 @@ pub(crate) fn table<const N: usize>(
     table.trim_fmt()
 }
 
-/// `1 flag`, `2 flags`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    let ending = if count == 1 { "" } else { "s" };
-    format!("{count} {noun}{ending}")
-}
-
 /// A conversation or a description can hold escape sequences, and a terminal would obey them.
 pub(crate) fn printable(text: &str) -> String {
     text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), "")

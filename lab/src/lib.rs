@@ -9,4 +9,4 @@ pub mod text_file;
 mod transcript;
 
 pub use sim::Fleet;
-pub use transcript::{Transcript, codex};
+pub use transcript::{Transcript, codex, counted};
