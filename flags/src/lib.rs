@@ -31,6 +31,8 @@ mod difference;
 mod flag_set;
 mod id_list;
 mod key;
+#[cfg(feature = "openapi")]
+mod openapi;
 mod settings;
 mod snapshot;
 mod value;
@@ -43,6 +45,8 @@ pub use difference::{Difference, Edit, Move};
 pub use flag_set::{Evaluation, FlagSet, Reason, Refusal};
 pub use id_list::{IdList, InvalidIdList};
 pub use key::{nearest_key, same_key};
+#[cfg(feature = "openapi")]
+pub use openapi::FlagValue;
 pub use settings::{setting_choices, setting_range};
 pub use snapshot::{Snapshot, SnapshotBuilder};
 pub use value::Value;

@@ -17,7 +17,7 @@ use super::extract::Name;
 use super::nesting::parse_shallow_batch;
 use super::{App, Shared};
 use crate::refusal::Refusal;
-use crate::wire::{ErrorReply, schemas};
+use crate::wire::ErrorReply;
 
 /// About what a rejected event holds in memory, however short its text was.
 const REJECTION_BYTES: usize = 384;
@@ -27,7 +27,7 @@ const REJECTION_BYTES: usize = 384;
     get, path = "/v1/snapshot", operation_id = "getSnapshot",
     params(("If-None-Match" = Option<String>, Header, nullable = false, description = "An earlier ETag")),
     responses(
-        (status = 200, description = "The snapshot", body = schemas::Snapshot, headers(("ETag" = String))),
+        (status = 200, description = "The snapshot", body = transom_flags::Snapshot, headers(("ETag" = String))),
         (status = 304, description = "Unchanged"),
     ),
 )]

@@ -42,7 +42,6 @@ pub struct Applied {
     #[schema(value_type = Object)]
     pub difference: Difference,
     /// What is allowed, but probably not meant.
-    #[schema(value_type = Vec<super::schemas::Diagnostic>)]
     pub warnings: Vec<Diagnostic>,
     /// A sentence for each effect that is easy to miss, such as a flag that arrives killed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -3,9 +3,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use transom_events::Assignment;
+use transom_flags::FlagValue;
 use utoipa::ToSchema;
-
-use super::schemas;
 
 /// The reply to `GET /v1/flags` (viewer).
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -24,7 +23,7 @@ pub struct Flag {
     /// What the flag is for; may be empty.
     pub description: String,
     /// The value when nothing else decides.
-    #[schema(value_type = schemas::FlagValue)]
+    #[schema(value_type = FlagValue)]
     pub default: Value,
     /// Whether a user's config may set it.
     pub user_override: bool,
@@ -83,11 +82,11 @@ pub(crate) struct Explain {
     pub(crate) session: Option<String>,
     /// What conditions test: strings, numbers or booleans.
     #[serde(default)]
-    #[schema(value_type = BTreeMap<String, schemas::FlagValue>)]
+    #[schema(value_type = BTreeMap<String, FlagValue>)]
     pub(crate) attributes: BTreeMap<String, Value>,
     /// The values that the user's config asks for, by flag key.
     #[serde(default)]
-    #[schema(value_type = BTreeMap<String, schemas::FlagValue>)]
+    #[schema(value_type = BTreeMap<String, FlagValue>)]
     pub(crate) overrides: BTreeMap<String, Value>,
 }
 
@@ -97,7 +96,7 @@ pub(crate) struct Explanation {
     /// The key as it was defined.
     pub(crate) key: String,
     /// The value that this user gets.
-    #[schema(value_type = schemas::FlagValue)]
+    #[schema(value_type = FlagValue)]
     pub(crate) value: Value,
     /// `killed`, `prerequisite`, `user_override`, `rule`, `rollout` or `default`.
     pub(crate) reason: String,

@@ -10,7 +10,6 @@ mod evidence;
 mod flags;
 mod fleet;
 mod rollouts;
-pub(crate) mod schemas;
 mod series;
 mod tokens;
 
@@ -55,6 +54,5 @@ pub struct ErrorReply {
     pub message: String,
     /// With the code `invalid_definitions`, every mistake and warning in the file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schema(value_type = Vec<schemas::Diagnostic>)]
     pub diagnostics: Vec<Diagnostic>,
 }

@@ -42,6 +42,7 @@ impl fmt::Display for Mistakes {
 
 /// Whether a finding stops the file from being used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     /// The file cannot be used.
@@ -52,6 +53,7 @@ pub enum Severity {
 
 /// One mistake or warning.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Diagnostic {
     /// Whether it is a mistake or a warning.
     pub severity: Severity,
@@ -64,6 +66,7 @@ pub struct Diagnostic {
     /// In characters, from 1.
     pub column: usize,
     /// The bytes of the checked text that it is about.
+    #[cfg_attr(feature = "openapi", schema(value_type = crate::openapi::Span))]
     pub span: Range<usize>,
 }
 

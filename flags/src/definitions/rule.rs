@@ -6,15 +6,19 @@ use crate::bucket::Percent;
 use crate::condition::Condition;
 use crate::value::Value;
 
-/// A value, and the users who get it.
+/// Gives `value` to those who meet all of its other parts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Rule {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) cohort: Option<String>,
     #[serde(default, rename = "match", skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<crate::openapi::Condition>))]
     pub(crate) conditions: Vec<Condition>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<f64>, minimum = 0, maximum = 100))]
     pub(crate) percent: Option<Percent>,
+    #[cfg_attr(feature = "openapi", schema(value_type = crate::FlagValue))]
     pub(crate) value: Value,
 }
 

@@ -11,9 +11,9 @@ use transom_flags::{Context, Value};
 use utoipa::ToSchema;
 
 use super::reply::{ErrorCode, OfrepFailure};
+use super::schemas::OfrepContext;
 use crate::api::flags::MAX_CONTEXT_ENTRIES;
 use crate::api::nesting::check_nesting;
-use crate::wire::schemas::OfrepContext;
 
 /// Whom to evaluate for.
 #[derive(Default, Deserialize, ToSchema)]

@@ -2,6 +2,7 @@
 
 mod context;
 mod reply;
+mod schemas;
 
 use axum::Json;
 use axum::extract::{Request, State};

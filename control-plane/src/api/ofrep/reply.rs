@@ -12,7 +12,7 @@ use transom_events::{Arm, Assignment, Exclusion};
 use transom_flags::{Context, Evaluation, FlagSet, Reason, Value};
 use utoipa::ToSchema;
 
-use crate::wire::schemas;
+use super::schemas::OptionalAssignment;
 
 /// Variants end up as labels in telemetry, where a whole prompt does not belong.
 const MAX_VARIANT_BYTES: usize = 64;
@@ -28,7 +28,7 @@ pub(super) struct OfrepFlags<'a> {
 pub(super) struct OfrepEvaluation<'a> {
     /// As it was asked for.
     key: &'a str,
-    #[schema(value_type = schemas::FlagValue)]
+    #[schema(value_type = transom_flags::FlagValue)]
     value: &'a Value,
     reason: OfrepReason,
     /// The value as text; for a string that is empty or over 64 bytes, the metadata's `reason`.
@@ -57,7 +57,7 @@ struct OfrepMetadata<'a> {
     user: &'a str,
     /// Present if a serving rollout sets the flag, and the user is in its audience.
     #[serde(flatten)]
-    #[schema(value_type = schemas::OptionalAssignment)]
+    #[schema(value_type = OptionalAssignment)]
     assignment: Option<Assignment>,
     /// An excluded assignment's `reason`, under a name of its own.
     #[serde(skip_serializing_if = "Option::is_none")]
