@@ -28,8 +28,8 @@ use transom_sdk::{Agent, Client, Model};
 
 use self::arguments::Arguments;
 use self::config::CodexConfig;
-pub use self::program::Exit;
-use self::program::{Program, Running};
+pub use self::program::Program;
+use self::program::{IS_TRANSOM, Running};
 use self::session_files::SessionFiles;
 use self::socket::Socket;
 pub use self::socket::relay;
@@ -45,40 +45,34 @@ const FINAL_FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 /// Shows a warning to the user. It is never called while Codex runs.
 pub type Warn = fn(String);
 
-/// Runs Codex with the arguments `words`, under the flags of the control plane at `url`.
-///
-/// Where the bridge has no part to play or cannot be set up, this process becomes Codex.
-pub async fn run(words: &[OsString], url: Option<&str>, warn: Warn) -> Result<Exit> {
-    let program = Program::from_env();
-    let arguments = Arguments::parse(words);
-    if !arguments.runs_an_agent_here() {
-        return Err(program.exec(words));
-    }
-    let version = program.version().await?;
-    let bridge = match Bridge::prepare(&program, version.as_deref(), &arguments, url, warn).await {
-        Ok(bridge) => bridge,
-        Err(error) => return Err(run_unbridged(&program, words, &error, warn)),
-    };
-    match program.start(&bridge.keys, words) {
-        Ok(running) => bridge.supervise(running, warn).await,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(program.cannot_start(error)),
-        Err(error) => {
-            // `exec` runs no destructors, so the socket's folder is removed first.
-            drop(bridge);
-            Err(run_unbridged(
-                &program,
-                words,
-                &Error::from(error).context("it does not start with our options"),
-                warn,
-            ))
-        }
-    }
+/// How the caller's process should end.
+pub enum Outcome {
+    /// With this exit code.
+    Exited(i32),
+    /// By this signal, as Codex did.
+    Signalled(i32),
+    /// By becoming Codex, with the user's arguments. The bridge has no part to play, or cannot be set up.
+    Unbridged(Program),
 }
 
-/// Replaces this process with Codex. Returns only if Codex cannot be started.
-fn run_unbridged(program: &Program, words: &[OsString], why: &Error, warn: Warn) -> Error {
+/// Runs Codex with the arguments `words`, under the flags of the control plane at `url`.
+pub async fn run(words: &[OsString], url: Option<&str>, warn: Warn) -> Result<Outcome> {
+    let Some(program) = Program::from_env() else { return Ok(Outcome::Exited(IS_TRANSOM)) };
+    let arguments = Arguments::parse(words);
+    if !arguments.runs_an_agent_here() {
+        return Ok(Outcome::Unbridged(program));
+    }
+    let version = program.version().await?;
+    let why = match Bridge::prepare(&program, version.as_deref(), &arguments, url, warn).await {
+        Ok(bridge) => match program.start(&bridge.keys, words) {
+            Ok(running) => return bridge.supervise(running, warn).await,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(program.cannot_start(error)),
+            Err(error) => Error::from(error).context("it does not start with our options"),
+        },
+        Err(error) => error,
+    };
     warn(format!("Codex runs without Transom: {why:#}"));
-    program.exec(words)
+    Ok(Outcome::Unbridged(program))
 }
 
 struct Bridge {
@@ -130,7 +124,7 @@ impl Bridge {
     }
 
     /// Follows Codex until it exits. Warnings wait until then, so that they do not disturb its screen.
-    async fn supervise(self, running: Running, warn: Warn) -> Result<Exit> {
+    async fn supervise(self, running: Running, warn: Warn) -> Result<Outcome> {
         let tools = self.launch.policy().tools;
         let threads = Threads::new(self.launch, self.files, running.id());
         let mut background = JoinSet::new();
@@ -146,7 +140,7 @@ impl Bridge {
         if let Ok(Err(error)) = timeout(FINAL_FLUSH_TIMEOUT, self.client.flush()).await {
             warn(format!("reports are kept for the next run: {:#}", anyhow::Error::from(error)));
         }
-        Ok(exit)
+        Ok(exit.outcome())
     }
 }
 

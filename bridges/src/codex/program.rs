@@ -1,9 +1,9 @@
-//! The user's Codex, as a process. It shares our stdio and process group, and we exit as it does.
+//! The user's Codex, as a process. It shares our stdio and process group.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitStatus, Output, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,14 +17,17 @@ use signal_hook::iterator::{Handle, SignalsInfo};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
+use super::Outcome;
+
 /// Set while Codex is asked a question, in case `codex` is a script that runs `transom codex`.
 const ASKING: &str = "_TRANSOM_IS_ASKING_CODEX";
-const IS_TRANSOM: i32 = 125;
+pub(super) const IS_TRANSOM: i32 = 125;
 const QUERY_TIMEOUT: Duration = Duration::from_secs(10);
 
 type Signals = SignalsInfo<WithOrigin>;
 
-pub(super) struct Program(OsString);
+/// The user's Codex.
+pub struct Program(OsString);
 
 pub(super) struct Running {
     child: Child,
@@ -35,17 +38,16 @@ pub(super) struct Running {
 }
 
 /// How the Codex process ended.
-pub struct Exit {
+pub(super) struct Exit {
     status: ExitStatus,
     was_signalled: bool,
 }
 
 impl Program {
-    pub(super) fn from_env() -> Self {
-        if env::var_os(ASKING).is_some() {
-            std::process::exit(IS_TRANSOM);
-        }
-        Self(env::var_os("TRANSOM_CODEX").filter(|name| !name.is_empty()).unwrap_or_else(|| "codex".into()))
+    /// `None` if this process is what another `transom codex` took for Codex.
+    pub(super) fn from_env() -> Option<Self> {
+        let name = env::var_os("TRANSOM_CODEX").filter(|name| !name.is_empty());
+        env::var_os(ASKING).is_none().then(|| Self(name.unwrap_or_else(|| "codex".into())))
     }
 
     /// `None` if Codex reports no version. Fails only if the program is Transom, which would recurse forever.
@@ -73,9 +75,9 @@ impl Program {
         Ok(())
     }
 
-    /// Replaces this process with Codex. Returns only if Codex cannot be started.
-    pub(super) fn exec(&self, words: &[OsString]) -> Error {
-        self.cannot_start(self.command(&[]).args(words).as_std_mut().exec())
+    /// The program's name or path.
+    pub fn name(&self) -> &OsStr {
+        &self.0
     }
 
     pub(super) fn start(&self, keys: &[String], words: &[OsString]) -> io::Result<Running> {
@@ -101,7 +103,8 @@ impl Program {
         command
     }
 
-    pub(super) fn cannot_start(&self, error: io::Error) -> Error {
+    /// Adds the cure to a failure to start it.
+    pub fn cannot_start(&self, error: io::Error) -> Error {
         let name = self.0.display();
         Error::from(error).context(format!("cannot run `{name}`; install Codex, or name it in TRANSOM_CODEX"))
     }
@@ -145,11 +148,10 @@ impl Exit {
         !self.status.success() && !was_stopped
     }
 
-    /// Ends this process as Codex ended.
-    pub fn propagate(self) -> ! {
-        if let Some(signal) = self.status.signal() {
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
+    pub(super) fn outcome(&self) -> Outcome {
+        match self.status.signal() {
+            Some(signal) => Outcome::Signalled(signal),
+            None => Outcome::Exited(self.status.code().unwrap_or_default()),
         }
-        std::process::exit(self.status.code().unwrap_or(128 + self.status.signal().unwrap_or_default()))
     }
 }
