@@ -11,7 +11,7 @@ use crate::item::{ToolCall, ToolOutput};
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Content {
-    /// Text and images.
+    /// Text, images and files.
     #[non_exhaustive]
     Message {
         /// The speaker, as the provider is told.
@@ -72,6 +72,35 @@ pub enum Part {
     Text(String),
     /// An image's `https:` or base64 `data:` URL.
     Image(String),
+    /// A PDF, a sound or any other file. An API that cannot take it is told so in its place.
+    File {
+        /// Its `https:` or base64 `data:` URL, or the id that a provider gave it on upload.
+        url: String,
+        /// What the model is told that it is called.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
+    },
+}
+
+impl Part {
+    pub(crate) fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Image(_) | Self::File { .. } => None,
+        }
+    }
+
+    /// Whether it is an image or a file.
+    pub(crate) fn is_attachment(&self) -> bool {
+        self.as_text().is_none()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            Self::Text(text) | Self::Image(text) => text.len(),
+            Self::File { url, name } => url.len() + name.as_ref().map_or(0, String::len),
+        }
+    }
 }
 
 /// An item exactly as a provider sent it. It goes back unchanged to that provider and to no other.
@@ -102,9 +131,5 @@ pub(crate) fn text_of(parts: &[Part]) -> Cow<'_, str> {
     if let [Part::Text(text)] = parts {
         return Cow::Borrowed(text);
     }
-    let texts = parts.iter().filter_map(|part| match part {
-        Part::Text(text) => Some(text.as_str()),
-        Part::Image(_) => None,
-    });
-    Cow::Owned(texts.collect::<Vec<_>>().join("\n"))
+    Cow::Owned(parts.iter().filter_map(Part::as_text).collect::<Vec<_>>().join("\n"))
 }

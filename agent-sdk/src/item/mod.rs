@@ -65,7 +65,7 @@ impl Item {
         Self { source, ..Self::user(text) }
     }
 
-    /// A message of text and images.
+    /// A message of text, images and files.
     pub fn message(role: Role, parts: Vec<Part>) -> Self {
         let source = match role {
             Role::System => Source::Instructions,
@@ -139,7 +139,7 @@ impl Item {
         SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(u64::try_from(self.at_ms?).ok()?))
     }
 
-    /// Its text: a message's or an output's without the images, or a call's arguments.
+    /// Its text: a message's or an output's without attachments, or a call's arguments.
     pub fn text(&self) -> Cow<'_, str> {
         match self.content() {
             Content::ToolCall(call) => Cow::Borrowed(call.arguments()),
@@ -194,7 +194,7 @@ impl Item {
         }
     }
 
-    /// The same item with `text` in place of its own text and images.
+    /// The same item with `text` in place of its own text and attachments.
     pub(crate) fn with_text(&self, text: String) -> Self {
         let content = match self.content() {
             Content::Message { role, .. } => Content::Message { role: *role, parts: vec![Part::Text(text)] },
@@ -231,5 +231,5 @@ pub(crate) fn check_sizes(items: &[Item]) -> Result<()> {
 
 /// Whether they are more than one item may hold.
 pub(crate) fn are_oversized(parts: &[Part]) -> bool {
-    parts.iter().map(|(Part::Text(text) | Part::Image(text))| text.len()).sum::<usize>() > LARGEST_BYTES
+    parts.iter().map(Part::bytes).sum::<usize>() > LARGEST_BYTES
 }

@@ -3,8 +3,9 @@
 use super::{Content, Item, Part, ToolSpec};
 use crate::text::tokens::estimate_tokens;
 
-/// What providers charge for a large image, whatever the length of its base64.
-const IMAGE_TOKENS: u64 = 1_600;
+/// What providers charge for a large image, whatever the length of its base64. A file's cost cannot be told
+/// from its length either, so it counts the same until the provider has reported it.
+const ATTACHMENT_TOKENS: u64 = 1_600;
 /// Role markers and separators.
 const ITEM_OVERHEAD: u64 = 4;
 /// Encrypted blocks are base64: four characters for three bytes, and about four bytes a token.
@@ -36,8 +37,5 @@ impl ToolSpec {
 }
 
 fn part_tokens(part: &Part) -> u64 {
-    match part {
-        Part::Text(text) => estimate_tokens(text),
-        Part::Image(_) => IMAGE_TOKENS,
-    }
+    part.as_text().map_or(ATTACHMENT_TOKENS, estimate_tokens)
 }

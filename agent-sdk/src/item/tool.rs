@@ -119,12 +119,12 @@ impl ToolOutput {
         Self { is_error: true, ..Self::from(message.into()) }
     }
 
-    /// Its text and images.
+    /// Its text, images and files.
     pub fn parts(&self) -> &[Part] {
         &self.parts
     }
 
-    /// Its text, without the images.
+    /// Its text, without images and files.
     pub fn text(&self) -> Cow<'_, str> {
         text_of(&self.parts)
     }

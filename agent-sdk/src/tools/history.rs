@@ -212,6 +212,9 @@ fn text_of(item: &Item) -> String {
     if item.parts().iter().any(|part| matches!(part, Part::Image(_))) {
         text.push_str("\n[with an image, which cannot be shown here]");
     }
+    if item.parts().iter().any(|part| matches!(part, Part::File { .. })) {
+        text.push_str("\n[with a file, which cannot be shown here]");
+    }
     text
 }
 

@@ -154,10 +154,13 @@ fn cut_text(item: &Item, (head_bytes, tail_bytes): (usize, usize), readable: boo
     let start = text.get(..head_bytes).unwrap_or_default();
     let end = text.get(text.len().saturating_sub(tail_bytes)..).unwrap_or_default();
     let characters = text.chars().count().saturating_sub(start.chars().count() + end.chars().count());
-    let images = match item.parts().iter().filter(|part| matches!(part, Part::Image(_))).count() {
+    let attachments = item.parts().iter().filter(|part| part.is_attachment());
+    let (images, files): (Vec<&Part>, Vec<&Part>) = attachments.partition(|part| matches!(part, Part::Image(_)));
+    let and = |parts: Vec<&Part>, kind| match parts.len() {
         0 => String::new(),
-        count => format!(" and {count} image(s)"),
+        count => format!(" and {count} {kind}(s)"),
     };
+    let (images, files) = (and(images, "image"), and(files, "file"));
     let cure = if readable {
         // `history_read_item` counts its offset in redacted text.
         let offset = redact(start).chars().count();
@@ -165,5 +168,5 @@ fn cut_text(item: &Item, (head_bytes, tail_bytes): (usize, usize), readable: boo
     } else {
         "ask for a smaller part to see them".to_owned()
     };
-    format!("{start}\n[… {characters} characters{images} left out; {cure} …]\n{end}")
+    format!("{start}\n[… {characters} characters{images}{files} left out; {cure} …]\n{end}")
 }

@@ -100,7 +100,7 @@ impl Hash for Sent<'_> {
             _ => return,
         };
         for part in parts {
-            if let Part::Image(url) = part {
+            if let Part::Image(url) | Part::File { url, .. } = part {
                 url.hash(hasher);
             }
         }

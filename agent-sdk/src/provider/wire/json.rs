@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::files;
 use crate::item::ToolOutput;
 use crate::item::{Item, Part, Role};
 use crate::text::surrogates::repair_surrogates;
@@ -88,8 +89,10 @@ pub(super) fn parts(content: &Value, image: fn(&Value) -> Option<String>) -> Vec
     let part = |part: &Value| {
         let said =
             [part, &part["text"], &part["refusal"]].into_iter().map(text).find(|text| !text.is_empty());
-        let said = said.map(|text| Part::Text(text.to_owned()));
-        said.or_else(|| image(part).map(Part::Image)).or_else(|| other_text(part).map(Part::Text))
+        said.map(|text| Part::Text(text.to_owned()))
+            .or_else(|| image(part).map(Part::Image))
+            .or_else(|| other_text(part).map(Part::Text))
+            .or_else(|| files::read(part))
     };
     match content {
         Value::Array(parts) => parts.iter().filter_map(part).collect(),
@@ -107,14 +110,10 @@ fn other_text(part: &Value) -> Option<String> {
     }
 }
 
-/// Content as a plain string unless there are images, since not every server takes a list.
+/// Content as a plain string unless there are attachments, since not every server takes a list.
 pub(super) fn content<'a>(parts: impl IntoIterator<Item = &'a Part>, encode: fn(&Part) -> Value) -> Said<'a> {
     let parts = Vec::from_iter(parts);
-    let text = |part: &&'a Part| match part {
-        Part::Text(text) => Some(text.as_str()),
-        Part::Image(_) => None,
-    };
-    match parts.iter().map(text).collect::<Option<Vec<_>>>().as_deref() {
+    match parts.iter().copied().map(Part::as_text).collect::<Option<Vec<_>>>().as_deref() {
         Some(&[text]) => Said::Text(text.into()),
         Some(texts) => Said::Text(texts.join("\n\n").into()),
         None => Said::AgentParts(parts.into_iter().map(encode).collect()),

@@ -4,6 +4,7 @@
 mod anthropic;
 mod chat;
 mod errors;
+mod files;
 mod json;
 mod responses;
 mod sendable;

@@ -65,8 +65,8 @@ fn plain<'a>(item: &'a Item, ids: &mut CallIds<'a>) -> Option<Item> {
     let unchanged = || Item { native: None, ..item.clone() };
     match item.content() {
         Content::Message { role, parts } => {
-            // No API takes an image from the assistant.
-            let is_taken = |part: &&Part| *role != Role::Assistant || matches!(part, Part::Text(_));
+            // No API takes an attachment from the assistant.
+            let is_taken = |part: &&Part| *role != Role::Assistant || !part.is_attachment();
             let kept: Vec<_> = without_blanks(parts).filter(is_taken).collect();
             match kept.len() {
                 0 => (*role != Role::Assistant).then(|| Item::user(NOTHING_SAID)),

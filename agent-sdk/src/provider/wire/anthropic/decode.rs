@@ -8,7 +8,7 @@ use crate::item::{Item, Native, OpaqueKind, Part, Role, text_of};
 use crate::item::{ToolCall, ToolOutput};
 use crate::model::ProviderError;
 use crate::provider::wire::json::{self, count, list, text};
-use crate::provider::wire::{Api, errors};
+use crate::provider::wire::{Api, errors, files};
 use crate::request::{Reply, StopReason, Usage};
 
 #[derive(Deserialize)]
@@ -100,10 +100,6 @@ fn result(block: &Value) -> Item {
 
 fn parts(content: &Value) -> Vec<Part> {
     json::parts(content, |block| {
-        let source = block.get("source").filter(|_| block["type"] == "image")?;
-        match source["data"].as_str() {
-            Some(data) => Some(format!("data:{};base64,{data}", text(&source["media_type"]))),
-            None => source["url"].as_str().map(str::to_owned),
-        }
+        files::anthropic_url(block.get("source").filter(|_| block["type"] == "image")?)
     })
 }

@@ -8,7 +8,7 @@ use super::compaction;
 use crate::item::{Content, Item, Part};
 use crate::item::{ToolOutput, ToolSpec};
 use crate::provider::wire::json::{self, Said};
-use crate::provider::wire::{Api, Dialect, sendable};
+use crate::provider::wire::{Api, Dialect, files, sendable};
 use crate::request::Request;
 
 const VERSION: &str = "2026-10-21";
@@ -132,13 +132,8 @@ fn result<'a>(tool_use_id: &'a str, output: &'a ToolOutput) -> Block<'a> {
 fn part(part: &Part) -> Value {
     match part {
         Part::Text(text) => json!({"type": "text", "text": text}),
-        Part::Image(url) => json!({"type": "image", "source": image_source(url)}),
-    }
-}
-
-fn image_source(url: &str) -> Value {
-    match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
-        Some((media_type, data)) => json!({"type": "base64", "media_type": media_type, "data": data}),
-        None => json!({"type": "url", "url": url}),
+        Part::Image(url) => json!({"type": "image", "source": files::anthropic_source(url)}),
+        Part::File { url, name } => files::for_anthropic(url, name.as_deref())
+            .unwrap_or_else(|| json!({"type": "text", "text": files::stand_in(url, name.as_deref())})),
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use crate::item::{Content, Item, Part};
 use crate::item::{ToolCall, ToolSpec};
 use crate::provider::wire::json::{self, Said};
-use crate::provider::wire::{Api, Dialect, sendable};
+use crate::provider::wire::{Api, Dialect, files, sendable};
 use crate::request::Request;
 
 #[derive(Serialize)]
@@ -128,7 +128,7 @@ fn tool_message(item: &Item) -> Option<Message<'_>> {
     Some(Message::Tool { tool_call_id: call_id, content: json::output(output, || Said::Text(output.text())) })
 }
 
-/// A tool's message holds only text, so its images come here, after the last of the results.
+/// A tool's message holds only text, so its attachments come here, after the last of the results.
 fn user_message(run: &[Item]) -> Option<Message<'_>> {
     let mut parts = Vec::new();
     for item in run {
@@ -136,9 +136,10 @@ fn user_message(run: &[Item]) -> Option<Message<'_>> {
             parts.extend_from_slice(item.parts());
             continue;
         };
-        for image in output.parts().iter().filter(|part| matches!(part, Part::Image(_))) {
-            parts.push(Part::Text(format!("This image is output of the tool call {call_id}:")));
-            parts.push(image.clone());
+        for attachment in output.parts().iter().filter(|part| part.is_attachment()) {
+            let kind = if matches!(attachment, Part::Image(_)) { "image" } else { "file" };
+            parts.push(Part::Text(format!("This {kind} is output of the tool call {call_id}:")));
+            parts.push(attachment.clone());
         }
     }
     (!parts.is_empty()).then(|| Message::User { content: json::content(&parts, part).into_owned() })
@@ -148,5 +149,7 @@ fn part(part: &Part) -> Value {
     match part {
         Part::Text(text) => json!({"type": "text", "text": text}),
         Part::Image(url) => json!({"type": "image_url", "image_url": {"url": url}}),
+        Part::File { url, name } => files::for_chat(url, name.as_deref())
+            .unwrap_or_else(|| json!({"type": "text", "text": files::stand_in(url, name.as_deref())})),
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::item::ToolSpec;
 use crate::item::{Content, Item, OpaqueKind, Part};
 use crate::provider::wire::json::{self, Said};
-use crate::provider::wire::{Api, Dialect, sendable};
+use crate::provider::wire::{Api, Dialect, files, sendable};
 use crate::request::{Purpose, Request};
 
 /// OpenAI refuses a lower cap.
@@ -134,5 +134,7 @@ fn part(part: &Part) -> Value {
     match part {
         Part::Text(text) => json!({"type": "input_text", "text": text}),
         Part::Image(url) => json!({"type": "input_image", "image_url": url, "detail": "auto"}),
+        Part::File { url, name } => files::for_responses(url, name.as_deref())
+            .unwrap_or_else(|| json!({"type": "input_text", "text": files::stand_in(url, name.as_deref())})),
     }
 }
