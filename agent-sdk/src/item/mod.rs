@@ -4,6 +4,7 @@ mod content;
 mod memo;
 mod readable;
 mod size;
+mod spec;
 mod tool;
 
 use std::borrow::Cow;
@@ -16,7 +17,8 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) use content::text_of;
 pub use content::{Content, Native, OpaqueKind, Part, Role};
 pub(crate) use readable::{readable, searchable};
-pub use tool::{ToolCall, ToolOutput, ToolSpec};
+pub use spec::ToolSpec;
+pub use tool::{ToolCall, ToolOutput};
 
 const LARGEST_BYTES: usize = 16 << 20;
 

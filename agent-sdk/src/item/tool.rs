@@ -1,4 +1,4 @@
-//! A tool's spec, its calls and their outputs.
+//! A tool's calls and their outputs.
 
 use std::borrow::Cow;
 
@@ -10,40 +10,6 @@ use super::{Part, text_of};
 use crate::text::tokens::head;
 
 const LONGEST_COMPLAINT_TOKENS: u64 = 64;
-
-/// A tool as the model sees it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ToolSpec {
-    name: String,
-    description: String,
-    parameters: serde_json::Value,
-}
-
-impl ToolSpec {
-    /// `name` is 1 to 64 letters, digits, `_` or `-`. `parameters` is the JSON Schema of an object.
-    pub fn new(
-        name: impl Into<String>,
-        description: impl Into<String>,
-        parameters: serde_json::Value,
-    ) -> Self {
-        Self { name: name.into(), description: description.into(), parameters }
-    }
-
-    /// What the model calls it by.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// What it does, and when to use it.
-    pub fn description(&self) -> &str {
-        &self.description
-    }
-
-    /// The JSON Schema of its arguments.
-    pub fn parameters(&self) -> &serde_json::Value {
-        &self.parameters
-    }
-}
 
 /// The model's request to run a tool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

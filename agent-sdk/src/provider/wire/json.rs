@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::files;
-use crate::item::ToolOutput;
+use crate::item::{ToolOutput, ToolSpec};
 use crate::item::{Item, Part, Role};
 use crate::text::surrogates::repair_surrogates;
 
@@ -39,6 +39,11 @@ pub(super) fn output<'a>(output: &'a ToolOutput, otherwise: impl FnOnce() -> Sai
 /// The item as its provider wrote it, if that was kept and is JSON.
 pub(super) fn verbatim(item: &Item) -> Option<&RawValue> {
     serde_json::from_str(item.native()?.json()).ok()
+}
+
+/// A tool's schema, with its keys in order.
+pub(super) fn schema(spec: &ToolSpec) -> Option<Box<RawValue>> {
+    RawValue::from_string(spec.parameters_json().into_owned()).ok()
 }
 
 /// Serialising fails only on a map whose keys are not strings, and no body has one.

@@ -23,7 +23,7 @@ struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     system: Option<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Value>,
+    tools: Vec<Tool<'a>>,
     messages: Vec<Message<'a>>,
     /// At the top level, this marks the last cacheable block, so no message changes as the window grows.
     cache_control: Value,
@@ -31,6 +31,15 @@ struct Body<'a> {
     stream: bool,
     #[serde(flatten)]
     compaction: Value,
+}
+
+#[derive(Serialize)]
+struct Tool<'a> {
+    description: &'a str,
+    input_schema: Option<Box<RawValue>>,
+    name: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    strict: bool,
 }
 
 #[derive(Serialize)]
@@ -93,8 +102,9 @@ fn system(instructions: &str) -> Option<Value> {
     (!instructions.trim().is_empty()).then(block)
 }
 
-fn tool(spec: &ToolSpec) -> Value {
-    json!({"name": spec.name(), "description": spec.description(), "input_schema": spec.parameters()})
+fn tool(spec: &ToolSpec) -> Tool<'_> {
+    let (name, description) = (spec.name(), spec.description());
+    Tool { description, input_schema: json::schema(spec), name, strict: spec.is_strict() }
 }
 
 /// Results must come before anything else that the user says.

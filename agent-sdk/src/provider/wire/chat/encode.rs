@@ -1,6 +1,7 @@
 //! From a request to its body.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::item::{Content, Item, Part};
@@ -14,9 +15,24 @@ struct Body<'a> {
     model: &'a str,
     messages: Vec<Message<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Value>,
+    tools: Vec<Tool<'a>>,
     #[serde(flatten)]
     options: Value,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    function: Definition<'a>,
+}
+
+#[derive(Serialize)]
+struct Definition<'a> {
+    description: &'a str,
+    name: &'a str,
+    parameters: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    strict: bool,
 }
 
 #[derive(Serialize)]
@@ -81,10 +97,9 @@ fn options(request: &Request, dialect: Dialect) -> Value {
     options
 }
 
-fn tool(spec: &ToolSpec) -> Value {
-    let function =
-        json!({"name": spec.name(), "description": spec.description(), "parameters": spec.parameters()});
-    json!({"type": "function", "function": function})
+fn tool(spec: &ToolSpec) -> Tool<'_> {
+    let (name, description) = (spec.name(), spec.description());
+    Tool { function: Definition { description, name, parameters: json::schema(spec), strict: spec.is_strict() } }
 }
 
 /// Neighbours of one role are merged, since several chat templates insist that roles alternate.

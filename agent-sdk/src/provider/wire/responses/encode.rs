@@ -20,10 +20,20 @@ struct Body<'a> {
     instructions: &'a str,
     input: Vec<Input<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tools: Vec<Value>,
+    tools: Vec<Tool<'a>>,
     prompt_cache_key: String,
     #[serde(flatten)]
     generation: Option<Generation>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Tool<'a> {
+    description: &'a str,
+    name: &'a str,
+    parameters: Option<Box<RawValue>>,
+    /// Sent even when false, or the API makes every optional parameter a required one.
+    strict: bool,
 }
 
 #[derive(Serialize)]
@@ -79,15 +89,9 @@ pub(in crate::provider::wire) fn encode(request: &Request, dialect: Dialect) -> 
     })
 }
 
-/// `strict` must be turned off explicitly, or the API makes every optional parameter a required one.
-fn tool(spec: &ToolSpec) -> Value {
-    json!({
-        "type": "function",
-        "name": spec.name(),
-        "description": spec.description(),
-        "parameters": spec.parameters(),
-        "strict": false,
-    })
+fn tool(spec: &ToolSpec) -> Tool<'_> {
+    let (name, description) = (spec.name(), spec.description());
+    Tool { description, name, parameters: json::schema(spec), strict: spec.is_strict() }
 }
 
 /// The role of a message that has no native form.
