@@ -3,41 +3,13 @@
 use serde_json::Value;
 
 use super::json;
+use super::wordings::{OVERFLOW, STALE_BLOCK};
 use crate::item::Item;
 use crate::model::ProviderError;
 use crate::request::StopReason;
 use crate::text::redact::redact;
 use crate::text::tokens::head;
 
-/// Each server's way of saying "too long", in its code or its message.
-const OVERFLOW: [&str; 14] = [
-    "context_length_exceeded",              // OpenAI
-    "exceeds the context window",           // OpenAI, through gateways that drop the code
-    "prompt is too long",                   // Anthropic
-    "exceed context limit",                 // Anthropic's older models
-    "model_context_window_exceeded",        // Anthropic's stop reason, as gateways report it
-    "input is too long",                    // Bedrock
-    "exceeds the maximum number of tokens", // Gemini
-    "maximum context length",               // vLLM, OpenRouter
-    "longer than the maximum model length", // vLLM
-    "exceed_context_size_error",            // llama.cpp
-    "exceeds the available context",        // llama.cpp
-    "context size has been exceeded",       // llama.cpp, while it writes
-    "longer than the context length",       // Ollama
-    "exceeds the context length",           // Ollama
-];
-/// A provider's refusal of one of its own blocks has all the words of one of these.
-const STALE_BLOCK: [&[&str]; 9] = [
-    &["invalid_encrypted_content"],
-    &["encrypted content", "could not be"],
-    &["reasoning", "provided without its required"],
-    &["items are not persisted"],
-    &["thinking", "signature"],
-    &["thinking", "block", "cannot be modified"],
-    &["thinking", "block", "bound to"],
-    &["redacted_thinking", "invalid"],
-    &["compaction", "block"],
-];
 /// Error codes for limits that waiting will not lift.
 const OUT_OF_CREDIT: [&str; 3] = ["insufficient_quota", "spend_limit_reached", "billing_hard_limit_reached"];
 /// The HTTP status for an error that arrives after a 200, by a word in its type or code.
@@ -57,8 +29,10 @@ const LONGEST_MESSAGE_TOKENS: u64 = 100;
 
 pub(super) fn from_response(status: u16, body: &str) -> ProviderError {
     let json = json::parse(body);
-    let error = json.get("error").unwrap_or(&json);
-    let text = text_of(error).unwrap_or(body);
+    // Gemini puts its error in a list.
+    let json = json.get(0).unwrap_or(&json);
+    let error = json.get("error").unwrap_or(json);
+    let text = &text_of(error).unwrap_or_else(|| body.to_owned());
     let cure = if status == 404 { "; check the model's name, and that the base URL ends in /v1" } else { "" };
     sort(status, error, text)(format!("HTTP {status}: {}{cure}", excerpt(text)))
 }
@@ -75,8 +49,7 @@ pub(super) fn after_success(json: &Value) -> Result<(), ProviderError> {
     let named = || STATUSES.iter().find(|(word, _)| codes.contains(word)).map(|(_, status)| *status);
     let status = numeric.or_else(named).unwrap_or(500);
 
-    let whole = error.to_string();
-    let text = text_of(error).unwrap_or(&whole);
+    let text = &text_of(error).unwrap_or_else(|| error.to_string());
     Err(sort(status, error, text)(format!("the server broke off: {}", excerpt(text))))
 }
 
@@ -113,8 +86,20 @@ fn sort(status: u16, error: &Value, text: &str) -> fn(String) -> ProviderError {
     }
 }
 
-fn text_of(error: &Value) -> Option<&str> {
-    error["message"].as_str().or(error.as_str())
+/// An error's message, followed by its cause. OpenRouter says only "Provider returned error", and quotes
+/// the provider's own answer apart from that.
+fn text_of(error: &Value) -> Option<String> {
+    let message = error["message"].as_str().or(error.as_str())?;
+    let raw = json::arguments(&error["metadata"]["raw"]);
+    if raw.is_empty() {
+        return Some(message.to_owned());
+    }
+    let answer = json::parse(&raw);
+    let cause = answer.get("error").unwrap_or(&answer);
+    Some(match cause["message"].as_str() {
+        Some(text) => format!("{message}: {text} ({})", codes(cause).trim()),
+        None => format!("{message}: {raw}"),
+    })
 }
 
 fn codes(error: &Value) -> String {

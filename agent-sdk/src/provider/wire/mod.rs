@@ -10,6 +10,7 @@ mod responses;
 mod sendable;
 #[cfg(feature = "providers")]
 mod stream;
+mod wordings;
 
 use serde::{Deserialize, Serialize};
 
