@@ -25,6 +25,12 @@ impl BaseUrl {
         host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
     }
 
+    /// The host's name, which is empty for an IP address.
+    #[cfg(feature = "providers")]
+    pub(crate) fn domain(&self) -> &str {
+        self.0.domain().unwrap_or_default()
+    }
+
     /// `route` begins with a slash.
     pub(crate) fn join(&self, route: &str) -> Url {
         let mut url = self.0.clone();

@@ -98,12 +98,17 @@ impl<'a> Draft<'a> {
         let allowance = self.allow(share);
         let (outputs, reply): (Vec<&Slot>, Vec<&Slot>) =
             round.iter().partition(|slot| slot.source() == Source::Tool);
-        let mut slots: Vec<Slot> = reply.iter().filter_map(|slot| slot.carried(self.offer.history)).collect();
         let outputs: Vec<&Item> = outputs.iter().map(|slot| &slot.item).collect();
-        let left = allowance.saturating_sub(total(&slots));
-        slots.extend(share_out(&outputs, View::Plain, left, self.offer.history));
-        let fits = total(&slots) <= allowance;
-        self.take(if fits { slots } else { Vec::new() })
+        // A reply whose reasoning leaves no room for the results comes without it.
+        for carry in [Slot::carried, Slot::plain] {
+            let mut slots: Vec<Slot> = reply.iter().filter_map(|slot| carry(slot, self.offer.history)).collect();
+            let left = allowance.saturating_sub(total(&slots));
+            slots.extend(share_out(&outputs, View::Plain, left, self.offer.history));
+            if total(&slots) <= allowance {
+                return self.take(slots);
+            }
+        }
+        Vec::new()
     }
 
     /// The newest steps of `slots` that fit in `share` as they are, leaving out what other pieces bring.

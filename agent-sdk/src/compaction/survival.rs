@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::item::{Source, readable};
+use crate::item::{OpaqueKind, Source, readable};
 use crate::model::BuiltIn;
 use crate::text::identifiers::identifiers;
 use crate::window::setup::Setup;
@@ -33,5 +33,5 @@ pub(crate) fn identifiers_lost(old: &[Slot], new: &[Slot], next: &Setup) -> Opti
 }
 
 pub(crate) fn has_block(slots: &[Slot]) -> bool {
-    slots.iter().any(|slot| slot.item.opaque_kind().is_some())
+    slots.iter().any(|slot| slot.item.opaque_kind() == Some(OpaqueKind::Compaction))
 }

@@ -1,4 +1,4 @@
-//! Rebuilds a window for a provider that cannot read another's blocks, or has refused its own.
+//! Rebuilds a window under a new setup, without the blocks that its provider would refuse there.
 
 use super::draft::in_order;
 use super::empty_budget;
@@ -12,16 +12,34 @@ const INTRODUCTION: &str = "The conversation so far follows. Its oldest part may
 /// The most windows of history to restore, which bounds the cost of summarising them in parts.
 const MOST_WINDOWS: u64 = 8;
 
-/// The first and last of the items that a provider's block stands for, and how many tokens of them to bring back.
-pub(crate) fn folded(state: &State, next: &Setup) -> Option<((u64, u64), u64)> {
+/// The first and last of the items that a provider's block stands for, and how many tokens of them to bring
+/// back, unless the block can stay. `refused` says that the provider has just refused one of its blocks.
+pub(crate) fn folded(state: &State, next: &Setup, refused: bool) -> Option<((u64, u64), u64)> {
+    if keeps_blocks(state, next, refused) {
+        return None;
+    }
     let covers = state.provided().iter().find_map(|slot| slot.item.covers)?;
     Some((covers, next.model.context_window * MOST_WINDOWS))
 }
 
-/// The window in plain items only. `logged` are the newest of the [`folded`] items, in order.
-pub(crate) fn plain_window(state: &State, next: &Setup, logged: &[Item]) -> Vec<Slot> {
+/// Whether the next window goes to a server that wrote this one's blocks, and has refused none.
+fn keeps_blocks(state: &State, next: &Setup, refused: bool) -> bool {
+    let same_server = state.setup.model.name == next.model.name && state.setup.endpoint == next.endpoint;
+    // Anthropic checks a compaction block against the tools.
+    let block_holds = state.provided().is_empty() || state.setup.tools == next.tools;
+    same_server && block_holds && !refused
+}
+
+/// The same conversation for `next`. The same server loses only the blocks that are bound to the old prompt.
+/// Another, or one that has `refused` a block, gets plain items only. `logged` are the newest of the
+/// [`folded`] items, in order.
+pub(crate) fn plain_window(state: &State, next: &Setup, logged: &[Item], refused: bool) -> Vec<Slot> {
     let readable = next.offer.history;
-    let kept: Vec<Slot> = state.slots.iter().filter_map(|slot| slot.carried(readable)).collect();
+    if keeps_blocks(state, next, refused) {
+        let carried = state.slots.iter().filter_map(|slot| slot.carried(readable));
+        return state.provided().iter().cloned().chain(carried).collect();
+    }
+    let kept: Vec<Slot> = state.slots.iter().filter_map(|slot| slot.plain(readable)).collect();
     if state.provided().is_empty() {
         return kept;
     }

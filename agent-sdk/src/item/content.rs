@@ -108,12 +108,19 @@ impl Part {
 pub struct Native {
     issuer: String,
     json: String,
+    /// Whether its issuer still takes it once the items before it have changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_movable: bool,
 }
 
 impl Native {
     /// `json` is kept as text, because signatures may cover its exact bytes.
     pub fn new(issuer: impl Into<String>, json: impl Into<String>) -> Self {
-        Self { issuer: issuer.into(), json: json.into() }
+        Self { issuer: issuer.into(), json: json.into(), is_movable: false }
+    }
+
+    pub(crate) fn movable(self) -> Self {
+        Self { is_movable: true, ..self }
     }
 
     /// The API that understands it.

@@ -36,6 +36,9 @@ pub struct Item {
     /// For a summary, the first and last of the items that it stands for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) covers: Option<(u64, u64)>,
+    /// Set on a call that a window shows as another server's, so that its id need not be kept.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_foreign: bool,
 }
 
 /// Who wrote an [`Item`]. Unlike a [`Role`], it is never inferred from the text.
@@ -59,7 +62,7 @@ pub enum Source {
 
 impl Item {
     pub(crate) fn new(source: Source, content: Content) -> Self {
-        Self { id: 0, source, content: Arc::new(content), native: None, at_ms: None, covers: None }
+        Self { id: 0, source, content: Arc::new(content), native: None, at_ms: None, covers: None, is_foreign: false }
     }
 
     /// Text that is not the user's, but reaches the model with no more than a user's authority.

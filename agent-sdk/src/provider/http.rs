@@ -1,6 +1,8 @@
 //! Calls a model API over HTTP, with streaming.
 
+use std::collections::HashMap;
 use std::pin::pin;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use eventsource_stream::{EventStreamError, Eventsource};
@@ -31,6 +33,8 @@ pub struct HttpProvider {
     url: BaseUrl,
     key: Option<Secret>,
     idle_timeout: Duration,
+    /// What the server's refusals have taught, by model.
+    learned: Arc<Mutex<HashMap<String, Dialect>>>,
 }
 
 impl HttpProvider {
@@ -43,7 +47,7 @@ impl HttpProvider {
             Api::Anthropic => "ANTHROPIC_API_KEY",
         };
         let key = std::env::var(variable).ok().filter(|key| !key.trim().is_empty()).map(Secret::new);
-        Ok(Self { http: client(&url)?, api, url, key, idle_timeout: IDLE_TIMEOUT })
+        Ok(Self { http: client(&url)?, api, url, key, idle_timeout: IDLE_TIMEOUT, learned: Arc::default() })
     }
 
     /// Sets the API key. It reaches no log, error or store.
@@ -64,7 +68,25 @@ impl HttpProvider {
         if self.api == Api::Chat && request.purpose() == Purpose::ProviderCompaction {
             return Err(ProviderError::fatal("Chat Completions has no provider compaction"));
         }
-        let response = self.post(request)?.send().await.map_err(|error| self.broken(error))?;
+        let learned = || self.learned.lock().unwrap_or_else(PoisonError::into_inner);
+        let guessed = Dialect { stream: true, ..Dialect::of(self.url.domain(), request.model()) };
+        let mut dialect = learned().get(request.model()).copied().unwrap_or(guessed);
+        loop {
+            let outcome = self.send(request, dialect, deltas).await;
+            match outcome.as_ref().err().and_then(|error| dialect.corrected(&error.message)) {
+                Some(corrected) => dialect = corrected,
+                None => {
+                    if outcome.is_ok() && dialect != guessed {
+                        learned().insert(request.model().to_owned(), dialect);
+                    }
+                    return outcome;
+                }
+            }
+        }
+    }
+
+    async fn send(&self, request: &Request, dialect: Dialect, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
+        let response = self.post(request, dialect)?.send().await.map_err(|error| self.broken(error))?;
 
         let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         if response.status().is_success() && content_type.is_some_and(|kind| kind.contains("event-stream")) {
@@ -76,9 +98,8 @@ impl HttpProvider {
         self.api.decode(status, &body).map_err(|error| advice.applied_to(error))
     }
 
-    fn post(&self, request: &Request) -> Result<RequestBuilder, ProviderError> {
+    fn post(&self, request: &Request, dialect: Dialect) -> Result<RequestBuilder, ProviderError> {
         let url = self.url.join(self.api.route(request));
-        let dialect = Dialect { stream: true, ..Dialect::of(url.domain().unwrap_or_default()) };
         let body = self.api.encode_as(request, dialect);
         let mut post = self.http.post(url).header(CONTENT_TYPE, "application/json").body(body);
         for (name, value) in self.api.headers(request) {

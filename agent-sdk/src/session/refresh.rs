@@ -97,18 +97,18 @@ impl Session {
         self.warn_once(warnings);
     }
 
-    /// Opens a window with the same conversation and none of a provider's blocks. `refused` says that
-    /// the provider has just refused one.
+    /// Opens a window with the same conversation, less the blocks that its provider would refuse. `refused`
+    /// says that it has just refused one.
     pub(super) async fn reopen_plain(&mut self, refused: bool) -> Result<()> {
         let keeps_history = self.journal.state.keeps_history(&self.settings);
         let setup = prepare_setup(&self.agent, self.settings.clone(), keeps_history).await?;
-        let folded = unfold::folded(&self.journal.state, &setup);
+        let folded = unfold::folded(&self.journal.state, &setup, refused);
         let mut logged = Vec::new();
         if let Some((covers, tokens)) = folded {
             logged = self.journal.history.read(move |reader| reader.newest_steps(covers, tokens)).await?;
         }
         let (slots, attribution) =
-            (unfold::plain_window(&self.journal.state, &setup, &logged), self.attribution());
+            (unfold::plain_window(&self.journal.state, &setup, &logged, refused), self.attribution());
         let asked_by_host = self.journal.state.asked.filter(|&trigger| trigger == Trigger::Manual);
         self.write(|writer| {
             writer.state.carried.calibration.block_refused |= refused && folded.is_some();

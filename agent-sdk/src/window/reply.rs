@@ -34,7 +34,9 @@ pub(crate) fn usable_items(reply: Reply, last_item: u64) -> Vec<Item> {
         if let Some(call) = item.as_tool_call()
             && (call.id().is_empty() || !call_ids.insert(call.id().to_owned()))
         {
-            *item = Item::tool_call(ToolCall::new(format!("call_{id}_"), call.name(), call.arguments()));
+            // Mistral takes only nine letters and digits.
+            let call = ToolCall::new(format!("c{id:08}"), call.name(), call.arguments());
+            item.content = Content::ToolCall(call).into();
         }
     }
     items

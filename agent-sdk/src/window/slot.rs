@@ -27,7 +27,7 @@ pub(crate) enum View {
     /// With the provider's own form.
     #[default]
     Received,
-    /// Without the provider's own form, whose signatures fail once earlier items have changed.
+    /// Without the provider's own form, which another server, or this one, would refuse.
     Plain,
     /// A finished request, quoted.
     Past,
@@ -95,8 +95,17 @@ impl Slot {
         self.source() == Source::Model || self.item.is_assistants()
     }
 
-    /// The same slot for another window, or `None` if it has no plain form.
+    /// The same slot for another window on the same server, or `None` if that would refuse it there.
     pub(crate) fn carried(&self, readable: bool) -> Option<Self> {
+        let is_reply = self.source() == Source::Model && self.entry.view == View::Received;
+        if is_reply && self.item.native().is_none_or(|native| native.is_movable) {
+            return Some(Self::new(self.entry.clone(), self.item.clone(), readable));
+        }
+        self.plain(readable)
+    }
+
+    /// The same slot for a window on any server, or `None` if it has no plain form.
+    pub(crate) fn plain(&self, readable: bool) -> Option<Self> {
         let view = if self.entry.view.frame().is_some() { self.entry.view } else { View::Plain };
         let entry = Entry { view, ..self.entry.clone() };
         let is_plain = self.item.opaque_kind().is_none() && self.entry.view != View::Provided;
@@ -145,6 +154,7 @@ fn show(entry: &Entry, item: &Item, readable: bool) -> Item {
     }
     if !matches!(entry.view, View::Received | View::Provided) || entry.cut.is_some() {
         shown.native = None;
+        shown.is_foreign = item.as_tool_call().is_some();
     }
     shown
 }

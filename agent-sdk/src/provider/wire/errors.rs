@@ -4,9 +4,7 @@ use serde_json::Value;
 
 use super::json;
 use super::wordings::{OVERFLOW, STALE_BLOCK};
-use crate::item::Item;
 use crate::model::ProviderError;
-use crate::request::StopReason;
 use crate::text::redact::redact;
 use crate::text::tokens::head;
 
@@ -51,15 +49,6 @@ pub(super) fn after_success(json: &Value) -> Result<(), ProviderError> {
 
     let text = &text_of(error).unwrap_or_else(|| error.to_string());
     Err(sort(status, error, text)(format!("the server broke off: {}", excerpt(text))))
-}
-
-/// The stop reason when the window ran out while the model wrote `items`. If it wrote nothing, the prompt was
-/// too long.
-pub(super) fn out_of_window(items: &[Item]) -> Result<StopReason, ProviderError> {
-    if items.iter().all(|item| item.opaque_kind().is_some()) {
-        return Err(ProviderError::overflow("the prompt left no room in the model's window for a reply"));
-    }
-    Ok(StopReason::Length)
 }
 
 fn sort(status: u16, error: &Value, text: &str) -> fn(String) -> ProviderError {

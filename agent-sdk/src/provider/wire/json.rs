@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use super::files;
 use crate::item::{ToolOutput, ToolSpec};
@@ -39,6 +39,25 @@ pub(super) fn output<'a>(output: &'a ToolOutput, otherwise: impl FnOnce() -> Sai
 /// The item as its provider wrote it, if that was kept and is JSON.
 pub(super) fn verbatim(item: &Item) -> Option<&RawValue> {
     serde_json::from_str(item.native()?.json()).ok()
+}
+
+/// The fields of `object` besides the `known` ones. A null or an empty list says nothing, and some servers
+/// refuse their own.
+pub(super) fn other_fields(object: &Value, known: &[&str]) -> Map<String, Value> {
+    let is_empty = |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
+    let fields = object.as_object().into_iter().flatten();
+    let others = fields.filter(|(name, value)| !known.contains(&name.as_str()) && !is_empty(value));
+    others.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+/// The item's native form, or `Null`.
+pub(super) fn native(item: &Item) -> Value {
+    item.native().map_or(Value::Null, |native| parse(native.json()))
+}
+
+/// Whether content that is a list has a part in which the model refuses.
+pub(super) fn has_refusal(content: &Value) -> bool {
+    list(content).iter().any(|part| part["type"] == "refusal")
 }
 
 /// A tool's schema, with its keys in order.

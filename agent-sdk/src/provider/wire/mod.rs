@@ -2,12 +2,15 @@
 //! and transcript readers alike.
 
 mod anthropic;
+mod call_ids;
 mod chat;
+mod dialect;
 mod errors;
 mod files;
 mod json;
 mod responses;
 mod sendable;
+mod stop;
 #[cfg(feature = "providers")]
 mod stream;
 mod wordings;
@@ -15,8 +18,9 @@ mod wordings;
 use serde::{Deserialize, Serialize};
 
 use super::ProviderError;
-use crate::item::Item;
+use crate::item::{Item, Native};
 use crate::request::{Purpose, Reply, Request};
+pub(super) use dialect::Dialect;
 #[cfg(feature = "providers")]
 pub(super) use stream::{Progress, reader};
 
@@ -32,22 +36,6 @@ pub enum Api {
     Responses,
     /// Anthropic's Messages.
     Anthropic,
-}
-
-/// What differs between servers and calls of one API.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Dialect {
-    pub stream: bool,
-    /// The server is not OpenAI's own: it may know only older fields, and feed a strict chat template.
-    pub compatible: bool,
-}
-
-impl Dialect {
-    /// The dialect of the server with this host name, without streaming.
-    pub(super) fn of(host: &str) -> Self {
-        let openai = [".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com"];
-        Self { stream: false, compatible: !openai.iter().any(|end| host.ends_with(end)) }
-    }
 }
 
 impl Api {
@@ -72,13 +60,13 @@ impl Api {
 
     /// The JSON body for `request`, without streaming.
     pub fn encode(self, request: &Request) -> String {
-        self.encode_as(request, Dialect::default())
+        self.encode_for(request, "api.openai.com")
     }
 
     /// As [`encode`](Self::encode), for the server with this host name. One that is not OpenAI's own
     /// gets the older fields, and messages that suit a strict chat template.
     pub fn encode_for(self, request: &Request, host: &str) -> String {
-        self.encode_as(request, Dialect::of(host))
+        self.encode_as(request, Dialect::of(host, request.model()))
     }
 
     pub(super) fn encode_as(self, request: &Request, dialect: Dialect) -> String {
@@ -116,7 +104,12 @@ impl Api {
         }
     }
 
-    /// What marks a [`Native`](crate::Native) as this API's own. It is stored.
+    /// A part of a reply that goes back to this API, in a later window too.
+    fn native(self, json: impl Into<String>) -> Native {
+        Native::new(self.issuer(), json).movable()
+    }
+
+    /// What marks a [`Native`] as this API's own. It is stored.
     pub(super) const fn issuer(self) -> &'static str {
         match self {
             Self::Chat => "chat",

@@ -8,8 +8,11 @@ use crate::item::{Item, Native, OpaqueKind, Part, Role, text_of};
 use crate::item::{ToolCall, ToolOutput};
 use crate::model::ProviderError;
 use crate::provider::wire::json::{self, count, list, text};
-use crate::provider::wire::{Api, errors, files};
+use crate::provider::wire::{Api, call_ids, files, stop};
 use crate::request::{Reply, StopReason, Usage};
+
+/// What the plain form holds of a text or a call. Its native form holds the other fields, such as citations.
+pub(super) const PLAIN_FIELDS: [&str; 5] = ["type", "text", "id", "name", "input"];
 
 #[derive(Deserialize)]
 struct Message {
@@ -28,19 +31,12 @@ struct ToolUse {
 
 pub(in crate::provider::wire) fn decode(body: &str) -> Option<Result<Reply, ProviderError>> {
     let message: Message = serde_json::from_str(body).ok()?;
-    let items = message.content.iter().filter_map(|block| assistant_item(block.get())).collect();
+    let items = message.content.iter().filter_map(|block| reply_item(block.get())).collect();
     Some(reply(items, text(&message.stop_reason), &message.usage))
 }
 
 pub(super) fn reply(items: Vec<Item>, stop_reason: &str, counts: &Value) -> Result<Reply, ProviderError> {
-    let stop = match stop_reason {
-        "" | "end_turn" | "tool_use" | "stop_sequence" => StopReason::Finished,
-        "max_tokens" => StopReason::Length,
-        "model_context_window_exceeded" => errors::out_of_window(&items)?,
-        "compaction" => StopReason::Compaction,
-        "server_timeout" => return Err(ProviderError::transient("the server timed out in mid-reply")),
-        _ => StopReason::Other,
-    };
+    let stop = stop::reason(stop_reason, &items)?;
     Ok(Reply { items, stop, usage: counts.is_object().then(|| usage(counts, stop)) })
 }
 
@@ -60,8 +56,28 @@ fn usage(counts: &Value, stop: StopReason) -> Usage {
     Usage::new(input, sum("output_tokens")).with_cache(read, written)
 }
 
+/// A block of a reply, with whatever else must go back with it.
+pub(super) fn reply_item(raw: &str) -> Option<Item> {
+    Some(with_native(assistant_item(raw)?, &json::parse(raw)))
+}
+
+pub(super) fn with_native(item: Item, block: &Value) -> Item {
+    let api = Api::Anthropic;
+    if let Some(native) = item.native() {
+        // Signed thinking is bound to all that precedes it.
+        let is_bound = block["type"] == "redacted_thinking" || !text(&block["signature"]).is_empty();
+        let native = native.clone();
+        return if is_bound { item } else { item.with_native(native.movable()) };
+    }
+    let fields = json::other_fields(block, &PLAIN_FIELDS);
+    if fields.is_empty() && !call_ids::is_unusual(api, text(&block["id"])) {
+        return item;
+    }
+    item.with_native(api.native(json::write(&fields)))
+}
+
 /// A block of a kind that is not known here goes back with the reply that it came in, as thinking does.
-pub(super) fn assistant_item(raw: &str) -> Option<Item> {
+fn assistant_item(raw: &str) -> Option<Item> {
     let block = json::parse(raw);
     let opaque = |kind| Item::opaque(kind, Native::new(Api::Anthropic.issuer(), raw));
     match block["type"].as_str()? {

@@ -1,15 +1,18 @@
 //! From a request to its headers and body.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::compaction;
+use super::decode::PLAIN_FIELDS;
 use crate::item::{Content, Item, Part};
 use crate::item::{ToolOutput, ToolSpec};
 use crate::provider::wire::json::{self, Said};
 use crate::provider::wire::{Api, Dialect, files, sendable};
-use crate::request::Request;
+use crate::request::{Purpose, Request};
 
 const VERSION: &str = "2026-10-21";
 /// A user message to end a compaction request with, because newer models refuse one that ends with the
@@ -52,7 +55,18 @@ struct Message<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Block<'a> {
     /// `input` keeps the order in which the model wrote its keys.
-    ToolUse { id: &'a str, name: &'a str, input: &'a RawValue },
+    ToolUse {
+        id: &'a str,
+        name: &'a str,
+        input: &'a RawValue,
+        #[serde(flatten)]
+        others: Map<String, Value>,
+    },
+    Text {
+        text: Cow<'a, str>,
+        #[serde(flatten)]
+        others: Map<String, Value>,
+    },
     ToolResult {
         tool_use_id: &'a str,
         content: Said<'a>,
@@ -75,8 +89,10 @@ pub(in crate::provider::wire) fn headers(request: &Request) -> Vec<(&'static str
 }
 
 pub(in crate::provider::wire) fn encode(request: &Request, dialect: Dialect) -> String {
-    let mut items = sendable::items(request, Api::Anthropic);
-    if items.last().is_none_or(sendable::is_models) {
+    let mut items = sendable::items(request, Api::Anthropic, dialect);
+    // A turn ends with the assistant's items only after `pause_turn`, and the model goes on from there.
+    let needs_closing = |last: &Item| sendable::is_models(last) && request.purpose() != Purpose::Turn;
+    if items.last().is_none_or(needs_closing) {
         items.push(Item::user(CLOSING_WORDS));
     }
     let runs = items.chunk_by(|first, second| sendable::is_models(first) == sendable::is_models(second));
@@ -116,12 +132,16 @@ fn message(run: &[Item]) -> Message<'_> {
 }
 
 fn blocks(item: &Item) -> Vec<Block<'_>> {
+    let others = || json::other_fields(&json::native(item), &PLAIN_FIELDS);
     match item.content() {
+        Content::Message { .. } if item.is_assistants() && item.native().is_some() => {
+            vec![Block::Text { text: item.text(), others: others() }]
+        }
         Content::Message { parts, .. } => parts.iter().map(part).map(Block::Built).collect(),
         Content::ToolCall(call) => {
             let input = serde_json::from_str(call.arguments()).ok();
             input
-                .map(|input| Block::ToolUse { id: call.id(), name: call.name(), input })
+                .map(|input| Block::ToolUse { id: call.id(), name: call.name(), input, others: others() })
                 .into_iter()
                 .collect()
         }

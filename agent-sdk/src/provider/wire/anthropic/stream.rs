@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::decode::{assistant_item, call, reply};
+use super::decode::{call, reply, reply_item, with_native};
 use crate::item::Item;
 use crate::model::ProviderError;
 use crate::provider::wire::errors;
-use crate::provider::wire::json::{self, count, text};
+use crate::provider::wire::json::{self, count, list, text};
 use crate::provider::wire::stream::{Progress, Reader};
 use crate::request::Reply;
 
@@ -31,6 +31,8 @@ struct Block {
     fields: BTreeMap<&'static str, String>,
     #[serde(skip)]
     input: String,
+    #[serde(skip)]
+    citations: Vec<Value>,
 }
 
 impl Block {
@@ -43,6 +45,7 @@ impl Block {
             "thinking_delta" => self.append("thinking", delta),
             "signature_delta" => self.assign("signature", delta),
             "input_json_delta" => self.input.push_str(text(&delta["partial_json"])),
+            "citations_delta" => self.citations.extend(delta.get("citation").cloned()),
             "compaction_delta" => {
                 self.assign("content", delta);
                 self.assign("encrypted_content", delta);
@@ -66,19 +69,23 @@ impl Block {
     }
 
     fn into_item(self) -> Option<Item> {
-        if self.fields.is_empty() && self.input.is_empty() {
-            return assistant_item(self.start.get());
+        if self.fields.is_empty() && self.input.is_empty() && self.citations.is_empty() {
+            return reply_item(self.start.get());
         }
         let mut block = json::parse(self.start.get());
         if block["type"] == "tool_use" {
-            return Some(call(&block, self.input));
+            return Some(with_native(call(&block, self.input), &block));
         }
+        let citations = [list(&block["citations"]), &self.citations].concat();
         let fields = block.as_object_mut()?;
+        if !citations.is_empty() {
+            fields.insert("citations".to_owned(), citations.into());
+        }
         fields.extend(self.fields.into_iter().map(|(field, value)| (field.to_owned(), value.into())));
         if !self.input.is_empty() {
             fields.insert("input".to_owned(), json::parse(&self.input));
         }
-        assistant_item(&block.to_string())
+        reply_item(&block.to_string())
     }
 }
 

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::item::{Content, Item, Part};
-use crate::item::{ToolCall, ToolSpec};
+use super::assistant::Assistant;
+use crate::item::{Content, Item, Part, ToolSpec};
 use crate::provider::wire::json::{self, Said};
 use crate::provider::wire::{Api, Dialect, files, sendable};
 use crate::request::Request;
@@ -38,45 +38,17 @@ struct Definition<'a> {
 #[derive(Serialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 enum Message<'a> {
-    System {
-        content: &'a str,
-    },
-    User {
-        content: Said<'a>,
-    },
-    Assistant {
-        content: Said<'a>,
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        tool_calls: Vec<Call<'a>>,
-        /// The model's reasoning, sent back in the field that it came in. DeepSeek and Kimi refuse a call
-        /// without it.
-        #[serde(flatten)]
-        reasoning: Map<String, Value>,
-    },
-    Tool {
-        tool_call_id: &'a str,
-        content: Said<'a>,
-    },
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename = "function")]
-struct Call<'a> {
-    id: &'a str,
-    function: Function<'a>,
-}
-
-#[derive(Serialize)]
-struct Function<'a> {
-    name: &'a str,
-    arguments: &'a str,
+    System { content: &'a str },
+    User { content: Said<'a> },
+    Assistant(Assistant<'a>),
+    Tool { tool_call_id: &'a str, content: Said<'a> },
 }
 
 pub(in crate::provider::wire) fn encode(request: &Request, dialect: Dialect) -> String {
-    let items = sendable::items(request, Api::Chat);
+    let items = sendable::items(request, Api::Chat, dialect);
     json::write(&Body {
         model: request.model(),
-        messages: messages(request.instructions(), &items),
+        messages: messages(request.instructions(), &items, dialect),
         tools: request.tools().iter().map(tool).collect(),
         options: options(request, dialect),
     })
@@ -103,39 +75,27 @@ fn tool(spec: &ToolSpec) -> Tool<'_> {
 }
 
 /// Neighbours of one role are merged, since several chat templates insist that roles alternate.
-fn messages<'a>(instructions: &'a str, items: &'a [Item]) -> Vec<Message<'a>> {
+fn messages<'a>(instructions: &'a str, items: &'a [Item], dialect: Dialect) -> Vec<Message<'a>> {
     let mut messages = Vec::new();
     if !instructions.is_empty() {
         messages.push(Message::System { content: instructions });
     }
     for run in items.chunk_by(|first, second| sendable::is_models(first) == sendable::is_models(second)) {
         if run.iter().any(sendable::is_models) {
-            messages.push(assistant_message(run));
-        } else {
-            messages.extend(run.iter().filter_map(tool_message));
-            messages.extend(user_message(run));
+            messages.push(Message::Assistant(Assistant::new(run, dialect)));
+            continue;
         }
+        let results: Vec<Message<'a>> = run.iter().filter_map(tool_message).collect();
+        let user = user_message(run);
+        let bridge = match messages.last() {
+            Some(Message::Assistant(calls)) if dialect.compatible && !results.is_empty() && user.is_some() => {
+                Some(Message::Assistant(calls.bridge()))
+            }
+            _ => None,
+        };
+        messages.extend(results.into_iter().chain(bridge).chain(user));
     }
     messages
-}
-
-fn assistant_message(run: &[Item]) -> Message<'_> {
-    let mut reasoning = Map::new();
-    for native in run.iter().filter(|item| item.opaque_kind().is_some()).filter_map(Item::native) {
-        if let Value::Object(fields) = json::parse(native.json()) {
-            reasoning.extend(fields);
-        }
-    }
-    reasoning.retain(|field, _| !matches!(field.as_str(), "role" | "content" | "tool_calls"));
-    Message::Assistant {
-        content: json::content(run.iter().flat_map(Item::parts), part),
-        tool_calls: run.iter().filter_map(Item::as_tool_call).map(call).collect(),
-        reasoning,
-    }
-}
-
-fn call(call: &ToolCall) -> Call<'_> {
-    Call { id: call.id(), function: Function { name: call.name(), arguments: call.arguments() } }
 }
 
 fn tool_message(item: &Item) -> Option<Message<'_>> {

@@ -1,7 +1,10 @@
 //! Chat Completions.
 
+mod assistant;
 mod decode;
 mod encode;
+#[cfg(feature = "providers")]
+mod join;
 #[cfg(feature = "providers")]
 mod stream;
 

@@ -1,10 +1,9 @@
 //! Puts a streamed message together.
 
-use std::collections::BTreeMap;
+use serde_json::Value;
 
-use serde_json::{Value, json};
-
-use super::decode::{REASONING_FIELDS, reply};
+use super::decode::reply;
+use super::join::join;
 use crate::model::ProviderError;
 use crate::provider::wire::errors;
 use crate::provider::wire::json::{self, list, text};
@@ -13,35 +12,42 @@ use crate::request::Reply;
 
 #[derive(Default)]
 pub(in crate::provider::wire) struct Stream {
-    said: String,
-    reasoning: BTreeMap<&'static str, String>,
-    calls: Vec<Call>,
-    finish_reason: String,
+    /// The message so far, without its calls.
+    message: Value,
+    calls: Vec<Value>,
+    /// The choice that gave a finish reason.
+    ending: Value,
     usage: Value,
     done: bool,
 }
 
-struct Call {
-    index: Option<u64>,
-    id: String,
-    name: String,
-    arguments: String,
-}
-
 impl Stream {
-    /// Fragments join on their index. Some servers give every call the same one, but a new id.
     fn take_call(&mut self, fragment: &Value) {
-        let (index, id) = (fragment["index"].as_u64(), text(&fragment["id"]));
-        let function = &fragment["function"];
-        let arguments = json::arguments(&function["arguments"]);
-        match self.calls.iter_mut().rfind(|call| call.index == index && (id.is_empty() || call.id == id)) {
-            Some(call) => call.arguments.push_str(&arguments),
-            None => {
-                let name = text(&function["name"]).to_owned();
-                self.calls.push(Call { index, id: id.to_owned(), name, arguments });
-            }
+        match self.calls.iter_mut().rfind(|call| continues(call, fragment)) {
+            Some(call) => join(call, fragment),
+            None => self.calls.push(fragment.clone()),
         }
     }
+}
+
+/// Fragments join on their index. Some servers give every call the same one, and then a call is told from
+/// the last by a new id, or else by coming whole.
+fn continues(call: &Value, fragment: &Value) -> bool {
+    let function = &fragment["function"];
+    let is_whole = || {
+        !text(&function["name"]).is_empty() && json::parse(&json::arguments(&function["arguments"])).is_object()
+    };
+    call["index"] == fragment["index"]
+        && match text(&fragment["id"]) {
+            "" => !is_whole() || json::arguments(&call["function"]["arguments"]).is_empty(),
+            id => call["id"] == id,
+        }
+}
+
+/// The words of a delta that are for the user.
+fn said(delta: &Value) -> String {
+    let parts = list(&delta["content"]).iter().map(|part| text(&part["text"]));
+    parts.chain([text(&delta["content"]), text(&delta["refusal"])]).collect()
 }
 
 impl Reader for Stream {
@@ -56,30 +62,23 @@ impl Reader for Stream {
             self.usage = chunk["usage"].clone();
         }
         let choice = &chunk["choices"][0];
-        if self.finish_reason.is_empty() {
-            self.finish_reason = text(&choice["finish_reason"]).to_owned();
+        if self.ending.is_null() && !text(&choice["finish_reason"]).is_empty() {
+            self.ending = choice.clone();
         }
 
         let delta = &choice["delta"];
-        for fragment in list(&delta["tool_calls"]) {
+        for fragment in list(&delta["tool_calls"]).iter().filter(|fragment| fragment.is_object()) {
             self.take_call(fragment);
         }
-        for field in REASONING_FIELDS {
-            self.reasoning.entry(field).or_default().push_str(text(&delta[field]));
-        }
-        let said = [text(&delta["content"]), text(&delta["refusal"])].concat();
-        self.said.push_str(&said);
-        Ok(Progress::Text(said))
+        join(&mut self.message, &json::other_fields(delta, &["tool_calls"]).into());
+        Ok(Progress::Text(said(delta)))
     }
 
-    fn finish(self: Box<Self>) -> Option<Result<Reply, ProviderError>> {
-        if !self.done && self.finish_reason.is_empty() {
+    fn finish(mut self: Box<Self>) -> Option<Result<Reply, ProviderError>> {
+        if !self.done && self.ending.is_null() {
             return None;
         }
-        let call = |call: &Call| json!({"id": call.id, "function": {"name": call.name, "arguments": call.arguments}});
-        let mut message = json!(self.reasoning);
-        message["content"] = self.said.into();
-        message["tool_calls"] = self.calls.iter().map(call).collect();
-        Some(reply(&message, &self.finish_reason, &self.usage))
+        self.message["tool_calls"] = self.calls.into();
+        Some(reply(&self.message, &self.ending, &self.usage))
     }
 }

@@ -8,7 +8,7 @@ use crate::item::{Item, Native, OpaqueKind, Part};
 use crate::item::{ToolCall, ToolOutput};
 use crate::model::ProviderError;
 use crate::provider::wire::json::{self, count, text};
-use crate::provider::wire::{Api, errors};
+use crate::provider::wire::{Api, stop};
 use crate::request::{Reply, StopReason, Usage};
 
 /// The answer of either endpoint, and the last event of a stream.
@@ -32,14 +32,18 @@ impl Response {
         let items: Vec<Item> = self.output.iter().flatten().map(|raw| output_item(raw.get())).collect();
         let stop = match (text(&self.status), text(&self.incomplete_details["reason"])) {
             _ if self.object == "response.compaction" => StopReason::Compaction,
+            ("" | "completed", _) if items.iter().any(is_refusal) => StopReason::Refusal,
             ("" | "completed", _) => StopReason::Finished,
-            ("incomplete", "max_output_tokens") => StopReason::Length,
-            ("incomplete", "context_length_exceeded") => errors::out_of_window(&items)?,
-            ("incomplete", _) => StopReason::Other,
+            ("incomplete", "") => StopReason::Other,
+            ("incomplete", word) => stop::reason(word, &items)?,
             (status, _) => return Err(ProviderError::transient(format!("the response ended as `{status}`"))),
         };
         Ok(Reply { items, stop, usage: self.usage.is_object().then(|| usage(&self.usage)) })
     }
+}
+
+fn is_refusal(item: &Item) -> bool {
+    item.is_assistants() && json::has_refusal(&json::native(item)["content"])
 }
 
 fn usage(counts: &Value) -> Usage {
@@ -50,7 +54,7 @@ fn usage(counts: &Value) -> Usage {
 
 /// An item of a kind that is not known here still goes back with the reply that it came in.
 fn output_item(raw: &str) -> Item {
-    let native = Native::new(Api::Responses.issuer(), raw);
+    let native = Api::Responses.native(raw);
     match known(&json::parse(raw), &native) {
         Some(item) => item.with_native(native),
         None => Item::opaque(OpaqueKind::Reasoning, native),

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::item::ToolSpec;
+use crate::item::{ToolCall, ToolSpec};
 use crate::item::{Content, Item, OpaqueKind, Part};
 use crate::provider::wire::json::{self, Said};
 use crate::provider::wire::{Api, Dialect, files, sendable};
@@ -64,12 +64,14 @@ enum Input<'a> {
 struct Generation {
     max_output_tokens: u64,
     store: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    include: Option<[&'static str; 1]>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     stream: bool,
 }
 
 pub(in crate::provider::wire) fn encode(request: &Request, dialect: Dialect) -> String {
-    let items = sendable::items(request, Api::Responses);
+    let items = sendable::items(request, Api::Responses, dialect);
     // OpenAI takes neighbours of one role, but the chat templates of other servers may not.
     let runs = items.chunk_by(|first, second| {
         dialect.compatible && plain_role(first).is_some() && plain_role(first) == plain_role(second)
@@ -77,6 +79,7 @@ pub(in crate::provider::wire) fn encode(request: &Request, dialect: Dialect) -> 
     let generation = Generation {
         max_output_tokens: request.max_output_tokens().max(SMALLEST_OUTPUT_CAP),
         store: false,
+        include: dialect.takes_include.then_some(["reasoning.encrypted_content"]),
         stream: dialect.stream,
     };
     json::write(&Body {
@@ -131,7 +134,19 @@ fn native(item: &Item) -> Option<Input<'_>> {
     {
         return Some(Input::Amended(fields.into()));
     }
-    Some(Input::Verbatim(verbatim))
+    let amended = item.as_tool_call().and_then(|call| amended_call(call, verbatim));
+    Some(amended.map_or(Input::Verbatim(verbatim), Input::Amended))
+}
+
+/// The native form of a call that had to be changed. A reasoning item is refused unless the very call that
+/// it led to follows, so the call keeps its identity.
+fn amended_call(call: &ToolCall, native: &RawValue) -> Option<Value> {
+    let Value::Object(mut fields) = json::parse(native.get()) else { return None };
+    let mut is_changed = false;
+    for (field, value) in [("call_id", call.id()), ("name", call.name()), ("arguments", call.arguments())] {
+        is_changed |= fields.insert(field.to_owned(), value.into()).is_none_or(|old| old != value);
+    }
+    is_changed.then(|| fields.into())
 }
 
 fn part(part: &Part) -> Value {
