@@ -2,9 +2,7 @@
 
 use std::ffi::OsString;
 
-use anyhow::Result;
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
-use transom_sdk::{Api, HttpProvider};
 
 use crate::commands::Command;
 use crate::examples;
@@ -49,26 +47,4 @@ pub(crate) struct Change {
     /// The reason for this change, for the audit log
     #[arg(long, value_name = "TEXT")]
     pub(crate) why: Option<String>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub(crate) enum ApiName {
-    /// Chat Completions: OpenAI, vLLM, Ollama, llama.cpp and most gateways
-    Chat,
-    /// OpenAI's Responses
-    Responses,
-    /// Anthropic's Messages
-    Anthropic,
-}
-
-impl ApiName {
-    /// The key comes from the API's usual variable.
-    pub(crate) fn provider(self, base_url: &str) -> Result<HttpProvider> {
-        let api = match self {
-            Self::Chat => Api::Chat,
-            Self::Responses => Api::Responses,
-            Self::Anthropic => Api::Anthropic,
-        };
-        Ok(HttpProvider::new(api, base_url)?)
-    }
 }

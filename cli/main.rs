@@ -7,6 +7,7 @@ mod difference;
 mod examples;
 mod flags_file;
 mod logging;
+mod model_options;
 mod otel;
 mod output;
 mod remote;

@@ -8,9 +8,10 @@ use std::time::Duration;
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
-use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{RequestBuilder, Response};
 
+use super::additions::Additions;
 use super::advice::Advice;
 use super::wire::{self, Dialect, Progress};
 use super::{Api, Deltas, Provider, ProviderError};
@@ -33,6 +34,7 @@ pub struct HttpProvider {
     url: BaseUrl,
     key: Option<Secret>,
     idle_timeout: Duration,
+    additions: Additions,
     /// What the server's refusals have taught, by model.
     learned: Arc<Mutex<HashMap<String, Dialect>>>,
 }
@@ -47,7 +49,7 @@ impl HttpProvider {
             Api::Anthropic => "ANTHROPIC_API_KEY",
         };
         let key = std::env::var(variable).ok().filter(|key| !key.trim().is_empty()).map(Secret::new);
-        Ok(Self { http: client(&url)?, api, url, key, idle_timeout: IDLE_TIMEOUT, learned: Arc::default() })
+        Ok(Self { http: client(&url)?, api, url, key, idle_timeout: IDLE_TIMEOUT, additions: Additions::default(), learned: Arc::default() })
     }
 
     /// Sets the API key. It reaches no log, error or store.
@@ -55,6 +57,21 @@ impl HttpProvider {
     pub fn key(mut self, key: impl Into<String>) -> Self {
         self.key = Some(Secret::new(key));
         self
+    }
+
+    /// Adds a field to the body of each request, such as `reasoning_effort`. It replaces the SDK's own field
+    /// of that name, but a list is added to the SDK's list, and null removes the field.
+    #[must_use]
+    pub fn body_field(mut self, name: impl Into<String>, value: impl Into<serde_json::Value>) -> Self {
+        self.additions.set_field(name.into(), value.into());
+        self
+    }
+
+    /// Adds a header to each request. It replaces any other of that name, but `anthropic-beta` is added to.
+    /// Like the key, its value reaches no log, error or store.
+    pub fn header(mut self, name: &str, value: &str) -> Result<Self> {
+        self.additions.set_header(name, value)?;
+        Ok(self)
     }
 
     /// How long a stream may send nothing before the call fails as transient. The default is 5 minutes.
@@ -100,16 +117,18 @@ impl HttpProvider {
 
     fn post(&self, request: &Request, dialect: Dialect) -> Result<RequestBuilder, ProviderError> {
         let url = self.url.join(self.api.route(request));
-        let body = self.api.encode_as(request, dialect);
-        let mut post = self.http.post(url).header(CONTENT_TYPE, "application/json").body(body);
+        let compacts = self.api == Api::Responses && request.purpose() == Purpose::ProviderCompaction;
+        let body = self.additions.add_fields(self.api.encode_as(request, dialect), compacts);
+        let body = body.map_err(|error| ProviderError::fatal(format!("cannot add the body's fields: {error}")))?;
+
+        let mut headers = HeaderMap::new();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         for (name, value) in self.api.headers(request) {
-            post = post.header(name, value);
+            headers.extend(value.parse().ok().map(|value| (HeaderName::from_static(name), value)));
         }
-        if let Some(key) = &self.key {
-            let (name, value) = key_header(self.api, key)?;
-            post = post.header(name, value);
-        }
-        Ok(post)
+        headers.extend(self.key.as_ref().map(|key| key_header(self.api, key)).transpose()?);
+        self.additions.add_headers(&mut headers);
+        Ok(self.http.post(url).headers(headers).body(body))
     }
 
     async fn read_stream(&self, response: Response, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
@@ -166,11 +185,10 @@ fn key_header(api: Api, key: &Secret) -> Result<(HeaderName, HeaderValue), Provi
 impl Provider for HttpProvider {
     async fn complete(&self, request: &Request, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
         self.call(request, deltas).await.map_err(|mut error| {
-            // Redact the key, because servers quote a key that they refuse.
-            if let Some(key) =
-                self.key.as_ref().map(Secret::expose).filter(|key| key.len() >= SHORTEST_REAL_KEY)
-            {
-                error.message = error.message.replace(key, "[redacted]");
+            // Servers quote a key that they refuse.
+            let secrets = self.key.iter().map(Secret::expose).chain(self.additions.secrets());
+            for secret in secrets.filter(|secret| secret.len() >= SHORTEST_REAL_KEY) {
+                error.message = error.message.replace(secret, "[redacted]");
             }
             error
         })

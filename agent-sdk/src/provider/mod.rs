@@ -1,5 +1,7 @@
 //! The interface to a model's provider.
 
+#[cfg(feature = "providers")]
+mod additions;
 mod advice;
 #[cfg(feature = "providers")]
 mod http;

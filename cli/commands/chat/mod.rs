@@ -10,7 +10,8 @@ use anyhow::{Context, Result, bail};
 use tokio::sync::mpsc;
 use transom_sdk::{Agent, ErrorKind, Model, ProviderCompaction, Session, Turn};
 
-use crate::args::{ApiName, Global};
+use crate::args::Global;
+use crate::model_options::ModelOptions;
 use crate::remote::agent_client;
 use crate::{otel, output, signals};
 use folder::{Folder, ListFiles, ReadFile};
@@ -22,9 +23,6 @@ const INSTRUCTIONS: &str = "You are a helpful assistant in a terminal. Answer br
 #[derive(clap::Args)]
 #[command(after_help = HELP)]
 pub(crate) struct Args {
-    /// The API that the server speaks
-    #[arg(long, value_enum, default_value = "chat")]
-    api: ApiName,
     /// The server's address, ending in /v1. A key is taken from OPENAI_API_KEY or ANTHROPIC_API_KEY
     #[arg(long, value_name = "URL")]
     base_url: String,
@@ -34,6 +32,8 @@ pub(crate) struct Args {
     /// The tokens that a prompt and its reply may take together
     #[arg(long, value_name = "N")]
     context_window: u64,
+    #[command(flatten)]
+    options: ModelOptions,
     /// The server can compact, which it is asked to when the flag summary_mode is "provider"
     #[arg(long)]
     provider_compaction: bool,
@@ -68,10 +68,13 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
 
 fn agent(args: &Args) -> Result<Agent> {
     let mut model = Model::new(&args.model, args.context_window);
+    if let Some(tokens) = args.options.max_output_tokens {
+        model = model.max_output_tokens(tokens);
+    }
     if args.provider_compaction {
         model = model.provider_compaction(ProviderCompaction::OnDemand);
     }
-    let agent = Agent::new(model).instructions(INSTRUCTIONS).provider(args.api.provider(&args.base_url)?);
+    let agent = Agent::new(model).instructions(INSTRUCTIONS).provider(args.options.provider(&args.base_url)?);
     let Some(path) = &args.dir else { return Ok(agent) };
     let folder = Folder::open(path).with_context(|| format!("cannot use {} as --dir", path.display()))?;
     let agent = folder.agents_file().into_iter().fold(agent, Agent::project_file);

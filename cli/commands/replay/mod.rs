@@ -13,7 +13,8 @@ use transom_events::Strategy;
 use transom_lab::replay::{Recording, Replay, STRATEGIES, Summarizer, offline_client};
 use transom_sdk::{Client, Config};
 
-use crate::args::{ApiName, Global};
+use crate::args::Global;
+use crate::model_options::ModelOptions;
 use crate::output;
 use crate::remote::{Endpoint, Remote};
 
@@ -48,16 +49,15 @@ pub(crate) struct Args {
 #[group(skip)]
 #[command(next_help_heading = "Real summaries")]
 struct SummarizerOptions {
-    /// The API that the model's server speaks
-    #[arg(long, value_enum, requires = "base_url")]
-    api: Option<ApiName>,
     /// Send the conversations here to be summarised. It ends in /v1. A key is taken from OPENAI_API_KEY
     /// or ANTHROPIC_API_KEY
-    #[arg(long, value_name = "URL", requires_all = ["api", "model"])]
+    #[arg(long, value_name = "URL", requires = "model")]
     base_url: Option<String>,
     /// The model's name
     #[arg(long, requires = "base_url")]
     model: Option<String>,
+    #[command(flatten)]
+    options: ModelOptions,
     /// The server can compact, so ask it for the blocks of the strategy `provider`
     #[arg(long, requires = "base_url")]
     provider_compaction: bool,
@@ -91,10 +91,11 @@ fn progress_bar(total: u64) -> Box<dyn Fn(u64)> {
 
 impl SummarizerOptions {
     fn summarizer(&self) -> Result<Option<Summarizer>> {
-        let (Some(api), Some(url), Some(model)) = (self.api, &self.base_url, &self.model) else {
+        let (Some(url), Some(model)) = (&self.base_url, &self.model) else {
             return Ok(None);
         };
-        Ok(Some(Summarizer::new(api.provider(url)?, model.clone(), self.provider_compaction)))
+        let (provider, cap) = (self.options.provider(url)?, self.options.max_output_tokens);
+        Ok(Some(Summarizer::new(provider, model.clone(), cap, self.provider_compaction)))
     }
 }
 

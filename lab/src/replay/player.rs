@@ -76,7 +76,10 @@ pub(super) async fn play(
 
 fn agent(replay: &Replay, script: &Script) -> Agent {
     let name = replay.summarizer.as_ref().map_or(LABEL, |summarizer| &summarizer.model);
-    let model = Model::new(name, replay.context_window).provider_compaction(ProviderCompaction::OnDemand);
+    let mut model = Model::new(name, replay.context_window).provider_compaction(ProviderCompaction::OnDemand);
+    if let Some(tokens) = replay.summarizer.as_ref().and_then(|summarizer| summarizer.max_output_tokens) {
+        model = model.max_output_tokens(tokens);
+    }
     let agent = Agent::new(model).instructions(&script.instructions).max_model_calls(u32::MAX);
     let specs = script.tools.iter().map(|name| ToolSpec::new(name, "", json!({"type": "object"})));
     specs.fold(agent, Agent::tool_spec)

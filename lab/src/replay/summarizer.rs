@@ -12,6 +12,7 @@ const TRIES: u32 = 3;
 /// A real model, which writes the summaries in place of filler.
 pub struct Summarizer {
     pub(super) model: String,
+    pub(super) max_output_tokens: Option<u64>,
     /// Whether its server may be asked for blocks.
     pub(super) compacts: bool,
     provider: HttpProvider,
@@ -21,8 +22,8 @@ pub struct Summarizer {
 
 impl Summarizer {
     /// `compacts` says that the server also does provider compaction.
-    pub fn new(provider: HttpProvider, model: String, compacts: bool) -> Self {
-        Self { model, compacts, provider, has_answered: AtomicBool::new(false), failures: AtomicU32::new(0) }
+    pub fn new(provider: HttpProvider, model: String, max_output_tokens: Option<u64>, compacts: bool) -> Self {
+        Self { model, max_output_tokens, compacts, provider, has_answered: AtomicBool::new(false), failures: AtomicU32::new(0) }
     }
 
     /// The inner error is for the session to cope with. The outer one says that the model has never
