@@ -101,7 +101,8 @@ impl<'a> Draft<'a> {
         let outputs: Vec<&Item> = outputs.iter().map(|slot| &slot.item).collect();
         // A reply whose reasoning leaves no room for the results comes without it.
         for carry in [Slot::carried, Slot::plain] {
-            let mut slots: Vec<Slot> = reply.iter().filter_map(|slot| carry(slot, self.offer.history)).collect();
+            let mut slots: Vec<Slot> =
+                reply.iter().filter_map(|slot| carry(slot, self.offer.history)).collect();
             let left = allowance.saturating_sub(total(&slots));
             slots.extend(share_out(&outputs, View::Plain, left, self.offer.history));
             if total(&slots) <= allowance {

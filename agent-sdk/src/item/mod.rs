@@ -62,7 +62,15 @@ pub enum Source {
 
 impl Item {
     pub(crate) fn new(source: Source, content: Content) -> Self {
-        Self { id: 0, source, content: Arc::new(content), native: None, at_ms: None, covers: None, is_foreign: false }
+        Self {
+            id: 0,
+            source,
+            content: Arc::new(content),
+            native: None,
+            at_ms: None,
+            covers: None,
+            is_foreign: false,
+        }
     }
 
     /// Text that is not the user's, but reaches the model with no more than a user's authority.

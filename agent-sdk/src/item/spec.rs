@@ -29,10 +29,15 @@ impl ToolSpec {
 
     /// As [`new`](Self::new), from the schema's text, which is sent and stored as it is. Its keys so keep
     /// their order, which is the order that a model writes the arguments in.
-    pub fn from_json(name: impl Into<String>, description: impl Into<String>, parameters: &str) -> Result<Self> {
+    pub fn from_json(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        parameters: &str,
+    ) -> Result<Self> {
         let name = name.into();
         let schema = serde_json::from_str(parameters).map_err(|error| {
-            Error::new(ErrorKind::Config, format!("the schema of the tool `{name}` is not JSON")).because(error)
+            Error::new(ErrorKind::Config, format!("the schema of the tool `{name}` is not JSON"))
+                .because(error)
         })?;
         Ok(Self { written: Some(parameters.trim().to_owned()), ..Self::new(name, description, schema) })
     }

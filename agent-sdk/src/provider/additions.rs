@@ -27,7 +27,8 @@ impl Additions {
 
     /// No error quotes the name, which may be a value in the wrong place.
     pub(super) fn set_header(&mut self, name: &str, value: &str) -> Result<()> {
-        let invalid = |what| Error::new(ErrorKind::Config, format!("a header's {what} is not one that HTTP allows"));
+        let invalid =
+            |what| Error::new(ErrorKind::Config, format!("a header's {what} is not one that HTTP allows"));
         let name = HeaderName::try_from(name.trim()).map_err(|_| invalid("name"))?;
         let value = HeaderValue::try_from(value.trim()).map_err(|_| invalid("value"))?;
         let value = joined(&self.headers, &name, value);

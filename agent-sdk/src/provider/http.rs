@@ -25,6 +25,8 @@ use crate::secret::Secret;
 const IDLE_TIMEOUT: Duration = Duration::from_mins(5);
 /// A shorter key is a placeholder, such as `none`, and redacting it would garble messages.
 const SHORTEST_REAL_KEY: usize = 8;
+/// A server names one broken rule at a time.
+const MOST_CORRECTIONS: usize = 3;
 
 /// A [`Provider`] for any server that speaks one of the [`Api`]s.
 #[derive(Clone, Debug)]
@@ -49,7 +51,15 @@ impl HttpProvider {
             Api::Anthropic => "ANTHROPIC_API_KEY",
         };
         let key = std::env::var(variable).ok().filter(|key| !key.trim().is_empty()).map(Secret::new);
-        Ok(Self { http: client(&url)?, api, url, key, idle_timeout: IDLE_TIMEOUT, additions: Additions::default(), learned: Arc::default() })
+        Ok(Self {
+            http: client(&url)?,
+            api,
+            url,
+            key,
+            idle_timeout: IDLE_TIMEOUT,
+            additions: Additions::default(),
+            learned: Arc::default(),
+        })
     }
 
     /// Sets the API key. It reaches no log, error or store.
@@ -88,21 +98,25 @@ impl HttpProvider {
         let learned = || self.learned.lock().unwrap_or_else(PoisonError::into_inner);
         let guessed = Dialect { stream: true, ..Dialect::of(self.url.domain(), request.model()) };
         let mut dialect = learned().get(request.model()).copied().unwrap_or(guessed);
-        loop {
-            let outcome = self.send(request, dialect, deltas).await;
-            match outcome.as_ref().err().and_then(|error| dialect.corrected(&error.message)) {
-                Some(corrected) => dialect = corrected,
-                None => {
-                    if outcome.is_ok() && dialect != guessed {
-                        learned().insert(request.model().to_owned(), dialect);
-                    }
-                    return outcome;
-                }
+        let mut outcome = self.send(request, dialect, deltas).await;
+        for _ in 0..MOST_CORRECTIONS {
+            let refusal = outcome.as_ref().err();
+            let Some(corrected) = refusal.and_then(|error| dialect.corrected(&error.message)) else { break };
+            dialect = corrected;
+            outcome = self.send(request, dialect, deltas).await;
+            if outcome.is_ok() {
+                learned().insert(request.model().to_owned(), dialect);
             }
         }
+        outcome
     }
 
-    async fn send(&self, request: &Request, dialect: Dialect, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
+    async fn send(
+        &self,
+        request: &Request,
+        dialect: Dialect,
+        deltas: &Deltas<'_>,
+    ) -> Result<Reply, ProviderError> {
         let response = self.post(request, dialect)?.send().await.map_err(|error| self.broken(error))?;
 
         let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
@@ -119,7 +133,8 @@ impl HttpProvider {
         let url = self.url.join(self.api.route(request));
         let compacts = self.api == Api::Responses && request.purpose() == Purpose::ProviderCompaction;
         let body = self.additions.add_fields(self.api.encode_as(request, dialect), compacts);
-        let body = body.map_err(|error| ProviderError::fatal(format!("cannot add the body's fields: {error}")))?;
+        let body =
+            body.map_err(|error| ProviderError::fatal(format!("cannot add the body's fields: {error}")))?;
 
         let mut headers = HeaderMap::new();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -7,21 +7,21 @@ use crate::request::Request;
 
 /// What servers write just before their window's size.
 const BEFORE_WINDOW: &[&str] = &[
-    "maximum context length is ",       // OpenAI, vLLM
-    "maximum context length of ",       // LiteLLM
-    "maximum context length (",         // vLLM
-    "configured limit of ",             // OpenAI
-    "maximum model length of ",         // vLLM
-    "available context size (",         // llama.cpp
-    "tokens allowed (",                 // Gemini
-    "maximum prompt length is ",        // xAI
-    "model token limit: ",              // Kimi
-    "model's context length (",         // Together
-    "too large for model with ",        // Mistral
-    "input length should be [1, ",      // Qwen
-    "`max_new_tokens` must be <= ",     // Text Generation Inference
+    "maximum context length is ",   // OpenAI, vLLM
+    "maximum context length of ",   // LiteLLM
+    "maximum context length (",     // vLLM
+    "configured limit of ",         // OpenAI
+    "maximum model length of ",     // vLLM
+    "available context size (",     // llama.cpp
+    "tokens allowed (",             // Gemini
+    "maximum prompt length is ",    // xAI
+    "model token limit: ",          // Kimi
+    "model's context length (",     // Together
+    "too large for model with ",    // Mistral
+    "input length should be [1, ",  // Qwen
+    "`max_new_tokens` must be <= ", // Text Generation Inference
     "maximum allowed input length of ",
-    " > ",                              // Anthropic
+    " > ", // Anthropic
 ];
 
 /// A request that did not fit.

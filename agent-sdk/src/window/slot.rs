@@ -165,7 +165,8 @@ fn cut_text(item: &Item, (head_bytes, tail_bytes): (usize, usize), readable: boo
     let end = text.get(text.len().saturating_sub(tail_bytes)..).unwrap_or_default();
     let characters = text.chars().count().saturating_sub(start.chars().count() + end.chars().count());
     let attachments = item.parts().iter().filter(|part| part.is_attachment());
-    let (images, files): (Vec<&Part>, Vec<&Part>) = attachments.partition(|part| matches!(part, Part::Image(_)));
+    let (images, files): (Vec<&Part>, Vec<&Part>) =
+        attachments.partition(|part| matches!(part, Part::Image(_)));
     let and = |parts: Vec<&Part>, kind| match parts.len() {
         0 => String::new(),
         count => format!(" and {count} {kind}(s)"),

@@ -35,8 +35,7 @@ impl Dialect {
         }
     }
 
-    /// The dialect that would not have met this refusal, if there is one. No change is ever undone, so a
-    /// request is corrected only a few times.
+    /// The dialect that would not have met this refusal, if there is one.
     #[cfg(feature = "providers")]
     pub(in crate::provider) fn corrected(self, refusal: &str) -> Option<Self> {
         let refusal = refusal.to_lowercase();
@@ -44,6 +43,10 @@ impl Dialect {
         let mut next = self;
         next.needs_reasoning |= says(&["reasoning_content"]) && says(&["missing", "must be passed back"]);
         next.needs_signature |= says(&["missing a thought_signature", "missing a `thought_signature`"]);
+        if says(&["is unsupported", "not permitted", "unknown", "unrecognized"]) {
+            next.needs_reasoning &= !says(&["reasoning_content"]);
+            next.needs_signature &= !says(&["extra_content"]);
+        }
         next.needs_short_ids |= says(&["with a length of 9", "with length 9"]);
         next.takes_include &= !says(&["encrypted content is not supported", "`include`", "'include'"]);
         (next != self).then_some(next)

@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::files;
-use crate::item::{ToolOutput, ToolSpec};
 use crate::item::{Item, Part, Role};
+use crate::item::{ToolOutput, ToolSpec};
 use crate::text::surrogates::repair_surrogates;
 
 /// What a message or a tool's result says, in a request's body.

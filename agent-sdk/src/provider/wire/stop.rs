@@ -14,8 +14,12 @@ pub(super) fn reason(word: &str, items: &[Item]) -> Result<StopReason, ProviderE
         "tool_calls" | "tool_call" | "tool_use" | "function_call" => StopReason::Finished,
         "length" | "max_tokens" | "max_output_tokens" => StopReason::Length,
         "model_context_window_exceeded" | "context_length_exceeded" | "model_length" => out_of_window(items)?,
-        "refusal" | "content_filter" | "content_filtered" | "guardrail_intervened" | "sensitive" => StopReason::Refusal,
-        "safety" | "recitation" | "blocklist" | "prohibited_content" | "spii" | "image_safety" => StopReason::Refusal,
+        "refusal" | "content_filter" | "content_filtered" | "guardrail_intervened" | "sensitive" => {
+            StopReason::Refusal
+        }
+        "safety" | "recitation" | "blocklist" | "prohibited_content" | "spii" | "image_safety" => {
+            StopReason::Refusal
+        }
         "pause_turn" => StopReason::Paused,
         "compaction" => StopReason::Compaction,
         "error" | "network_error" => return Err(ProviderError::transient("the server broke off the reply")),

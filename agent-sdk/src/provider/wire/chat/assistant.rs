@@ -44,8 +44,11 @@ struct Function<'a> {
 impl<'a> Assistant<'a> {
     /// `run` is the model's items between two of anyone else's.
     pub(super) fn new(run: &'a [Item], dialect: Dialect) -> Self {
-        let said: Vec<(&Item, Value)> =
-            run.iter().filter(|item| item.as_tool_call().is_none()).map(|item| (item, json::native(item))).collect();
+        let said: Vec<(&Item, Value)> = run
+            .iter()
+            .filter(|item| item.as_tool_call().is_none())
+            .map(|item| (item, json::native(item)))
+            .collect();
         let mut message = Self {
             content: content(&said),
             tool_calls: run.iter().filter_map(call).collect(),
@@ -67,7 +70,8 @@ impl<'a> Assistant<'a> {
 
     /// The message that comes between the results of this one's calls and the user's next words.
     pub(super) fn bridge(&self) -> Self {
-        let mut bridge = Self { content: Said::Text(BRIDGE.into()), tool_calls: Vec::new(), others: Map::new() };
+        let mut bridge =
+            Self { content: Said::Text(BRIDGE.into()), tool_calls: Vec::new(), others: Map::new() };
         if self.others.contains_key("reasoning_content") {
             bridge.add_stand_in_reasoning();
         }

@@ -93,7 +93,8 @@ pub(in crate::provider::wire) fn items(message: &Value) -> Option<Vec<Item>> {
 }
 
 fn assistant_items(message: &Value) -> Vec<Item> {
-    let calls = list(&message["tool_calls"]).iter().map(|written| call(text(&written["id"]), &written["function"]));
+    let calls =
+        list(&message["tool_calls"]).iter().map(|written| call(text(&written["id"]), &written["function"]));
     said(message).into_iter().chain(calls).chain(legacy_call(message)).collect()
 }
 

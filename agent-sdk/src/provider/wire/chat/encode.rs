@@ -71,7 +71,9 @@ fn options(request: &Request, dialect: Dialect) -> Value {
 
 fn tool(spec: &ToolSpec) -> Tool<'_> {
     let (name, description) = (spec.name(), spec.description());
-    Tool { function: Definition { description, name, parameters: json::schema(spec), strict: spec.is_strict() } }
+    Tool {
+        function: Definition { description, name, parameters: json::schema(spec), strict: spec.is_strict() },
+    }
 }
 
 /// Neighbours of one role are merged, since several chat templates insist that roles alternate.
@@ -88,7 +90,9 @@ fn messages<'a>(instructions: &'a str, items: &'a [Item], dialect: Dialect) -> V
         let results: Vec<Message<'a>> = run.iter().filter_map(tool_message).collect();
         let user = user_message(run);
         let bridge = match messages.last() {
-            Some(Message::Assistant(calls)) if dialect.compatible && !results.is_empty() && user.is_some() => {
+            Some(Message::Assistant(calls))
+                if dialect.compatible && !results.is_empty() && user.is_some() =>
+            {
                 Some(Message::Assistant(calls.bridge()))
             }
             _ => None,

@@ -35,7 +35,8 @@ impl Stream {
 fn continues(call: &Value, fragment: &Value) -> bool {
     let function = &fragment["function"];
     let is_whole = || {
-        !text(&function["name"]).is_empty() && json::parse(&json::arguments(&function["arguments"])).is_object()
+        !text(&function["name"]).is_empty()
+            && json::parse(&json::arguments(&function["arguments"])).is_object()
     };
     call["index"] == fragment["index"]
         && match text(&fragment["id"]) {

@@ -4,8 +4,8 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::item::{ToolCall, ToolSpec};
 use crate::item::{Content, Item, OpaqueKind, Part};
+use crate::item::{ToolCall, ToolSpec};
 use crate::provider::wire::json::{self, Said};
 use crate::provider::wire::{Api, Dialect, files, sendable};
 use crate::request::{Purpose, Request};
