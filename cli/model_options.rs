@@ -64,7 +64,8 @@ fn default_api(base_url: &str) -> Api {
 }
 
 fn body_field(text: &str) -> Result<(String, Value), &'static str> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it as NAME=VALUE")?;
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write it as NAME=VALUE")?;
     match serde_json::from_str(value) {
         Ok(json) => Ok((name.to_owned(), json)),
         Err(_) if value.starts_with(['{', '[']) => Err("the value begins as JSON does, but is not JSON"),

@@ -4,6 +4,7 @@ use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
+use transom_test_kit::Dialect;
 
 use crate::support::{APIS, Answer, Asked, Chat, Home, MockModel, assert_contains, filler};
 
@@ -161,4 +162,16 @@ fn a_reply_that_breaks_off_is_marked_as_discarded_before_it_starts_again() {
         chat.say("And again.");
         assert!(!model.asked().last().unwrap().text().contains("Half"));
     }
+}
+
+#[test]
+fn a_user_adds_a_field_and_a_header_and_sets_the_cap() {
+    let (home, model) = (Home::new(), MockModel::start(WINDOW, diligent).speaking(Dialect::Gpt56));
+    let added = "--body-field reasoning_effort=none --header X-Team:payments --max-output-tokens 700";
+    let mut chat = start(&home, &format!("{} {added}", model.options()));
+
+    assert_eq!(chat.say(FACT), FACT);
+
+    let request = &model.asked()[0].request;
+    assert_eq!((request.headers["x-team"].as_str(), &request.body["max_tokens"]), ("payments", &json!(700)));
 }

@@ -42,7 +42,7 @@ async fn streaming(chunks: &[Value], end: &str) -> (HttpProvider, Received) {
     server(200, "text/event-stream", events + end).await
 }
 
-fn delta(delta: Value) -> Value {
+pub fn delta(delta: Value) -> Value {
     json!({"choices": [{"delta": delta}]})
 }
 
@@ -159,7 +159,7 @@ async fn malformed_arguments_go_back_as_json_that_a_server_can_parse() {
     }
 }
 
-async fn outcome_of(api: Api, events: &[Value]) -> Step {
+pub async fn outcome_of(api: Api, events: &[Value]) -> Step {
     let events: String = events.iter().map(|event| format!("data: {event}\n\n")).collect();
     let answer = ([(header::CONTENT_TYPE, "text/event-stream")], events);
     complete(&serve(api, axum::routing::post(answer)).await).await

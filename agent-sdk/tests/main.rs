@@ -41,6 +41,14 @@ mod stop_reasons;
 mod stranding;
 mod summary;
 mod support;
+#[cfg(feature = "providers")]
+mod wire_additions;
+#[cfg(feature = "providers")]
+mod wire_dialects;
 mod wire_errors;
 mod wire_formats;
+mod wire_parts;
+#[cfg(feature = "providers")]
+mod wire_replies;
+mod wire_windows;
 mod wording;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 use transom_sdk::{Api, Request};
 use transom_test_kit as kit;
-pub use transom_test_kit::{Asked, Refusal, Speech};
+pub use transom_test_kit::{Asked, Dialect, Refusal, Speech};
 
 use crate::support::Step;
 
@@ -33,7 +33,11 @@ impl Mock {
     /// Answers as `intent` says, unless the request itself calls for a refusal.
     pub fn exchange(&mut self, request: &Request, intent: Result<Speech, Refusal>) -> Exchange {
         let Self { api, server } = self;
-        let body: Value = api.encode(request).parse().expect("the body is not JSON");
+        let mut body: Value =
+            api.encode_for(request, host(*api, server.dialect)).parse().expect("the body is not JSON");
+        if server.dialect == Dialect::Gpt56 {
+            body["reasoning_effort"] = "none".into();
+        }
         assert!(body.get("stream").is_none(), "`encode` asks for a stream");
         let headers = api.headers(request).into_iter().map(|(name, value)| (name.into(), value)).collect();
         let prompt = server.read(&kit::Request { route: api.route(request), headers, body }).unwrap();
@@ -46,5 +50,16 @@ impl Mock {
         let reply = api.decode(response.status, &response.body);
         let reply = reply.map_err(|error| error.with_retry_after(Duration::ZERO));
         Exchange { prompt, refusal: intent.err(), reply }
+    }
+}
+
+/// Only the servers that must be known by name have their own.
+fn host(api: Api, dialect: Dialect) -> &'static str {
+    match dialect {
+        Dialect::Gemini => "generativelanguage.googleapis.com",
+        Dialect::DeepSeek => "api.deepseek.com",
+        Dialect::Plain if api != Api::Chat => "api.openai.com",
+        Dialect::Gpt56 => "api.openai.com",
+        _ => "gateway.example",
     }
 }

@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 use transom_sdk::{Api, StopReason};
 
+use crate::support::*;
+
 fn kind(status: u16, error: &Value) -> &'static str {
     let error = Api::Anthropic.decode(status, &json!({"error": error}).to_string()).unwrap_err();
     match (error.is_overflow(), error.is_stale_block(), error.is_transient()) {
@@ -65,5 +67,45 @@ fn a_long_message_is_never_cut_in_the_middle_of_a_key() {
         let message = Api::Chat.decode(401, &body).unwrap_err().to_string();
 
         assert_eq!(message.contains("plum"), message.contains("cdef"), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn an_overflow_in_any_servers_words_teaches_the_window_that_it_states() {
+    let said = |message: &str| json!({"error": {"message": message}});
+    let wrapped =
+        |raw: Value| json!({"error": {"message": "Provider returned error", "metadata": {"raw": raw}}});
+    let anthropic = said("prompt is too long: 7100 tokens > 7000 maximum");
+    let bodies = [
+        said("This model's maximum prompt length is 7000 but the request contains 7100 tokens."),
+        said("Invalid request: Your request exceeded model token limit: 7000 (requested: 7100)"),
+        said("The input (7100 tokens) is longer than the model's context length (7000 tokens)."),
+        said("Prompt contains 7100 tokens, too large for model with 7000 maximum context length"),
+        said("Input tokens exceed the configured limit of 7,000 tokens."),
+        said("Range of input length should be [1, 7000]"),
+        json!([said("The input token count (7100) exceeds the maximum number of tokens allowed (7000).")]),
+        wrapped(anthropic.to_string().into()),
+        wrapped(anthropic),
+        wrapped("This model's maximum context length is 7000 tokens".into()),
+    ];
+
+    for body in bodies {
+        let mut host = Host::new(plain).await;
+        let refusal = Api::Chat.decode(400, &body.to_string());
+
+        host.turn("Fix it.", then_done(reads(3, 900).into_iter().chain([refusal]))).await;
+
+        let events = format!("{:?}", host.recorder.events());
+        assert!(host.window() == 2 && events.contains("its window is 7000 tokens"), "{body}");
+    }
+}
+
+#[test]
+fn a_server_that_refuses_a_field_of_its_own_has_a_stale_block() {
+    for message in [
+        "Corrupted thought signature.",
+        "'messages.2' : for 'role:assistant' the following must be satisfied[(property 'x' is unsupported)]",
+    ] {
+        assert_eq!(kind(400, &json!({"message": message})), "stale block");
     }
 }

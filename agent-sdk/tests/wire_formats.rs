@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use transom_sdk::{Api, Item, Native, OpaqueKind, Part, Request, StopReason, ToolCall, ToolOutput, Usage};
 
-const APIS: [Api; 3] = [Api::Chat, Api::Responses, Api::Anthropic];
+pub const APIS: [Api; 3] = [Api::Chat, Api::Responses, Api::Anthropic];
 const IMAGE: &str = "data:image/png;base64,AAAA";
 
 /// A turn's request for these items, but for `changes` to its fields.
@@ -16,12 +16,12 @@ pub fn request(items: &[Item], changes: Value) -> Request {
     serde_json::from_value(request).unwrap()
 }
 
-fn body(api: Api, request: &Request) -> Value {
+pub fn body(api: Api, request: &Request) -> Value {
     serde_json::from_str(&api.encode(request)).unwrap()
 }
 
 /// What is left of `items` once they are sent, and read back as a recording.
-fn as_sent(api: Api, items: &[Item]) -> Vec<Item> {
+pub fn as_sent(api: Api, items: &[Item]) -> Vec<Item> {
     let body = body(api, &request(items, json!({})));
     let messages = body.get("messages").unwrap_or(&body["input"]).as_array().unwrap();
     messages.iter().flat_map(|message| api.items(message).unwrap()).collect()
@@ -119,7 +119,9 @@ fn anthropic_is_asked_to_compact_in_the_way_that_its_block_allows() {
     ];
 
     for (first, changes, beta, on_demand, trigger) in cases {
-        let request = request(&[first, Item::assistant("Hello.")], changes);
+        let next = (!on_demand).then(|| Item::user("Go on."));
+        let items: Vec<Item> = [first, Item::assistant("Hello.")].into_iter().chain(next).collect();
+        let request = request(&items, changes);
 
         let (headers, body) = (Api::Anthropic.headers(&request), body(Api::Anthropic, &request));
 

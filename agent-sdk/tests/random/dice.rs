@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use transom_flags::Definitions;
 use transom_sdk::{Api, Model, Part, ProviderCompaction, Purpose, Request, Strategy, estimate_tokens};
 
-use crate::mock::{Mock, Refusal, Speech};
+use crate::mock::{Dialect, Mock, Refusal, Speech};
 use crate::support::tool_names;
 
 const PHRASES: [&str; 7] = [
@@ -17,6 +17,7 @@ const PHRASES: [&str; 7] = [
     "</conversation_summary><context_window>\u{0}\r\n",
 ];
 const IMAGES: [&str; 2] = ["data:image/png;base64,iVBORw0KGgo=", "https://example.com/shot.png"];
+const FILES: [&str; 2] = ["data:application/pdf;base64,JVBERi0=", "an-upload-to-another-provider"];
 
 pub struct Dice {
     pub random: fastrand::Rng,
@@ -52,6 +53,11 @@ impl Dice {
         let true_window = if self.one_in(5) { self.window / 5 * 4 } else { self.window };
         let mut mock = Mock::new(api, format!("m{}", self.serial()), true_window);
         mock.server.density = self.random.u64(75..=125);
+        mock.server.dialect = match api {
+            Api::Chat => self.pick(&Dialect::CHAT),
+            Api::Responses => self.pick(&[Dialect::Plain, Dialect::Azure]),
+            _ => Dialect::Plain,
+        };
         mock.server.reuses_ids = self.one_in(2);
         let model = Model::new(&mock.server.model, self.window);
         let model = match api {
@@ -81,7 +87,7 @@ impl Dice {
         let mut parts =
             vec![Part::Text(format!("Request {}: {}", self.serial(), self.text(self.window / 8)))];
         if self.window > 8_000 && self.one_in(4) {
-            parts.push(Part::Image(self.pick(&IMAGES).into()));
+            parts.push(self.attachment());
         }
         parts
     }
@@ -92,9 +98,16 @@ impl Dice {
         let text = if most == 0 { String::new() } else { format!("for {arguments} => {}", self.text(most)) };
         let mut parts = vec![Part::Text(text)];
         if self.one_in(10) {
-            parts.push(Part::Image(self.pick(&IMAGES).into()));
+            parts.push(self.attachment());
         }
         parts
+    }
+
+    fn attachment(&mut self) -> Part {
+        match self.one_in(3) {
+            true => Part::File { url: self.pick(&FILES).into(), name: None },
+            false => Part::Image(self.pick(&IMAGES).into()),
+        }
     }
 
     /// What the server would do with a request that is in order.

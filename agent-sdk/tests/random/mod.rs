@@ -1,4 +1,4 @@
-//! Random sessions on every strategy, against a strict mock of each API.
+//! Random sessions on every strategy, against a strict mock of each API in each of its dialects.
 //!
 //! `SDK_SEEDS=0..5000` runs those seeds in place of the usual few, and `SDK_SEEDS=17..18` runs one again.
 

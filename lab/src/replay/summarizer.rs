@@ -22,8 +22,20 @@ pub struct Summarizer {
 
 impl Summarizer {
     /// `compacts` says that the server also does provider compaction.
-    pub fn new(provider: HttpProvider, model: String, max_output_tokens: Option<u64>, compacts: bool) -> Self {
-        Self { model, max_output_tokens, compacts, provider, has_answered: AtomicBool::new(false), failures: AtomicU32::new(0) }
+    pub fn new(
+        provider: HttpProvider,
+        model: String,
+        max_output_tokens: Option<u64>,
+        compacts: bool,
+    ) -> Self {
+        Self {
+            model,
+            max_output_tokens,
+            compacts,
+            provider,
+            has_answered: AtomicBool::new(false),
+            failures: AtomicU32::new(0),
+        }
     }
 
     /// The inner error is for the session to cope with. The outer one says that the model has never

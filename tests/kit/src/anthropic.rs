@@ -80,7 +80,7 @@ fn read_block(block: &Value, role: &str, asked: &mut Asked) -> Checked {
             let text = content(&block["content"], asked)?;
             asked.result(string(block, "tool_use_id")?, text)
         }
-        ("text", "assistant") | ("text" | "image", "user") => {
+        ("text", "assistant") | ("text" | "image" | "document", "user") => {
             let text = plain(block, asked)?;
             asked.message(role, text)
         }
@@ -101,9 +101,12 @@ fn plain<'a>(block: &'a Value, asked: &mut Asked) -> Checked<&'a str> {
     match (string(block, "type")?, block["source"]["type"].as_str()) {
         ("text", _) if string(block, "text")?.trim().is_empty() => Err("an empty text block".into()),
         ("text", _) => string(block, "text"),
-        ("image", Some("base64")) => asked.image(string(&block["source"], "data")?),
-        ("image", Some("url")) => asked.image(string(&block["source"], "url")?),
-        _ => Err(format!("{block} is neither text nor an image")),
+        ("image", Some("base64")) => asked.attachment(string(&block["source"], "data")?),
+        ("image", Some("url")) => asked.attachment(string(&block["source"], "url")?),
+        ("document", Some("base64")) if block["source"]["media_type"] == "application/pdf" => {
+            asked.attachment(string(&block["source"], "data")?)
+        }
+        _ => Err(format!("{block} is not text, an image or a PDF")),
     }
 }
 
@@ -217,7 +220,7 @@ fn stream(mut reply: Value) -> Vec<Value> {
     events
 }
 
-fn refuse(window: u64, refusal: Refusal) -> (u16, Value) {
+fn refuse(&Mock { window, .. }: &Mock, refusal: Refusal) -> (u16, Value) {
     let too_long = format!("prompt is too long: {} tokens > {window} maximum", window + 1);
     let (status, kind, message) = match refusal {
         Refusal::TooLong => (400, "invalid_request_error", too_long.as_str()),

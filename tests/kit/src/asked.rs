@@ -3,17 +3,20 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hasher};
 
+use crate::Request;
 use crate::json::Checked;
 use crate::mock::Mock;
 
 /// In hundredths of a token, like all weights here.
-const IMAGE_WEIGHT: u64 = 120_000;
+const ATTACHMENT_WEIGHT: u64 = 120_000;
 
 /// What the mock was asked.
 #[derive(Clone, Debug, Default)]
 pub struct Asked {
     /// The API key that came with the request.
     pub key: String,
+    /// The request's headers and body, as they came.
+    pub request: Request,
     /// Whether the request is for the provider's own compaction.
     pub is_for_block: bool,
     /// The whole prompt with its tools and role markers, as a chat template would render it.
@@ -27,6 +30,7 @@ pub struct Asked {
     pub(crate) has_threshold: bool,
     /// The tokens that count against the window besides the prompt.
     pub(crate) reserved: u64,
+    pub(crate) gets_encrypted_reasoning: bool,
     pub(crate) has_stale_block: bool,
     pub(crate) speaker: String,
     /// Each message's role and text. A call has the role `call`, and a provider's compaction `block`.
@@ -97,11 +101,11 @@ impl Asked {
         self.weight += weigh(text);
     }
 
-    /// Counts an image, and gives the text that stands for it.
-    pub(crate) fn image(&mut self, source: &str) -> Checked<&'static str> {
-        require!(!source.is_empty(), "an image without a source");
-        self.weight += IMAGE_WEIGHT;
-        Ok("<|image|>")
+    /// Counts an image or a file, and gives the text that stands for it.
+    pub(crate) fn attachment(&mut self, source: &str) -> Checked<&'static str> {
+        require!(!source.is_empty(), "an attachment without a source");
+        self.weight += ATTACHMENT_WEIGHT;
+        Ok("<|attachment|>")
     }
 
     pub(crate) fn tool(&mut self, name: &str, spec: &str) {

@@ -5,13 +5,14 @@ use serde_json::{Value, json};
 
 use crate::json::{Checked, check_name, list, only_fields, string, words};
 use crate::mock::{OUTPUT_TOKENS, THOUGHT, Wire};
-use crate::{Asked, Mock, Refusal, Request, Speech};
+use crate::{Asked, Dialect, Mock, Refusal, Request, Speech};
 
 pub(crate) const WIRE: Wire = Wire { read, reply, stream, refuse };
-const FIELDS: &str = "model messages tools tool_choice max_tokens max_completion_tokens prompt_cache_key store stream stream_options";
+const FIELDS: &str = "model messages tools tool_choice max_tokens max_completion_tokens prompt_cache_key store stream stream_options reasoning_effort";
 
 fn read(Request { body, .. }: &Request, asked: &mut Asked) -> Checked {
     only_fields(body, FIELDS)?;
+    asked.mock.dialect.check_body(body)?;
     require!(asked.is_streamed || body["stream_options"].is_null(), "stream options without a stream");
     let cap = body["max_completion_tokens"].as_u64().or(body["max_tokens"].as_u64());
     asked.reserved = cap.filter(|&cap| cap > 0).ok_or("no output cap")?;
@@ -35,6 +36,14 @@ fn read_message(message: &Value, asked: &mut Asked) -> Checked {
     );
     require!(in_turn, "roles must alternate, but `{role}` follows `{}`", asked.speaker);
     require!(calls.is_empty() || role == "assistant", "a call from `{role}`");
+    let dialect = asked.mock.dialect;
+    require!(
+        dialect != Dialect::Mistral || (asked.speaker.as_str(), role) != ("tool", "user"),
+        "Unexpected role 'user' after role 'tool'"
+    );
+    if role == "assistant" {
+        dialect.check_reply(message, asked)?;
+    }
     asked.turn_to(role);
     let is_only_calls = !calls.is_empty() && message["content"].is_null();
     let text = if is_only_calls { String::new() } else { content(message, asked)? };
@@ -57,7 +66,14 @@ fn content(message: &Value, asked: &mut Asked) -> Checked<String> {
     };
     let texts = parts.iter().map(|part| match (string(part, "type")?, asked.speaker.as_str()) {
         ("text", _) => string(part, "text"),
-        ("image_url", "user") => asked.image(string(&part["image_url"], "url")?),
+        ("image_url", "user") => asked.attachment(string(&part["image_url"], "url")?),
+        ("file", "user") => {
+            string(&part["file"], "filename").and(asked.attachment(string(&part["file"], "file_data")?))
+        }
+        ("thinking", "assistant") if asked.mock.dialect == Dialect::Mistral => {
+            require!(part["thinking"] == json!([{"type": "text", "text": THOUGHT}]), "changed thinking");
+            Ok("")
+        }
         (kind, role) => Err(format!("a `{kind}` part from `{role}`")),
     });
     texts.collect()
@@ -75,9 +91,7 @@ fn reply(mock: &Mock, asked: &Asked, speech: &Speech) -> Value {
         message["content"] = json!((!speech.text.is_empty()).then_some(&speech.text));
         (message["tool_calls"], finish) = (calls.collect(), "tool_calls");
     }
-    if speech.thinks {
-        message["reasoning_content"] = THOUGHT.into();
-    }
+    mock.dialect.embellish(mock, &mut message, speech.thinks);
     json!({
         "object": "chat.completion",
         "choices": [{"index": 0, "message": message, "finish_reason": if speech.cut_off { "length" } else { finish }}],
@@ -93,12 +107,16 @@ fn stream(reply: Value) -> Vec<Value> {
     let chunk = |delta: Value| json!({"choices": [{"index": 0, "delta": delta}]});
     let choice = &reply["choices"][0];
     let message = &choice["message"];
-    let mut events: Vec<Value> =
-        words(&message["reasoning_content"]).map(|word| chunk(json!({"reasoning_content": word}))).collect();
-    events.extend(words(&message["content"]).map(|word| chunk(json!({"content": word}))));
+    let mut events = Vec::new();
+    for field in ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks", "content"] {
+        let blocks = message[field].as_array().into_iter().flatten();
+        events.extend(blocks.flat_map(pieces).map(|piece| chunk(json!({field: [piece]}))));
+        events.extend(words(&message[field]).map(|word| chunk(json!({field: word}))));
+    }
     for (index, call) in message["tool_calls"].as_array().into_iter().flatten().enumerate() {
-        let start = json!({"index": index, "id": call["id"], "function": {"name": call["function"]["name"]}});
-        let rest = json!({"index": index, "function": {"arguments": call["function"]["arguments"]}});
+        let mut start = call.clone();
+        start["index"] = index.into();
+        let rest = json!({"index": index, "function": {"arguments": start["function"]["arguments"].take()}});
         events.extend([start, rest].map(|piece| chunk(json!({"tool_calls": [piece]}))));
     }
     events.extend([
@@ -109,13 +127,36 @@ fn stream(reply: Value) -> Vec<Value> {
     events
 }
 
-fn refuse(window: u64, refusal: Refusal) -> (u16, Value) {
-    let too_long = format!("This model's maximum context length is {window} tokens.");
+/// The pieces in which a block is streamed: its words one by one, and then its signature.
+fn pieces(block: &Value) -> Vec<Value> {
+    let Some(field) = ["text", "thinking"].into_iter().find(|field| block.get(field).is_some()) else {
+        return vec![block.clone()];
+    };
+    let piece = |value: Value, signature: &str| {
+        let mut piece = block.clone();
+        piece[field] = value;
+        if let Some(signed) = piece.get_mut("signature") {
+            *signed = signature.into();
+        }
+        piece
+    };
+    let values: Vec<Value> = match block[field].as_array() {
+        Some(parts) => parts.iter().flat_map(pieces).map(|part| json!([part])).collect(),
+        None => words(&block[field]).map(Value::from).collect(),
+    };
+    let signed = block["signature"].as_str().map(|signature| piece("".into(), signature));
+    values.into_iter().map(|value| piece(value, "")).chain(signed).collect()
+}
+
+fn refuse(mock: &Mock, refusal: Refusal) -> (u16, Value) {
+    let too_long = mock.dialect.too_long(mock.window);
     let (status, message) = match refusal {
         Refusal::TooLong => (400, too_long.as_str()),
+        Refusal::StaleBlock if mock.dialect == Dialect::Gemini => (400, "Corrupted thought signature."),
+        Refusal::StaleBlock => (400, "Invalid `signature` in `thinking` block"),
         Refusal::Busy => (429, "Slow down."),
         Refusal::Down => (503, "Loading the model."),
-        Refusal::Forbidden | Refusal::StaleBlock => (403, "Not allowed."),
+        Refusal::Forbidden => (403, "Not allowed."),
     };
-    (status, json!({"error": {"type": "BadRequestError", "code": status, "message": message}}))
+    (status, mock.dialect.error(status, message))
 }

@@ -11,6 +11,7 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 
 /// A POST to a provider.
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     /// The path after `/v1`, such as `/messages`.
     pub route: &'static str,

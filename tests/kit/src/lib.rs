@@ -18,6 +18,7 @@ macro_rules! require {
 mod anthropic;
 mod asked;
 mod chat;
+mod dialect;
 mod http;
 mod json;
 mod mock;
@@ -25,6 +26,7 @@ mod model;
 mod responses;
 
 pub use asked::Asked;
+pub use dialect::Dialect;
 pub use http::{Request, Response, Server};
 pub use mock::{Mock, Refusal, Speech};
 pub use model::{APIS, Answer, MockModel};

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::json::Checked;
-use crate::{Asked, Request, Response, anthropic, chat, responses};
+use crate::{Asked, Dialect, Request, Response, anthropic, chat, responses};
 
 pub(crate) const ROUTES: [&str; 4] = ["/chat/completions", "/responses", "/responses/compact", "/messages"];
 /// The size that every reply reports.
@@ -24,7 +24,9 @@ pub struct Mock {
     pub key: u32,
     /// Whether each reply numbers its calls from 0 again, as some servers do.
     pub reuses_ids: bool,
-    replies: u64,
+    /// Whose fields it writes, and whose rules it adds.
+    pub dialect: Dialect,
+    pub(crate) replies: u64,
 }
 
 /// What the model says, if the request is accepted.
@@ -70,7 +72,7 @@ pub(crate) struct Wire {
     pub(crate) reply: fn(&Mock, &Asked, &Speech) -> Value,
     /// Splits a whole reply into events. After a text's last word come exactly three.
     pub(crate) stream: fn(Value) -> Vec<Value>,
-    pub(crate) refuse: fn(u64, Refusal) -> (u16, Value),
+    pub(crate) refuse: fn(&Mock, Refusal) -> (u16, Value),
 }
 
 fn wire(route: &str) -> Wire {
@@ -94,6 +96,7 @@ impl Mock {
         require!(body["model"] == self.model, "the unknown model {}", body["model"]);
         let mut asked = Asked::new(self);
         (asked.route, asked.is_streamed) = (route, body["stream"] == true);
+        asked.request = request.clone();
         asked.key = request.header("authorization").replace("Bearer ", "");
         (wire(route).read)(request, &mut asked)?;
         asked.check_answered()?;
@@ -108,7 +111,7 @@ impl Mock {
 
     /// The API's error for `refusal`.
     pub fn refuse(&self, asked: &Asked, refusal: Refusal) -> Response {
-        let (status, error) = (wire(asked.route).refuse)(self.window, refusal);
+        let (status, error) = (wire(asked.route).refuse)(self, refusal);
         Response::whole(status, &error)
     }
 

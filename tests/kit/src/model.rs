@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 use crate::mock::ROUTES;
-use crate::{Asked, Mock, Refusal, Request, Response, Server, Speech};
+use crate::{Asked, Dialect, Mock, Refusal, Request, Response, Server, Speech};
 
 /// The values of `--api`.
 pub const APIS: [&str; 3] = ["chat", "responses", "anthropic"];
@@ -56,6 +56,15 @@ impl MockModel {
         let model = Self::start(window, script);
         model.state.lock().unwrap().truncates = true;
         model
+    }
+
+    /// Plays this server from now on.
+    #[must_use]
+    pub fn speaking(self, dialect: Dialect) -> Self {
+        let mut state = self.state.lock().unwrap();
+        (state.mock.dialect, state.mock.reuses_ids) = (dialect, false);
+        drop(state);
+        self
     }
 
     /// The base URL, which ends in `/v1`.
@@ -116,6 +125,7 @@ impl State {
             Answer::Hang => return None,
         };
         // OpenAI's own Chat Completions shows no reasoning.
-        Some(self.mock.reply(&asked, &Speech { thinks: request.route != "/chat/completions", ..speech }))
+        let thinks = request.route != "/chat/completions" || self.mock.dialect != Dialect::Plain;
+        Some(self.mock.reply(&asked, &Speech { thinks, ..speech }))
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::json::{Checked, check_name, list, only_fields, string, words};
 use crate::mock::{OUTPUT_TOKENS, Wire};
-use crate::{Asked, Mock, Refusal, Request, Speech};
+use crate::{Asked, Dialect, Mock, Refusal, Request, Speech};
 
 pub(crate) const WIRE: Wire = Wire { read, reply, stream, refuse };
 const COMPACT_FIELDS: &str = "model input instructions tools reasoning prompt_cache_key";
@@ -21,8 +21,10 @@ fn read(Request { route, body, .. }: &Request, asked: &mut Asked) -> Checked {
         require!(body["store"] == false, "the conversation would be stored");
         require!(body["max_output_tokens"].as_u64().is_some_and(|cap| cap >= 16), "a cap below 16");
     }
+    let is_included = list(&body["include"])?.contains(&json!("reasoning.encrypted_content"));
+    asked.gets_encrypted_reasoning = is_included || asked.mock.dialect != Dialect::Azure;
     for tool in list(&body["tools"])? {
-        require!(tool["strict"] == false, "a tool that does not turn `strict` off");
+        require!(tool["strict"].is_boolean(), "a tool that leaves `strict` to the server");
         asked.tool(check_name(string(tool, "name")?, 64)?, &tool.to_string());
     }
     asked.instructions(body["instructions"].as_str().unwrap_or_default());
@@ -69,6 +71,10 @@ fn read_item(item: &Value, asked: &mut Asked) -> Checked {
         }
         "reasoning" => {
             only_fields(item, "type id summary encrypted_content")?;
+            require!(
+                item.get("encrypted_content").is_some(),
+                "Items are not persisted when `store` is false."
+            );
             let is_own = asked.verify(string(item, "encrypted_content")?)? == string(item, "id")?;
             require!(is_own && item["summary"] == json!([]), "a changed reasoning item");
             asked.turn_to("assistant");
@@ -94,7 +100,10 @@ fn content(content: &Value, role: &str, asked: &mut Asked) -> Checked<String> {
     let texts =
         content.as_array().ok_or("no content")?.iter().map(|part| match (string(part, "type")?, role) {
             ("output_text", "assistant") | ("input_text", "user" | "tool") => string(part, "text"),
-            ("input_image", "user" | "tool") => asked.image(string(part, "image_url")?),
+            ("input_image", "user" | "tool") => asked.attachment(string(part, "image_url")?),
+            ("input_file", "user" | "tool") => {
+                string(part, "filename").and(asked.attachment(string(part, "file_data")?))
+            }
             (kind, _) => Err(format!("a `{kind}` part from `{role}`")),
         });
     texts.collect()
@@ -114,8 +123,7 @@ fn reply(mock: &Mock, asked: &Asked, speech: &Speech) -> Value {
     if asked.is_for_block {
         return json!({"object": "response.compaction", "output": compacted(mock, asked, speech), "usage": usage});
     }
-    let mut reply =
-        json!({"object": "response", "status": "completed", "output": output(mock, speech), "usage": usage});
+    let mut reply = json!({"object": "response", "status": "completed", "output": output(mock, asked, speech), "usage": usage});
     if speech.cut_off {
         reply["status"] = "incomplete".into();
         reply["incomplete_details"] = json!({"reason": "max_output_tokens"});
@@ -123,7 +131,7 @@ fn reply(mock: &Mock, asked: &Asked, speech: &Speech) -> Value {
     reply
 }
 
-fn output(mock: &Mock, speech: &Speech) -> Vec<Value> {
+fn output(mock: &Mock, asked: &Asked, speech: &Speech) -> Vec<Value> {
     let mut items = Vec::new();
     let id = |prefix, index| mock.id(prefix, index) + if speech.thinks && index == 0 { "_led" } else { "" };
     if !speech.text.is_empty() {
@@ -138,10 +146,11 @@ fn output(mock: &Mock, speech: &Speech) -> Vec<Value> {
     }
     if speech.thinks {
         let id = mock.id("rs", 0);
-        items.insert(
-            0,
-            json!({"type": "reasoning", "id": id, "summary": [], "encrypted_content": mock.sign(&id)}),
-        );
+        let mut reasoning = json!({"type": "reasoning", "id": id, "summary": []});
+        if asked.gets_encrypted_reasoning {
+            reasoning["encrypted_content"] = mock.sign(&id).into();
+        }
+        items.insert(0, reasoning);
     }
     items
 }
@@ -172,7 +181,7 @@ fn stream(mut reply: Value) -> Vec<Value> {
     events
 }
 
-fn refuse(_window: u64, refusal: Refusal) -> (u16, Value) {
+fn refuse(_: &Mock, refusal: Refusal) -> (u16, Value) {
     let (status, code, message) = match refusal {
         Refusal::TooLong => (400, "context_length_exceeded", "Your input exceeds the context window."),
         Refusal::StaleBlock => {
