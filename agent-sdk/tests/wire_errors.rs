@@ -11,6 +11,7 @@ fn kind(status: u16, error: &Value) -> &'static str {
         (true, ..) => "overflow",
         (_, true, _) => "stale block",
         (.., true) => "transient",
+        _ if error.is_refused() => "refused",
         _ => "fatal",
     }
 }
@@ -40,7 +41,7 @@ fn errors_are_sorted_by_what_would_cure_them() {
         ),
         (429, detailed("workspace_spend_limit_reached"), "fatal"),
         (200, json!({"code": "insufficient_quota"}), "fatal"),
-        (413, json!({"type": "request_too_large", "message": "Too many bytes"}), "overflow"),
+        (413, json!({"type": "request_too_large", "message": "Too many bytes"}), "refused"),
     ];
 
     for (status, error, expected) in cases {

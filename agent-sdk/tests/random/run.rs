@@ -131,7 +131,12 @@ impl<'a> Run<'a> {
     ) -> Result<(Vec<ToolCall>, bool), Stop> {
         let intent = if self.calm { Ok(Speech::saying("Done.")) } else { self.dice.intent(request) };
         let is_turn = request.purpose() == Purpose::Turn;
-        match intent {
+        let is_cut_off = intent.as_ref().is_ok_and(|speech| speech.cut_off);
+        match &intent {
+            Ok(speech) if is_turn && speech.text.trim().is_empty() && speech.calls.is_empty() => {
+                self.excuses.push(ErrorKind::Provider)
+            }
+            Ok(_) if is_turn && is_cut_off => self.excuses.push(ErrorKind::Provider),
             Err(Refusal::TooLong) if is_turn => self.excuses.push(ErrorKind::ContextFull),
             Err(_) if is_turn => self.excuses.push(ErrorKind::Provider),
             // That mock says that the quota is spent, which no fallback would get round.
@@ -148,6 +153,7 @@ impl<'a> Run<'a> {
         self.ledger.check_request(request, &exchange.prompt, window, self.dice.window);
 
         let items = exchange.reply.iter().flat_map(|reply| reply.items()).filter(|_| is_turn);
+        let items = items.filter(|item| !is_cut_off || item.as_tool_call().is_none());
         let said: Vec<String> = items.map(|item| item.text().into_owned()).collect();
         let calls = session.record_reply(request, exchange.reply).await?;
         for text in said.iter().filter(|text| !text.trim().is_empty()) {
