@@ -197,6 +197,14 @@ pub(super) fn rounds(state: &State) -> impl Iterator<Item = &[Slot]> {
     steps(&state.slots).rev().filter(move |step| step.first().is_some_and(in_turn))
 }
 
+/// What the SDK said to the reply that `slots` end with, such as that its calls were cut off. Without it, an
+/// open turn would leave the model nothing to answer.
+pub(super) fn remark_after(state: &State, slots: &[Slot]) -> Option<Slot> {
+    let last = slots.last().filter(|slot| slot.source() == Source::Model && state.carried.turn.is_some())?;
+    let next = state.slots.iter().skip_while(|slot| slot.item.id != last.item.id).nth(1)?;
+    (next.source() == Source::Guidance).then(|| next.clone())
+}
+
 /// Puts pieces of conversation back in the order that they were said.
 pub(super) fn in_order(pieces: impl IntoIterator<Item = Vec<Slot>>) -> Vec<Slot> {
     let pieces: Vec<Vec<Slot>> = pieces.into_iter().collect();

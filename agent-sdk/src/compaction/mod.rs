@@ -139,7 +139,9 @@ impl Compactor {
         notes: &[Note],
     ) -> Result<Rebuilt, String> {
         let budget = empty_budget(next, old.settings, &old.state.carried.calibration);
-        let (slots, problem) = self.plan.rebuild(old, Draft::new(old.state, &budget, next.offer), notes)?;
+        let (mut slots, problem) =
+            self.plan.rebuild(old, Draft::new(old.state, &budget, next.offer), notes)?;
+        slots.extend(draft::remark_after(old.state, &slots));
         let fell_back =
             self.fell_back.iter().cloned().chain(problem).reduce(|first, then| format!("{first}; {then}"));
         let size = budget.size_of(total(&slots));
