@@ -10,6 +10,8 @@ use crate::mock::Asked;
 pub struct Ledger {
     /// The open turn's request, while it must be in every prompt.
     pub live_request: Option<String>,
+    /// A request was refused and none accepted since, so the next may be of a window that is only on trial.
+    pub is_after_refusal: bool,
     /// Every text that the session has acknowledged, in order.
     said: Vec<String>,
     /// Who wrote each item that a request has shown.
@@ -41,6 +43,9 @@ impl Ledger {
         }
         let (last_window, last_prompt) = &self.last_prompt;
         let grew = prompt.rendered.starts_with(last_prompt);
+        if !grew && window == *last_window && self.is_after_refusal {
+            return;
+        }
         assert!(grew || window != *last_window, "window {window} changed other than at its end");
         self.last_prompt = (window, prompt.rendered.clone());
     }

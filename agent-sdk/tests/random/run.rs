@@ -151,6 +151,11 @@ impl<'a> Run<'a> {
         let exchange = self.mock.exchange(request, intent);
         self.diary.push(format!("  read as {}, refusal: {:?}", exchange.prompt.tokens(), exchange.refusal));
         self.ledger.check_request(request, &exchange.prompt, window, self.dice.window);
+        match exchange.refusal {
+            Some(Refusal::Forbidden) => self.ledger.is_after_refusal = true,
+            None if is_turn => self.ledger.is_after_refusal = false,
+            _ => {}
+        }
 
         let items = exchange.reply.iter().flat_map(|reply| reply.items()).filter(|_| is_turn);
         let items = items.filter(|item| !is_cut_off || item.as_tool_call().is_none());
