@@ -71,9 +71,10 @@ impl Counters {
         match event {
             EventKind::Exposure => {}
             EventKind::Turn(turn) => {
-                self.add(Counter::Turns, 1_u32);
-                self.add(Counter::FailedTurns, turn.failed);
-                self.add(Counter::CancelledTurns, turn.cancelled && !turn.failed);
+                let is_whole = !turn.partial;
+                self.add(Counter::Turns, is_whole);
+                self.add(Counter::FailedTurns, is_whole && turn.failed);
+                self.add(Counter::CancelledTurns, is_whole && turn.cancelled && !turn.failed);
                 self.add(Counter::DurationMs, turn.duration_ms);
                 self.add(Counter::ModelCalls, turn.model_calls);
                 self.add(Counter::ToolCalls, turn.tool_calls);

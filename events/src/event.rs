@@ -127,6 +127,9 @@ pub struct Turn {
     pub failed: bool,
     /// The host or its user stopped it before it had an answer. A turn that also failed counts only as failed.
     pub cancelled: bool,
+    /// It is work within another turn, such as a sub-agent's or a title. Its counts add up, but it is no turn.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     /// From the request to the end.
     pub duration_ms: u32,
     /// Requests made to the model.

@@ -123,7 +123,7 @@ impl Activity {
         for event in events {
             sums.record(event);
             match event {
-                EventKind::Turn(turn) => turn_seconds.observe(seconds(turn.duration_ms)),
+                EventKind::Turn(turn) if !turn.partial => turn_seconds.observe(seconds(turn.duration_ms)),
                 EventKind::Compaction(compaction) => self.count_compaction(group, compaction),
                 EventKind::WindowSwitch(switch) => {
                     add(&self.window_switches, group, &[switch.trigger.as_str()], 1.0);
