@@ -3,21 +3,19 @@
 use std::sync::Arc;
 
 use crate::clock::now_ms;
+use crate::engine::arrival::end_parked_turn;
 use crate::engine::fork;
 use crate::engine::reporting::PastCalls;
 use crate::engine::writer::Writer;
 use crate::error::{Error, ErrorKind, Result};
 use crate::history::History;
-use crate::item::ToolCall;
+use crate::item::{Item, ToolCall};
 use crate::store::{ForkPoint, Lease, Loaded, SessionKey, Store, leased_elsewhere, no_such_session};
 use crate::window::log::Attribution;
 use crate::window::report::TurnEnd;
 use crate::window::setup::Setup;
 use crate::window::state::State;
 use crate::window::{Changes, TurnStatus};
-
-/// A turn that stays parked for this long is cancelled.
-const LONGEST_PARKED_MS: i64 = 3_600_000;
 
 #[derive(Debug)]
 pub(crate) struct Journal {
@@ -29,7 +27,7 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    fn new(store: &Store, key: SessionKey, state: State) -> Self {
+    pub(crate) fn new(store: &Store, key: SessionKey, state: State) -> Self {
         Self { history: History::new(store.clone(), key), state, is_stale: false, lease: None }
     }
 
@@ -63,20 +61,26 @@ impl Journal {
     /// Stores a new session that begins as `parent` was when it had logged `item`.
     pub(crate) async fn fork(store: &Store, id: &str, parent: &str, item: u64) -> Result<Self> {
         let parent_key = store.find(parent).await?.ok_or_else(|| no_such_session(parent))?;
-        let windows = store.windows(parent_key).await?;
-        let Some(window) = windows.iter().find(|window| window.items.contains(&item)) else {
+        if !store.windows(parent_key).await?.iter().any(|window| window.items.contains(&item)) {
             return Err(Error::new(ErrorKind::NotFound, format!("`{parent}` has no item {item} to fork at")));
-        };
-        let mut log = store.load_window(parent_key, Some(window.number)).await?.log;
-        // A window cannot begin with only part of what its compaction wrote.
-        if log.opening.items().any(|id| id > item) {
-            log = store.load_window(parent_key, Some(window.number - 1)).await?.log;
         }
-        let part_of_a_reply = store.items(parent_key, fork::cut(&mut log, item)).await?;
-        let mut state = State { id: id.into(), ..store.fold(parent_key, log).await? };
-        let point = ForkPoint { parent: parent_key, item, window: state.window };
+        let begin = |writer: &mut Writer<'_>, part_of_a_reply| fork::begin(writer, part_of_a_reply, parent);
+        Self::fork_with(store, id, parent_key, item, begin).await
+    }
+
+    /// `begin` also gets the part of a reply that the fork's point leaves.
+    pub(crate) async fn fork_with(
+        store: &Store,
+        id: &str,
+        parent: SessionKey,
+        item: u64,
+        begin: impl FnOnce(&mut Writer<'_>, Vec<Item>),
+    ) -> Result<Self> {
+        let (state, part_of_a_reply) = state_at(store, parent, item).await?;
+        let point = ForkPoint { parent, item, window: state.window };
+        let mut state = State { id: id.into(), ..state };
         let mut writer = Writer::new(&mut state, now_ms());
-        fork::begin(&mut writer, part_of_a_reply.into_iter().map(|row| row.item).collect(), parent);
+        begin(&mut writer, part_of_a_reply);
         let taken =
             || Error::new(ErrorKind::Conflict, format!("`{id}` exists already; give the fork a new id"));
         let key = store.fork(id, point, writer.finish()).await?.ok_or_else(taken)?;
@@ -159,9 +163,22 @@ impl Journal {
     }
 }
 
+/// A session as it was when it had logged `item`, and the part of a reply that it had logged by then.
+pub(crate) async fn state_at(store: &Store, key: SessionKey, item: u64) -> Result<(State, Vec<Item>)> {
+    let windows = store.windows(key).await?;
+    let number = windows.iter().find(|window| window.items.contains(&item)).map_or(1, |window| window.number);
+    let mut log = store.load_window(key, Some(number)).await?.log;
+    // A window cannot begin with only part of what its compaction wrote.
+    if log.opening.items().any(|id| id > item) {
+        log = store.load_window(key, Some(number - 1)).await?.log;
+    }
+    let part_of_a_reply = store.items(key, fork::cut(&mut log, item)).await?;
+    Ok((store.fold(key, log).await?, part_of_a_reply.into_iter().map(|row| row.item).collect()))
+}
+
 /// Ends and reports abandoned turns, since most of their sessions are never opened again.
 pub(crate) async fn end_abandoned_turns(store: &Store) -> Result<()> {
-    for key in store.abandoned_turns(now_ms() - LONGEST_PARKED_MS).await? {
+    for key in store.abandoned_turns(now_ms()).await? {
         // A session that was resumed meanwhile, or cannot be read, is left as it is.
         let _ = load(store, key, false).await;
     }
@@ -175,17 +192,14 @@ async fn load(store: &Store, key: SessionKey, has_lease: bool) -> Result<State> 
     loop {
         let Loaded { log, updated_ms, is_leased } = store.load_window(key, None).await?;
         let mut state = store.fold(key, log).await?;
-        let (end, ended_ms) = match state.turn_status() {
-            TurnStatus::Parked { since_ms } if since_ms < now_ms() - LONGEST_PARKED_MS => {
-                (TurnEnd::Cancelled, since_ms)
-            }
-            TurnStatus::Running if !has_lease && is_leased => return Err(leased_elsewhere()),
-            TurnStatus::Running if !has_lease => (TurnEnd::Failed, updated_ms),
-            _ => return Ok(state),
-        };
-        let position = state.position;
+        let (status, position) = (state.turn_status(), state.position);
         let mut writer = Writer::new(&mut state, now_ms());
-        writer.end_turn(end, ended_ms);
+        match status {
+            TurnStatus::Parked { until_ms } if until_ms < now_ms() => end_parked_turn(&mut writer),
+            TurnStatus::Running if !has_lease && is_leased => return Err(leased_elsewhere()),
+            TurnStatus::Running if !has_lease => drop(writer.end_turn(TurnEnd::Failed, updated_ms)),
+            _ => return Ok(state),
+        }
         match store.append(key, writer.finish()).await {
             Err(error) if error.kind() == ErrorKind::Conflict => {
                 // If the log has not moved, there was no race: it has lost records, and retrying would never

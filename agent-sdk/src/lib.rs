@@ -69,9 +69,9 @@ pub use item::{Content, Item, Native, OpaqueKind, Part, Role, Source, ToolCall, 
 pub use model::{Model, ProviderCompaction, ProviderError};
 #[cfg(feature = "providers")]
 pub use provider::HttpProvider;
-pub use provider::{Api, Deltas, Provider};
+pub use provider::{Api, Deltas, Provider, ReplyStream};
 pub use request::{Input, Purpose, Reply, Request, StopReason, Usage};
-pub use session::{Session, SessionBuilder, Turn, WindowUse};
+pub use session::{Session, SessionBuilder, Turn, WindowUse, proxy};
 pub use store::{SessionInfo, Window};
 pub use text::surrogates::repair_surrogates;
 pub use text::tokens::estimate_tokens;

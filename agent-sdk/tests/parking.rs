@@ -82,7 +82,7 @@ async fn a_turn_that_stays_parked_for_an_hour_is_cancelled() {
         park(&mut Host::on(&plane.client_in(&home).await, agent(), named).await).await;
         let ago = minutes * 60_000;
         let age = format!(
-            "UPDATE sessions SET parked_ms = parked_ms - {ago};
+            "UPDATE sessions SET parked_until_ms = parked_until_ms - {ago};
              UPDATE records SET json = json_set(json, '$.at_ms', json_extract(json, '$.at_ms') - {ago})
              WHERE json_extract(json, '$.type') = 'parked'"
         );

@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::item::ToolSpec;
 use crate::model::{BuiltIn, Model};
 use crate::provider::{BoxedProvider, Provider};
-use crate::window::setup::Outline;
+use crate::window::setup::{Outline, Proxied};
 use hooks::BoxedHooks;
 pub use hooks::{Compaction, CompactionStatus, Hooks, SessionEvent, Verdict};
 use tool::BoxedTool;
@@ -37,6 +37,7 @@ pub(crate) struct AgentParts {
     pub retries: u32,
     pub turn_timeout: Duration,
     pub compaction_timeout: Duration,
+    pub proxied: Option<Proxied>,
 }
 
 impl Agent {
@@ -55,6 +56,7 @@ impl Agent {
             retries: 2,
             turn_timeout: Duration::from_mins(15),
             compaction_timeout: Duration::from_mins(5),
+            proxied: None,
         }))
     }
 
@@ -153,6 +155,7 @@ impl AgentParts {
             endpoint: self.endpoint(),
             sections: [&self.instructions].into_iter().chain(&self.pinned).cloned().collect(),
             tools: self.specs().cloned().collect(),
+            proxied: self.proxied,
         }
     }
 

@@ -12,6 +12,7 @@ use transom_flags::{Context, FlagSet};
 
 use crate::agent::Agent;
 use crate::error::Result;
+use crate::session::proxy::Proxy;
 use crate::session::{SessionBuilder, Shared};
 pub use builder::ClientBuilder;
 
@@ -32,6 +33,11 @@ impl Client {
     /// Prepares a new session of `agent`, or one to resume.
     pub fn session(&self, agent: &Agent) -> SessionBuilder {
         SessionBuilder::new(self.0.clone(), agent.clone())
+    }
+
+    /// For a program that stands between other agents and their models.
+    pub fn proxy(&self) -> Proxy {
+        Proxy::new(self.0.clone())
     }
 
     /// The flags as they are now, for evaluating the host's own.

@@ -39,10 +39,32 @@ impl<'a> Draft<'a> {
         slots
     }
 
-    /// The open turn's request, word for word.
+    /// The system messages that a proxy's agent keeps in its history, each once. If they are too many, those
+    /// that the conversation opened with stay, and then the newest.
+    pub(super) fn instructions(&mut self) -> Vec<Slot> {
+        let all = self.state.slots.iter().filter(|slot| slot.source() == Source::Instructions);
+        let first_reply = self.state.carried.first_reply.unwrap_or(u64::MAX);
+        let (opening, later): (Vec<&Slot>, Vec<&Slot>) = all.partition(|slot| slot.item.id < first_reply);
+        let (mut kept, mut left) = (Vec::<Slot>::new(), self.allow(u64::MAX));
+        for slot in opening.into_iter().chain(later.into_iter().rev()) {
+            if slot.tokens <= left && kept.iter().all(|other| other.item.content != slot.item.content) {
+                left -= slot.tokens;
+                kept.extend(slot.carried(self.offer.history));
+            }
+        }
+        kept.sort_by_key(|slot| slot.item.id);
+        self.take(kept)
+    }
+
+    /// The open turn's request, word for word, and what the user has added to it.
     pub(super) fn open_request(&mut self) -> Vec<Slot> {
         let request = self.state.request().map(|request| Slot::whole(request, View::Plain));
-        self.take(request.into_iter().collect())
+        let request = self.take(request.into_iter().collect());
+        let is_added =
+            |slot: &&Slot| self.state.is_of_request(slot) && Some(&slot.item) != self.state.request();
+        let added = Vec::from_iter(self.state.slots.iter().filter(is_added).map(|slot| &slot.item));
+        let added = share_out(&added, View::Plain, self.allow(self.budget.room() / 2), self.offer.history);
+        [request, self.take(added)].concat()
     }
 
     /// Earlier requests that went unanswered. They are kept because the open one may say only "continue".
@@ -186,8 +208,7 @@ pub(super) fn is_raw(state: &State, slot: &Slot) -> bool {
 }
 
 pub(super) fn is_live(state: &State, slot: &Slot) -> bool {
-    let is_open = state.carried.turn.as_ref().is_some_and(|turn| turn.request == slot.item.id);
-    is_open || state.carried.interrupted.contains(&slot.item.id)
+    state.is_of_request(slot) || state.carried.interrupted.contains(&slot.item.id)
 }
 
 /// The open turn's replies that are in the window, each with the results of its calls, newest first.

@@ -139,8 +139,12 @@ impl Compactor {
         notes: &[Note],
     ) -> Result<Rebuilt, String> {
         let budget = empty_budget(next, old.settings, &old.state.carried.calibration);
-        let (mut slots, problem) =
-            self.plan.rebuild(old, Draft::new(old.state, &budget, next.offer), notes)?;
+        let mut draft = Draft::new(old.state, &budget, next.offer);
+        let instructions = draft.instructions();
+        let (mut slots, problem) = self.plan.rebuild(old, draft, notes)?;
+        // They follow the introduction, since Anthropic refuses a system message that comes first.
+        let place = slots.len().min(1);
+        slots.splice(place..place, instructions);
         slots.extend(draft::remark_after(old.state, &slots));
         let fell_back =
             self.fell_back.iter().cloned().chain(problem).reduce(|first, then| format!("{first}; {then}"));

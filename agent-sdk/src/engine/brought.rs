@@ -1,4 +1,4 @@
-//! A conversation that a host brings to a new session. All of it is logged, and the window gets what a
+//! A conversation that a host or a proxy brings to a session. All of it is logged, and the window gets what a
 //! provider would accept.
 
 use super::writer::{INTERRUPTED, Writer};
@@ -7,72 +7,98 @@ use crate::item::{Content, Item, OpaqueKind, Source, ToolOutput};
 use crate::text::frame::Frame;
 use crate::window::log::Record;
 use crate::window::setup::Setup;
-use crate::window::slot::{Slot, View, share_out};
+use crate::window::slot::{Entry, Slot, View, share_out};
+use crate::window::state::State;
 
 const INTRODUCTION: &str = "The conversation so far follows.";
 
+enum Placed {
+    Shown(Slot),
+    LoggedOnly(Item),
+}
+
 pub(crate) fn log(writer: &mut Writer<'_>, items: &[Item]) {
-    let mut slots = Vec::new();
+    let mut entries = Vec::new();
+    for placed in place(writer.state, items) {
+        let (item, entry) = match placed {
+            Placed::Shown(slot) => (slot.item, Some(slot.entry)),
+            Placed::LoggedOnly(item) => (item, None),
+        };
+        let at_ms = item.at_ms.unwrap_or(writer.changes.at_ms);
+        if entry.as_ref().is_some_and(|entry| entry.view == View::Provided) {
+            // A provider's block stands for all that came before it, and must come first.
+            entries.clear();
+        }
+        let covers = (item.source == Source::Summary).then_some((1, writer.state.last_item + 1));
+        let item = writer.log_item_at(Item { covers, ..item }, at_ms);
+        entries.extend(entry.map(|entry| Entry { item, ..entry }));
+    }
+    if !entries.is_empty() {
+        writer.record(Record::Shown { entries });
+    }
+}
+
+/// The slots of a new window that holds these items, which have yet to be logged.
+pub(super) fn slots(state: &State, items: &[Item]) -> Vec<Slot> {
+    let shown = place(state, items).into_iter().filter_map(|placed| match placed {
+        Placed::Shown(slot) => Some(slot),
+        Placed::LoggedOnly(_) => None,
+    });
+    shown.collect()
+}
+
+/// A proxy's agent wrote its history for this very provider, so that goes as it is.
+fn place(state: &State, items: &[Item]) -> Vec<Placed> {
+    let is_proxied = state.setup.proxied.is_some();
+    let view = if is_proxied { View::Received } else { View::Plain };
+    let place_said = |item: &Item| match item.opaque_kind() {
+        _ if is_proxied => Placed::Shown(Slot::whole(item, view)),
+        Some(OpaqueKind::Compaction) => {
+            Placed::Shown(Slot::whole(&Item { source: Source::Summary, ..item.clone() }, View::Provided))
+        }
+        None if item.source != Source::Instructions => Placed::Shown(Slot::whole(item, view)),
+        _ => Placed::LoggedOnly(item.clone()),
+    };
     let is_one_step = |first: &Item, second: &Item| {
         matches!((first.source, second.source), (Source::Model, Source::Model) | (_, Source::Tool))
     };
+    let mut placed = Vec::new();
     for step in items.chunk_by(is_one_step) {
-        let (outputs, said): (Vec<&Item>, Vec<&Item>) =
+        let (given, said): (Vec<&Item>, Vec<&Item>) =
             step.iter().partition(|item| item.source == Source::Tool);
-        for item in &said {
-            log_said(writer, item, &mut slots);
-        }
-        slots.extend(log_outputs(writer, &said, outputs));
+        placed.extend(said.iter().map(|item| place_said(item)));
+        let (outputs, orphans) = paired(&said, given);
+        let allowance = compaction::budget(state, &state.setup.settings).round();
+        let outputs = share_out(&Vec::from_iter(&outputs), view, allowance, state.setup.offer.history);
+        placed.extend(outputs.into_iter().map(Placed::Shown));
+        placed.extend(orphans.into_iter().cloned().map(Placed::LoggedOnly));
     }
     // Several chat templates refuse a conversation that the model begins.
-    if slots.first().is_some_and(|slot| slot.source() == Source::Model) {
+    let first = placed.iter().find(|placed| matches!(placed, Placed::Shown(_)));
+    if !is_proxied && matches!(first, Some(Placed::Shown(slot)) if slot.source() == Source::Model) {
         let introduction = Item::written(Source::Guidance, Frame::ContextWindow.around(&[], INTRODUCTION));
-        slots.insert(0, Slot::whole(&logged(writer, introduction), View::Plain));
+        placed.insert(0, Placed::Shown(Slot::whole(&introduction, view)));
     }
-    if !slots.is_empty() {
-        writer.record(Record::Shown { entries: slots.into_iter().map(|slot| slot.entry).collect() });
-    }
+    placed
 }
 
-fn log_said(writer: &mut Writer<'_>, item: &Item, slots: &mut Vec<Slot>) {
-    if item.opaque_kind() == Some(OpaqueKind::Compaction) {
-        // A provider's block stands for all that came before it, and must come first.
-        let covers = Some((1, writer.state.last_item + 1));
-        let block = logged(writer, Item { source: Source::Summary, covers, ..item.clone() });
-        *slots = vec![Slot::whole(&block, View::Provided)];
-        return;
-    }
-    let item = logged(writer, item.clone());
-    if item.source != Source::Instructions {
-        slots.extend(Slot::whole(&item, View::Plain).carried(writer.state.setup.offer.history));
-    }
-}
-
-/// Gives each call of a step one output, cut to fit together. An output that has no call is only logged.
-fn log_outputs(writer: &mut Writer<'_>, said: &[&Item], mut given: Vec<&Item>) -> Vec<Slot> {
+/// One output for each call of a step, and then the outputs that have no call.
+fn paired<'a>(said: &[&Item], mut given: Vec<&'a Item>) -> (Vec<Item>, Vec<&'a Item>) {
     let mut outputs = Vec::new();
     for call in said.iter().filter_map(|item| item.as_tool_call()) {
+        let named = |output| Item::tool_output(call.id(), call.name(), output);
         let answer = given.iter().enumerate().find_map(|(index, item)| match item.content() {
             Content::ToolOutput { call_id, output, .. } if call_id == call.id() => {
                 Some((index, output.clone()))
             }
             _ => None,
         });
-        let at_ms = answer.as_ref().and_then(|(index, _)| given.remove(*index).at_ms);
-        let output = answer.map_or_else(|| ToolOutput::error(INTERRUPTED), |(_, output)| output);
-        outputs.push(logged(writer, Item { at_ms, ..Item::tool_output(call.id(), call.name(), output) }));
+        outputs.push(match answer {
+            Some((index, output)) => Item { content: named(output).content, ..given.remove(index).clone() },
+            None => named(ToolOutput::error(INTERRUPTED)),
+        });
     }
-    for orphan in given {
-        logged(writer, orphan.clone());
-    }
-    let state = &*writer.state;
-    let allowance = compaction::budget(state, &state.setup.settings).round();
-    share_out(&Vec::from_iter(&outputs), View::Plain, allowance, state.setup.offer.history)
-}
-
-fn logged(writer: &mut Writer<'_>, item: Item) -> Item {
-    let id = writer.log_item_at(item.clone(), item.at_ms.unwrap_or(writer.changes.at_ms));
-    Item { id, ..item }
+    (outputs, given)
 }
 
 /// A warning, if the history has a system message that the agent's own instructions lack.

@@ -23,7 +23,7 @@ pub(crate) fn remedies(state: &State) -> VecDeque<Remedy> {
     }
     // Only a request that is refused straight after a failed turn can be suffering from what that turn left.
     let is_stranded = is_stranded(state);
-    let without_failed = without_unanswered(state, state.live_request());
+    let without_failed = without_unanswered(state, true);
     if is_stranded && state.slots.iter().any(|slot| is_lost(slot, &without_failed)) {
         remedies.push_back(Remedy::LeaveOut(without_failed, "the end of the turn that failed".to_owned()));
     }
@@ -38,9 +38,9 @@ pub(crate) fn is_stranded(state: &State) -> bool {
     state.carried.last_turn_failed && state.carried.turn.as_ref().is_some_and(|turn| !turn.has_reply)
 }
 
-/// The window as far as the model has answered it, and then `request`. A round goes whole, since its calls
+/// The window as far as the model has answered it, and then perhaps the open request. A round goes whole, since its calls
 /// cannot be sent without their results.
-pub(crate) fn without_unanswered(state: &State, request: Option<&Slot>) -> Vec<Slot> {
+pub(crate) fn without_unanswered(state: &State, keeps_request: bool) -> Vec<Slot> {
     let last_reply = steps(&state.slots).rfind(|step| step.iter().any(|slot| slot.source() == Source::Model));
     let last_reply = last_reply.unwrap_or_default();
     let tools = Vec::from_iter(last_reply.iter().filter_map(|slot| Some(slot.item.as_tool_call()?.name())));
@@ -58,7 +58,9 @@ pub(crate) fn without_unanswered(state: &State, request: Option<&Slot>) -> Vec<S
         let remark = format!("[The provider refused the last step of this turn, which is left out.{ran}]");
         slots.push(Slot::whole(&Item { source: Source::Guidance, ..Item::assistant(remark) }, View::Plain));
     }
-    slots.extend(request.cloned());
+    let stays =
+        |slot: &&Slot| slot.source() == Source::Instructions || (keeps_request && state.is_of_request(slot));
+    slots.extend(state.slots[answered..].iter().filter(stays).cloned());
     slots
 }
 
@@ -72,9 +74,8 @@ fn is_lost(slot: &Slot, kept: &[Slot]) -> bool {
 
 /// Windows with a half, an eighth and none of the attachments. Those of the open request always stay.
 fn fewer_attachments(state: &State) -> Vec<Remedy> {
-    let request = state.live_request().map(|slot| slot.item.id);
     let attachments = |slot: &Slot| {
-        let stays = Some(slot.item.id) == request || slot.entry.view == View::Provided;
+        let stays = state.is_of_request(slot) || slot.entry.view == View::Provided;
         if stays {
             0
         } else {

@@ -72,7 +72,11 @@ impl<'a> Writer<'a> {
     /// Logs a call's output. The last of a round brings them all into the window, cut to fit together.
     pub(crate) fn answer(&mut self, call: &Item, output: ToolOutput, effect: Effect) {
         let Some(asked) = call.as_tool_call() else { return };
-        let output = self.log_item(Item::tool_output(asked.id(), asked.name(), output));
+        self.answer_with(call, Item::tool_output(asked.id(), asked.name(), output), effect);
+    }
+
+    pub(crate) fn answer_with(&mut self, call: &Item, output: Item, effect: Effect) {
+        let output = self.log_item(output);
         self.record(Record::Answered { call: call.id, output, effect });
 
         let outputs: Option<Vec<&Item>> =
@@ -103,12 +107,16 @@ impl<'a> Writer<'a> {
         for call in self.state.open_calls().cloned().collect::<Vec<_>>() {
             self.answer(&call, ToolOutput::error(INTERRUPTED), Effect::None);
         }
-        // Several chat templates refuse a user's message that does not follow the model's.
-        if self.state.slots.last().is_some_and(|slot| !slot.is_models()) {
+        // Several chat templates refuse a user's message that does not follow the model's. A proxy's agent
+        // writes its own history.
+        if self.state.setup.proxied.is_none() && self.state.slots.last().is_some_and(|slot| !slot.is_models())
+        {
             self.show(Item { source: Source::Guidance, ..Item::assistant(UNANSWERED) });
         }
         self.record(Record::TurnEnded { failed: report.failed });
-        self.changes.events.push(event);
+        if !report.partial || report.model_calls > 0 {
+            self.changes.events.push(event);
+        }
         Some(report)
     }
 

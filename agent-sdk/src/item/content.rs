@@ -111,16 +111,27 @@ pub struct Native {
     /// Whether its issuer still takes it once the items before it have changed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_movable: bool,
+    /// Whether it stays where a provider's own forms are dropped.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_lasting: bool,
 }
 
 impl Native {
     /// `json` is kept as text, because signatures may cover its exact bytes.
     pub fn new(issuer: impl Into<String>, json: impl Into<String>) -> Self {
-        Self { issuer: issuer.into(), json: json.into(), is_movable: false }
+        Self { issuer: issuer.into(), json: json.into(), is_movable: false, is_lasting: false }
     }
 
-    pub(crate) fn movable(self) -> Self {
+    /// Says that its issuer still takes it once the items before it have changed, as after a compaction.
+    #[must_use]
+    pub fn movable(self) -> Self {
         Self { is_movable: true, ..self }
+    }
+
+    /// Says that nothing in it is signed, so that it goes wherever its item goes whole.
+    #[must_use]
+    pub fn for_every_window(self) -> Self {
+        Self { is_lasting: true, ..self.movable() }
     }
 
     /// The API that understands it.

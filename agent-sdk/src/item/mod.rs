@@ -120,6 +120,10 @@ impl Item {
         self
     }
 
+    pub(crate) fn without_native(self) -> Self {
+        Self { native: None, ..self }
+    }
+
     /// Records when it was said. A session dates the items that it logs itself.
     #[must_use]
     pub fn with_timestamp(mut self, at: SystemTime) -> Self {

@@ -13,7 +13,7 @@ use reqwest::{RequestBuilder, Response};
 
 use super::additions::Additions;
 use super::advice::Advice;
-use super::wire::{self, Dialect, Progress};
+use super::wire::{Dialect, Progress};
 use super::{Api, Deltas, Provider, ProviderError};
 use crate::error::{Result, with_causes};
 use crate::http::{BaseUrl, client};
@@ -154,21 +154,19 @@ impl HttpProvider {
             Ok(chunk.map(|chunk| (chunk, response)))
         });
         let mut events = pin!(chunks.eventsource());
-        let mut reader = wire::reader(self.api);
+        let mut reader = self.api.stream();
         while let Some(event) = events.next().await {
             let event = event.map_err(|error| match error {
                 EventStreamError::Transport(error) => error,
                 _ => ProviderError::transient("the stream is not one of server-sent events"),
             })?;
-            match reader.take(&event.data)? {
+            match reader.0.take(&event.data)? {
                 Progress::Text(text) => deltas.text(&text),
                 Progress::Quiet => {}
                 Progress::Done => break,
             }
         }
-        reader
-            .finish()
-            .ok_or_else(|| ProviderError::transient("the stream ended in the middle of the reply"))?
+        self.api.decode(200, &reader.finish()?)
     }
 
     fn stalled(&self) -> ProviderError {

@@ -15,7 +15,7 @@ use crate::model::ProviderError;
 use crate::request::{Reply, Request};
 #[cfg(feature = "providers")]
 pub use http::HttpProvider;
-pub use wire::Api;
+pub use wire::{Api, ReplyStream};
 
 /// A model client for [`Session::turn`](crate::Session::turn).
 pub trait Provider: Send + Sync + 'static {

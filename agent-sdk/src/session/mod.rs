@@ -7,6 +7,7 @@ mod managed;
 mod open;
 mod park;
 mod project_files;
+pub mod proxy;
 mod refresh;
 mod replies;
 mod shared;

@@ -104,31 +104,11 @@ impl SessionBuilder {
         self.shared.wait_for_first_flags().await;
         let flags = self.shared.flags();
         let (journal, was_created) = self.journal(&id, &flags).await?;
-        let context = self.context(journal.state.attribution.session.as_deref().unwrap_or(&id));
-        let (settings, mut warnings) = Settings::read(&flags, &context);
-        if was_created {
-            warnings.extend(brought::unsent_instructions(&self.history, &journal.state.setup));
-        }
-
-        let Self { shared, agent, .. } = self;
-        let observer = Observer::new(&shared.instruments, &agent.0, &journal.state.id);
-        observer.read_flags(&flags, &context, &settings);
-        let mut session = Session {
-            shared,
-            agent,
-            context,
-            journal,
-            suits_agent: false,
-            flags,
-            settings,
-            call: Default::default(),
-            compacting: None,
-            trial: None,
-            listeners: Default::default(),
-            observer,
-            last_turn: None,
-            was_created,
-        };
+        let unsent =
+            brought::unsent_instructions(&self.history, &journal.state.setup).filter(|_| was_created);
+        let unit = journal.state.attribution.session.clone().unwrap_or(id);
+        let (mut session, mut warnings) = self.into_session(journal, &unit, was_created);
+        warnings.extend(unsent);
         session.refresh().await?;
         let stored = session.journal.state.attribution.clone();
         session.reassign_if_due().await?;
@@ -147,6 +127,37 @@ impl SessionBuilder {
         }
         session.warn_once(warnings);
         Ok(session)
+    }
+
+    /// The session around `journal`, and what is wrong with its flags. They are evaluated for the id `unit`.
+    pub(super) fn into_session(
+        self,
+        journal: Journal,
+        unit: &str,
+        was_created: bool,
+    ) -> (Session, Vec<String>) {
+        let (flags, context) = (self.shared.flags(), self.context(unit));
+        let (settings, warnings) = Settings::read(&flags, &context);
+        let Self { shared, agent, .. } = self;
+        let observer = Observer::new(&shared.instruments, &agent.0, &journal.state.id);
+        observer.read_flags(&flags, &context, &settings);
+        let session = Session {
+            shared,
+            agent,
+            context,
+            journal,
+            suits_agent: false,
+            flags,
+            settings,
+            call: Default::default(),
+            compacting: None,
+            trial: None,
+            listeners: Default::default(),
+            observer,
+            last_turn: None,
+            was_created,
+        };
+        (session, warnings)
     }
 
     fn check(&self) -> Result<()> {
@@ -197,9 +208,12 @@ impl SessionBuilder {
         }
     }
 
+    pub(super) fn user_id(&self) -> &str {
+        self.user.as_deref().unwrap_or(self.shared.own_context.user())
+    }
+
     pub(crate) fn context(&self, id: &str) -> Context {
-        let user = self.user.as_deref().unwrap_or(self.shared.own_context.user());
-        let mut context = self.shared.context_for(user);
+        let mut context = self.shared.context_for(self.user_id());
         for (name, value) in &self.attributes {
             context = context.attribute(name, value.clone());
         }

@@ -16,7 +16,8 @@ impl Session {
             let message = "only a turn that waits for a tool's output can be parked";
             return Err(Error::new(ErrorKind::OutOfOrder, message));
         }
-        self.write(|writer| writer.record(Record::Parked { at_ms: writer.changes.at_ms })).await?;
+        self.write(|writer| writer.record(Record::Parked { at_ms: writer.changes.at_ms, broke_off: None }))
+            .await?;
         self.observer.stop_turn(TurnEnd::Finished, &self.journal.state.carried.tally);
         self.journal.release().await;
         Ok(())

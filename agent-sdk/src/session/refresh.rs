@@ -8,7 +8,7 @@ use transom_flags::{Context, FlagSet};
 use super::{Session, project_files};
 use crate::agent::Agent;
 use crate::compaction::{self, unfold};
-use crate::engine::reassign;
+use crate::engine::{proxied, reassign};
 use crate::error::{Error, ErrorKind, Result};
 use crate::window::TurnStatus;
 use crate::window::log::{Attribution, Cause, Record};
@@ -66,6 +66,16 @@ impl Session {
         } else {
             return Ok(());
         };
+        self.write(|writer| writer.reassign(attribution, settings)).await
+    }
+
+    /// As `reassign_if_due`, for a window that is not being sent, and so has no prompt to change.
+    pub(super) async fn reassign_in_place(&mut self) -> Result<()> {
+        let (state, attribution) = (&self.journal.state, self.attribution());
+        if attribution == state.attribution {
+            return Ok(());
+        }
+        let settings = state.setup.settings.clone();
         self.write(|writer| writer.reassign(attribution, settings)).await
     }
 
@@ -141,8 +151,16 @@ impl Session {
     }
 
     pub(super) fn attribution(&self) -> Attribution {
-        let session = self.journal.state.attribution.session.clone();
-        Attribution { session, ..attribution(&self.flags, &self.context) }
+        let state = &self.journal.state;
+        let drawn = Attribution {
+            session: state.attribution.session.clone(),
+            ..attribution(&self.flags, &self.context)
+        };
+        if state.setup.proxied.is_some() {
+            proxied::reassigned(state, drawn, &self.flags, &self.context)
+        } else {
+            drawn
+        }
     }
 
     pub(super) fn warn_once(&mut self, warnings: Vec<String>) {

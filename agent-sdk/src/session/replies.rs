@@ -3,6 +3,7 @@
 use super::Session;
 use super::trial::Trial;
 use crate::engine::remedy::remedies;
+use crate::engine::writer::Writer;
 use crate::error::{Error, ErrorKind, Result};
 use crate::item::{Item, Source, ToolCall};
 use crate::model::ProviderError;
@@ -41,11 +42,7 @@ impl Session {
             self.warn(flaw);
         }
         let outcome = reply::outcome(request, &reply);
-        let items = reply::usable_items(reply, self.journal.state.last_item);
-        let repeated_calls = self.count_repeated(&items).await?;
-        let ended = self.write(|writer| {
-            let items = items.into_iter().map(|item| writer.log_item(item)).collect();
-            writer.record(Record::Replied { items, usage, count, repeated_calls });
+        let ended = self.log_reply(reply, usage, count, |writer| {
             if outcome == Outcome::CallsCutOff {
                 writer.show(Item::written(Source::Guidance, Frame::ContextWindow.around(&[], CALLS_NOT_RUN)));
             }
@@ -71,6 +68,24 @@ impl Session {
             Outcome::Empty(problem) => problem,
         };
         Err(self.fail_with(ProviderError::fatal(problem).into()).await)
+    }
+
+    /// Stores a reply, with whatever `then` changes.
+    pub(super) async fn log_reply<T>(
+        &mut self,
+        reply: Reply,
+        usage: Usage,
+        count: Count,
+        then: impl FnOnce(&mut Writer<'_>) -> T,
+    ) -> Result<T> {
+        let items = reply::usable_items(reply, self.journal.state.last_item);
+        let repeated_calls = self.count_repeated(&items).await?;
+        let logged = self.write(|writer| {
+            let items = items.into_iter().map(|item| writer.log_item(item)).collect();
+            writer.record(Record::Replied { items, usage, count, repeated_calls });
+            then(writer)
+        });
+        logged.await
     }
 
     /// Nothing of a refusal is logged, and none of its calls is run.

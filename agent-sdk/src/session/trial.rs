@@ -132,7 +132,7 @@ impl Session {
             if !words.is_empty() {
                 error = ProviderError::fatal(format!("{error}: {words}"));
             }
-            let slots = remedy::without_unanswered(&self.journal.state, None);
+            let slots = remedy::without_unanswered(&self.journal.state, false);
             self.write(|writer| writer.replace_window(slots)).await?;
         }
         Err(self.fail_with(error.into()).await)

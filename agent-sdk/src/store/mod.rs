@@ -15,9 +15,9 @@ use tokio::sync::Notify;
 use crate::error::{Error, ErrorKind};
 pub(crate) use load::Loaded;
 pub(crate) use rows::{
-    CachedFlags, Filter, ForkPoint, IndexExtent, ItemRow, NoteInfo, SealedBatch, SegmentRow,
+    CachedFlags, Conversation, Filter, ForkPoint, IndexExtent, ItemRow, NoteInfo, SealedBatch, SegmentRow,
 };
-pub use rows::{SessionInfo, Window};
+pub use rows::{Mark, SessionInfo, Window};
 pub(crate) use sqlite::{Lease, Location, Store};
 
 /// A session's row in the store.

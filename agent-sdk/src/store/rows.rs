@@ -85,6 +85,39 @@ pub(crate) struct ForkPoint {
     pub window: u32,
 }
 
+/// A point in a branch that a proxy has given a key.
+#[derive(Clone, Debug)]
+pub struct Mark {
+    /// The key.
+    pub key: u64,
+    /// The id of the branch's conversation.
+    pub conversation: String,
+    /// Whether the branch has logged nothing since.
+    pub is_head: bool,
+    pub(crate) session: super::SessionKey,
+    pub(crate) item: u64,
+    /// The session's position when the mark was read.
+    pub(crate) position: u64,
+}
+
+/// One user's conversation through a proxy. Another user's may have the same id.
+#[derive(Clone, Debug)]
+pub(crate) struct Conversation {
+    pub user: String,
+    pub id: String,
+}
+
+impl Conversation {
+    /// As it is stored. An id has no line break.
+    pub(crate) fn key(&self) -> String {
+        format!("{}\n{}", self.user, self.id)
+    }
+
+    pub(super) fn id_in(key: &str) -> &str {
+        key.rsplit('\n').next().unwrap_or(key)
+    }
+}
+
 /// How far a session's search index goes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct IndexExtent {
@@ -144,6 +177,8 @@ pub(super) struct ChangeRows {
     pub turn: TurnStatus,
     pub origin: Option<String>,
     pub owner: Option<String>,
+    pub conversation: Option<String>,
+    pub marks: Vec<u64>,
     pub items: Vec<NewItem>,
     pub log: Vec<LogRow>,
     pub note: Option<NoteEdit>,
@@ -189,13 +224,16 @@ impl LogRow {
 impl ChangeRows {
     /// Leaves out the events unless they are to be `reported`.
     pub(super) fn encode(changes: Changes, reported: bool) -> serde_json::Result<Self> {
-        let Changes { expected, at_ms, turn, items, log, note, origin, owner, events } = changes;
+        let Changes { expected, at_ms, turn, items, log, note, origin, owner, conversation, marks, events } =
+            changes;
         Ok(Self {
             expected,
             at_ms,
             turn,
             origin,
             owner,
+            conversation,
+            marks,
             items: items.iter().map(NewItem::encode).collect::<Result<_, _>>()?,
             log: log.iter().map(LogRow::encode).collect::<Result<_, _>>()?,
             note,

@@ -29,6 +29,9 @@ pub(crate) fn remaining(state: &State, settings: &Settings) -> Answer {
 }
 
 pub(crate) fn unknown(state: &State, name: &str) -> Answer {
+    if state.setup.proxied.is_some() {
+        return ToolOutput::error(format!("There is no tool named `{name}` any more.")).into();
+    }
     let names: Vec<_> = state.setup.tools.iter().map(|spec| spec.name()).collect();
     let cure =
         if names.is_empty() { "Answer without tools".into() } else { format!("Use {}", names.join(", ")) };

@@ -32,7 +32,7 @@ pub(crate) enum TurnStatus {
     /// Some client has the session's lease, or else the turn has crashed.
     Running,
     /// It waits for tools, and nobody has its lease.
-    Parked { since_ms: i64 },
+    Parked { until_ms: i64 },
 }
 
 /// What one transaction stores.
@@ -51,6 +51,10 @@ pub(crate) struct Changes {
     pub origin: Option<String>,
     /// For a new session, the user whose it is.
     pub owner: Option<String>,
+    /// For a new branch of a proxy's, the conversation that it belongs to.
+    pub conversation: Option<String>,
+    /// Keys for a proxy to find the session by, as it is after these changes.
+    pub marks: Vec<u64>,
     pub events: Vec<Event>,
 }
 

@@ -15,7 +15,13 @@ use crate::request::Usage;
 impl State {
     pub(crate) fn apply(&mut self, record: &Record) {
         match record {
-            Record::TurnBegan { request, at_ms } => self.begin_turn(*request, *at_ms),
+            Record::TurnBegan { request, at_ms } => {
+                self.begin_turn(*request, *at_ms, false);
+                self.show_whole(*request);
+            }
+            Record::TurnJoined { request, at_ms, is_partial } => {
+                self.begin_turn(*request, *at_ms, *is_partial)
+            }
             Record::Replied { items, usage, count, repeated_calls } => {
                 self.spend(usage);
                 self.measure(usage.input_tokens, *count);
@@ -36,7 +42,7 @@ impl State {
             Record::Shown { entries } => {
                 entries.iter().for_each(|entry| self.show(entry.clone()));
                 self.round.clear();
-                self.set_parked(None);
+                self.change_turn(|turn| turn.parked_ms = None);
             }
             Record::Reminded { item } => {
                 self.show_whole(*item);
@@ -44,7 +50,15 @@ impl State {
             }
             Record::CompactionAsked { trigger } => self.asked = self.asked.or(Some(*trigger)),
             Record::CompactionDropped => self.asked = None,
-            Record::Parked { at_ms } => self.set_parked(Some(*at_ms)),
+            Record::Parked { at_ms, broke_off } => {
+                self.change_turn(|turn| (turn.parked_ms, turn.broke_off) = (Some(*at_ms), *broke_off));
+            }
+            Record::Unparked { is_partial } => self.unpark(*is_partial),
+            Record::Inherited { at_ms } => {
+                self.unpark(true);
+                self.change_turn(|turn| turn.began_ms = *at_ms);
+                self.carried.tally = Default::default();
+            }
             Record::TurnEnded { failed } => self.end_turn(*failed),
             Record::Resumed => self.carried.calibration.forget_window(),
             Record::Reassigned { attribution, settings } => {
@@ -67,7 +81,7 @@ impl State {
         self.show(Entry { item, view: View::Received, cut: None });
     }
 
-    fn begin_turn(&mut self, request: u64, began_ms: i64) {
+    fn begin_turn(&mut self, request: u64, began_ms: i64, is_partial: bool) {
         let (window, strategy, attribution) =
             (self.window, self.setup.settings.strategy(), self.attribution.clone());
         self.carried.turn = Some(OpenTurn {
@@ -78,11 +92,12 @@ impl State {
             strategy,
             attribution,
             parked_ms: None,
+            broke_off: None,
+            is_partial,
         });
         self.carried.idle_switches = 0;
         let CarriedState { has_new_instructions, turns_with_new_instructions: turns, .. } = &mut self.carried;
         *turns = if std::mem::take(has_new_instructions) { turns.saturating_add(1) } else { 0 };
-        self.show_whole(request);
     }
 
     fn end_turn(&mut self, failed: bool) {
@@ -139,6 +154,9 @@ impl State {
 
     fn take_reply(&mut self, items: &[u64], repeated_calls: u32) {
         items.iter().for_each(|&item| self.show_whole(item));
+        if self.setup.proxied.is_some() {
+            self.carried.first_reply = self.carried.first_reply.or(items.first().copied());
+        }
         let calls =
             items.iter().filter_map(|id| self.items.get(id)).filter(|item| item.as_tool_call().is_some());
         self.round = calls.map(|call| (call.clone(), None)).collect();
@@ -166,10 +184,14 @@ impl State {
         self.take_effect(effect);
     }
 
-    fn set_parked(&mut self, since_ms: Option<i64>) {
+    fn change_turn(&mut self, change: impl FnOnce(&mut OpenTurn)) {
         if let Some(turn) = &mut self.carried.turn {
-            turn.parked_ms = since_ms;
+            change(turn);
         }
+    }
+
+    fn unpark(&mut self, is_partial: bool) {
+        self.change_turn(|turn| (turn.parked_ms, turn.broke_off, turn.is_partial) = (None, None, is_partial));
     }
 
     fn reflect(&mut self, what: &Reflection) {

@@ -7,6 +7,7 @@ use transom_events::{Assignment, Strategy, Trigger};
 
 use super::calibration::TokenCalibration;
 use super::overflow::Refused;
+use super::report::TurnEnd;
 use super::settings::Settings;
 use super::setup::Setup;
 use super::slot::Entry;
@@ -138,6 +139,9 @@ pub(crate) struct CarriedState {
     /// How far a mirror has followed its conversation.
     #[serde(default)]
     pub bookmark: u64,
+    /// The model's first item, in a proxy's session.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_reply: Option<u64>,
     /// The instructions have changed since a turn last began.
     #[serde(default)]
     pub has_new_instructions: bool,
@@ -161,6 +165,12 @@ pub(crate) struct OpenTurn {
     /// Since when it has been parked, if it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parked_ms: Option<i64>,
+    /// How it ends unless its agent tries again, if a proxy parked it after an error or a hang-up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub broke_off: Option<TurnEnd>,
+    /// It is part of another turn, and is not counted as one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
 }
 
 /// One thing that happened within a window.
@@ -204,6 +214,22 @@ pub(crate) enum Record {
     CompactionDropped,
     /// The turn gives up its lease until its round of calls is answered.
     Parked {
+        at_ms: i64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        broke_off: Option<TurnEnd>,
+    },
+    /// A proxy takes up the open turn.
+    Unparked {
+        is_partial: bool,
+    },
+    /// A proxy begins a turn, whose request is in the window already.
+    TurnJoined {
+        request: u64,
+        at_ms: i64,
+        is_partial: bool,
+    },
+    /// A proxy's fork begins with its parent's open turn, but with none of that turn's counts.
+    Inherited {
         at_ms: i64,
     },
     TurnEnded {
@@ -258,8 +284,10 @@ impl Record {
     /// The items that it refers to.
     pub(crate) fn items(&self) -> Vec<u64> {
         match self {
-            Self::TurnBegan { request: NO_ITEM, .. } => Vec::new(),
-            Self::TurnBegan { request: item, .. } | Self::Reminded { item } => vec![*item],
+            Self::TurnBegan { request, .. } | Self::TurnJoined { request, .. } => {
+                Vec::from_iter(Some(*request).filter(|&id| id != NO_ITEM))
+            }
+            Self::Reminded { item } => vec![*item],
             Self::Answered { output, .. } => vec![*output],
             Self::Replied { items, .. } => items.clone(),
             Self::Shown { entries } => entries.iter().map(|entry| entry.item).collect(),

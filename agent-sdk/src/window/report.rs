@@ -1,5 +1,6 @@
 //! Events, from a session's state.
 
+use serde::{Deserialize, Serialize};
 use transom_events::{Event, EventKind, MAX_ID_BYTES, Strategy};
 
 use super::log::Attribution;
@@ -7,7 +8,8 @@ use super::state::State;
 use transom_events::Turn as TurnReport;
 
 /// How a turn ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum TurnEnd {
     /// It ran its course.
     Finished,
@@ -26,9 +28,11 @@ pub(crate) fn event(state: &State, kind: EventKind, strategy: Strategy, now_ms: 
 pub(crate) fn turn(state: &State, end: TurnEnd, ended_ms: i64) -> Option<(TurnReport, Event)> {
     let turn = state.carried.turn.as_ref()?;
     let mut report = state.carried.tally.clone();
-    report.failed = end == TurnEnd::Failed;
-    report.cancelled = end == TurnEnd::Cancelled;
-    report.duration_ms = milliseconds(turn.began_ms, ended_ms);
+    report.partial = turn.is_partial;
+    report.failed = end == TurnEnd::Failed && !turn.is_partial;
+    report.cancelled = end == TurnEnd::Cancelled && !turn.is_partial;
+    // The time of a sub-agent or a title is within that of the turn which it is part of.
+    report.duration_ms = if turn.is_partial { 0 } else { milliseconds(turn.began_ms, ended_ms) };
     let window = (turn.window, turn.strategy, &turn.attribution);
     Some((report.clone(), build(state, EventKind::Turn(report), window, ended_ms)))
 }

@@ -47,6 +47,11 @@ impl Settings {
         (settings, reader.warnings)
     }
 
+    /// The settings of a conversation that a proxy only watches, where the agent summarises for itself.
+    pub(crate) fn for_watching(self) -> Self {
+        Self { token_budget: false, history: false, summary_mode: Strategy::Summary, ..self }
+    }
+
     pub(crate) fn strategy(&self) -> Strategy {
         if self.token_budget { Strategy::FreshWindow } else { self.summary_mode }
     }

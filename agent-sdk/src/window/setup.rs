@@ -31,6 +31,15 @@ pub(crate) struct Setup {
     /// The name of the project file that takes more of the instructions than anything else, if one does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub largest_file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proxied: Option<Proxied>,
+}
+
+/// A proxy's agent sends its own instructions and tools, and a window knows only their size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Proxied {
+    pub is_managed: bool,
+    pub fixed_tokens: u64,
 }
 
 /// What the host's agent puts into a setup.
@@ -40,6 +49,7 @@ pub(crate) struct Outline {
     /// The instructions, then the pinned rules.
     pub sections: Vec<String>,
     pub tools: Vec<ToolSpec>,
+    pub proxied: Option<Proxied>,
 }
 
 /// A project file's name and text.
@@ -47,7 +57,7 @@ pub(crate) type ProjectFile = (String, String);
 
 impl Setup {
     pub(crate) fn new(outline: Outline, files: &[ProjectFile], settings: Settings, offer: Offer) -> Self {
-        let Outline { model, endpoint, mut sections, tools } = outline;
+        let Outline { model, endpoint, mut sections, tools, proxied } = outline;
         let own_bytes: usize = sections.iter().map(String::len).sum();
         let largest =
             files.iter().filter(|(_, text)| text.len() > own_bytes).max_by_key(|(_, text)| text.len());
@@ -64,7 +74,22 @@ impl Setup {
         let tools: Arc<[_]> = tools.into_iter().chain(offer.tools().map(BuiltIn::spec)).collect();
         let tokens =
             estimate_tokens(&instructions) + tools.iter().map(ToolSpec::estimated_tokens).sum::<u64>();
-        Self { model, endpoint, settings, offer, instructions, tools, tokens, largest_file }
+        let tokens = tokens + proxied.map_or(0, |proxied| proxied.fixed_tokens);
+        Self { model, endpoint, settings, offer, instructions, tools, tokens, largest_file, proxied }
+    }
+
+    /// Whether a proxy sends this window in place of its agent's history.
+    pub(crate) fn is_managed(&self) -> bool {
+        self.proxied.is_some_and(|proxied| proxied.is_managed)
+    }
+
+    /// Takes on what a proxy's agent sends now. A managed window takes another model only by being reopened.
+    pub(crate) fn follow_agent(&mut self, model: &Model, now: Proxied) {
+        let before = self.proxied.replace(now).map_or(0, |before| before.fixed_tokens);
+        self.tokens = self.tokens.saturating_sub(before) + now.fixed_tokens;
+        if !now.is_managed {
+            self.model = model.clone();
+        }
     }
 
     /// Advice for when the instructions and tools leave too little room.
@@ -90,7 +115,10 @@ impl Setup {
     }
 
     pub(crate) fn is_host_tool(&self, name: &str) -> bool {
-        self.host_tools().any(|spec| spec.name() == name)
+        match self.proxied {
+            Some(proxied) => !proxied.is_managed || BuiltIn::named(name).is_none(),
+            None => self.host_tools().any(|spec| spec.name() == name),
+        }
     }
 
     fn host_tools(&self) -> impl Iterator<Item = &ToolSpec> {

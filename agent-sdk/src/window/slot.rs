@@ -152,7 +152,8 @@ fn show(entry: &Entry, item: &Item, readable: bool) -> Item {
         let covers = item.covers.map(|(first, last)| format!("{first}-{last}")).unwrap_or_default();
         shown = shown.with_text(Frame::Summary.around(&[("covers_items", &covers)], &shown.text()));
     }
-    if !matches!(entry.view, View::Received | View::Provided) || entry.cut.is_some() {
+    let lasts = entry.view == View::Plain && item.native().is_some_and(|native| native.is_lasting);
+    if !(lasts || matches!(entry.view, View::Received | View::Provided)) || entry.cut.is_some() {
         shown.native = None;
         shown.is_foreign = item.as_tool_call().is_some();
     }

@@ -7,11 +7,17 @@ use transom_events::Trigger;
 
 use super::TurnStatus;
 use super::budget::LEAST_ROOM;
-use super::log::{Attribution, CarriedState, Cause, Continued, OpenTurn, Opening, Reminder, WindowLog};
+use super::log::{
+    Attribution, CarriedState, Cause, Continued, NO_ITEM, OpenTurn, Opening, Reminder, WindowLog,
+};
 use super::settings::Settings;
 use super::setup::Setup;
 use super::slot::{Slot, View, total};
 use crate::item::{Item, Source};
+
+/// How long a parked turn waits for its tools, and for its agent to try again after an error.
+const LONGEST_PARKED_MS: i64 = 3_600_000;
+const LONGEST_RETRY_MS: i64 = 60_000;
 
 #[derive(Clone, Debug)]
 pub(crate) struct State {
@@ -120,7 +126,10 @@ impl State {
     pub(crate) fn turn_status(&self) -> TurnStatus {
         match self.carried.turn {
             None => TurnStatus::Idle,
-            Some(OpenTurn { parked_ms: Some(since_ms), .. }) => TurnStatus::Parked { since_ms },
+            Some(OpenTurn { parked_ms: Some(since_ms), broke_off, .. }) => {
+                let wait_ms = if broke_off.is_some() { LONGEST_RETRY_MS } else { LONGEST_PARKED_MS };
+                TurnStatus::Parked { until_ms: since_ms.saturating_add(wait_ms) }
+            }
             Some(_) => TurnStatus::Running,
         }
     }
@@ -133,6 +142,12 @@ impl State {
     /// What a provider's compaction returned, if the window begins with that.
     pub(crate) fn provided(&self) -> &[Slot] {
         &self.slots[..self.slots.iter().take_while(|slot| slot.entry.view == View::Provided).count()]
+    }
+
+    /// Whether the user said this in the open turn. Through a proxy, that can be more than its request.
+    pub(crate) fn is_of_request(&self, slot: &Slot) -> bool {
+        let request = self.carried.turn.as_ref().map(|turn| turn.request).filter(|&id| id != NO_ITEM);
+        slot.source() == Source::User && request.is_some_and(|request| slot.item.id >= request)
     }
 
     /// The request's slot, unless `carry_over = "none"` has dropped it or a provider has kept its own copy.

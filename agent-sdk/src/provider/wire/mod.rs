@@ -11,7 +11,6 @@ mod json;
 mod responses;
 mod sendable;
 mod stop;
-#[cfg(feature = "providers")]
 mod stream;
 mod wordings;
 
@@ -22,7 +21,8 @@ use crate::item::{Item, Native};
 use crate::request::{Purpose, Reply, Request};
 pub(super) use dialect::Dialect;
 #[cfg(feature = "providers")]
-pub(super) use stream::{Progress, reader};
+pub(super) use stream::Progress;
+pub use stream::ReplyStream;
 
 /// A model API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,8 +1,23 @@
 -- The user in whose name it was first opened, if it has been opened in anyone's.
 ALTER TABLE sessions ADD COLUMN owner TEXT;
 
--- While its turn is parked, since when.
-ALTER TABLE sessions ADD COLUMN parked_ms INTEGER;
+-- While its turn is parked, when that will be ended.
+ALTER TABLE sessions ADD COLUMN parked_until_ms INTEGER;
+
+-- For a proxy's branch, the `origin` of its conversation's first branch.
+ALTER TABLE sessions ADD COLUMN conversation TEXT;
+
+CREATE INDEX sessions_by_conversation ON sessions (conversation) WHERE conversation IS NOT NULL;
+
+-- A proxy finds a branch by the key of a history that it reached at this item. A newer row has a higher rowid.
+CREATE TABLE marks (
+    key     INTEGER NOT NULL,
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    item    INTEGER NOT NULL,
+    UNIQUE (key, session)
+);
+
+CREATE INDEX marks_by_session ON marks (session);
 
 -- A fork reads its parent's items, records and notes up to these, and numbers its own from there.
 ALTER TABLE sessions ADD COLUMN parent INTEGER REFERENCES sessions;

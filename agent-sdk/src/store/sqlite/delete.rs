@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::Connection;
 
 use super::forks::hand_down;
 use super::open::BUSY_TIMEOUT;
@@ -19,24 +19,28 @@ const WAIT_FOR_READERS: Duration = Duration::from_millis(50);
 const TRIES: usize = 40;
 
 impl Store {
-    /// Deletes a session and erases its text. It also finishes an earlier deletion of that id which could not
-    /// erase.
+    /// Deletes a session and erases its text, with all the branches of a proxy's conversation that it began.
+    /// It also finishes an earlier deletion of that id which could not erase.
     pub(crate) async fn delete(&self, id: &str) -> Result<()> {
         let wanted = id.to_owned();
         let deleting = self.run(move |database| {
             database.write(|connection, leases| {
-                let select = "SELECT key FROM sessions WHERE id = ?1";
-                match connection.query_row(select, [&wanted], |row| row.get(0).map(SessionKey)).optional()? {
-                    Some(key) if leases.is_held(connection, key)? => Err(leased_elsewhere().into()),
-                    Some(key) => delete(connection, key, true),
-                    None if connection
-                        .prepare("SELECT 1 FROM erasures WHERE id = ?1")?
-                        .exists([&wanted])? =>
-                    {
-                        Ok(())
-                    }
-                    None => Err(no_such_session(&wanted).into()),
+                let select = "
+                    SELECT key FROM sessions
+                    WHERE id = ?1 OR conversation = (SELECT origin FROM sessions WHERE id = ?1) ORDER BY key DESC";
+                let mut select = connection.prepare(select)?;
+                let keys = select.query_map([&wanted], |row| row.get(0).map(SessionKey))?;
+                let keys = keys.collect::<Result<Vec<_>, _>>()?;
+                if keys.is_empty() && !connection.prepare("SELECT 1 FROM erasures WHERE id = ?1")?.exists([&wanted])? {
+                    return Err(no_such_session(&wanted).into());
                 }
+                for key in keys {
+                    if leases.is_held(connection, key)? {
+                        return Err(leased_elsewhere().into());
+                    }
+                    delete(connection, key, true)?;
+                }
+                Ok(())
             })
         });
         deleting.await?;
@@ -58,7 +62,10 @@ impl Store {
         self.run(move |database| {
             database.write(|connection, leases| {
                 // Delete forks before their parents, which then have fewer rows to copy to surviving forks.
-                let select = "SELECT key FROM sessions WHERE updated_ms < ?1 ORDER BY key DESC";
+                let select = "
+                    SELECT key FROM sessions idle WHERE updated_ms < ?1 AND NOT EXISTS (
+                        SELECT 1 FROM sessions WHERE conversation = idle.origin AND updated_ms >= ?1
+                    ) ORDER BY key DESC";
                 let mut select = connection.prepare(select)?;
                 let idle = select.query_map([cutoff_ms], |row| row.get(0).map(SessionKey))?;
                 for key in idle.collect::<Result<Vec<_>, _>>()? {

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::forks::lineage;
-use super::{Failure, Pending, Store, items, notes, outbox, signed};
+use super::{Failure, Pending, Store, items, marks, notes, outbox, signed};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::load::WindowRows;
 use crate::store::rows::{ChangeRows, LogRow};
@@ -97,10 +97,10 @@ pub(super) fn insert_session(
     rows: &ChangeRows,
 ) -> Result<Option<SessionKey>, Failure> {
     let insert = "
-        INSERT INTO sessions (id, origin, owner, created_ms, updated_ms, position, last_item)
-        VALUES (?1, ?2, ?3, ?4, ?4, 0, 0)
+        INSERT INTO sessions (id, origin, owner, conversation, created_ms, updated_ms, position, last_item)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?5, 0, 0)
         ON CONFLICT DO NOTHING RETURNING key";
-    let values = params![id, rows.origin, rows.owner, rows.at_ms];
+    let values = params![id, rows.origin, rows.owner, rows.conversation, rows.at_ms];
     Ok(connection.prepare_cached(insert)?.query_row(values, |row| row.get(0).map(SessionKey)).optional()?)
 }
 
@@ -131,21 +131,22 @@ pub(super) fn append(connection: &Connection, key: SessionKey, rows: &ChangeRows
             }
         }
     }
+    marks::insert(connection, key, last_item, &rows.marks)?;
     rows.note.iter().try_for_each(|edit| notes::insert(connection, key, edit))
 }
 
 /// Moves the session's row on, and returns its last item.
 fn advance(connection: &Connection, key: SessionKey, rows: &ChangeRows) -> Result<i64, Failure> {
-    let parked_ms = match rows.turn {
-        TurnStatus::Parked { since_ms } => Some(since_ms),
+    let parked_until_ms = match rows.turn {
+        TurnStatus::Parked { until_ms } => Some(until_ms),
         TurnStatus::Idle | TurnStatus::Running => None,
     };
     let update = "
         UPDATE sessions
-        SET position = position + ?3, last_item = last_item + ?4, updated_ms = ?5, parked_ms = ?6
+        SET position = position + ?3, last_item = last_item + ?4, updated_ms = ?5, parked_until_ms = ?6
         WHERE key = ?1 AND position = ?2 RETURNING last_item, in_a_turn";
     let (logged, items) = (rows.log.len() as i64, rows.items.len() as i64);
-    let values = params![key.0, signed(rows.expected), logged, items, rows.at_ms, parked_ms];
+    let values = params![key.0, signed(rows.expected), logged, items, rows.at_ms, parked_until_ms];
     let row = connection.prepare_cached(update)?.query_row(values, |row| row.try_into()).optional()?;
     let message = "another writer has changed the session, so this step was not stored; resume it to go on";
     let (last_item, was_in_a_turn): (i64, bool) =

@@ -8,6 +8,7 @@ mod index;
 mod items;
 mod leases;
 mod log;
+mod marks;
 mod notes;
 mod open;
 mod outbox;

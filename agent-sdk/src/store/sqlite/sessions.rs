@@ -39,18 +39,18 @@ impl Store {
 
     pub(crate) fn is_parked(&self, key: SessionKey) -> Pending<bool> {
         self.read(move |connection| {
-            let select = "SELECT 1 FROM sessions WHERE key = ?1 AND parked_ms IS NOT NULL";
+            let select = "SELECT 1 FROM sessions WHERE key = ?1 AND parked_until_ms IS NOT NULL";
             Ok(connection.prepare_cached(select)?.exists([key.0])?)
         })
     }
 
-    /// The sessions whose turns have lost their lease, or were parked before `parked_before_ms`.
-    pub(crate) fn abandoned_turns(&self, parked_before_ms: i64) -> Pending<Vec<SessionKey>> {
+    /// The sessions whose turns have lost their lease, or have been parked for too long.
+    pub(crate) fn abandoned_turns(&self, now_ms: i64) -> Pending<Vec<SessionKey>> {
         self.run(move |database| {
-            let select = "SELECT key FROM sessions WHERE in_a_turn AND (parked_ms IS NULL OR parked_ms < ?1)";
+            let select = "SELECT key FROM sessions WHERE in_a_turn AND coalesce(parked_until_ms, 0) < ?1";
             let mut select = database.connection.prepare_cached(select)?;
             let mut abandoned = Vec::new();
-            for key in select.query_map([parked_before_ms], |row| row.get(0).map(SessionKey))? {
+            for key in select.query_map([now_ms], |row| row.get(0).map(SessionKey))? {
                 let key = key?;
                 if !database.leases.is_held(&database.connection, key)? {
                     abandoned.push(key);

@@ -35,7 +35,7 @@ pub(in crate::provider::wire) fn decode(body: &str) -> Option<Result<Reply, Prov
     Some(reply(items, text(&message.stop_reason), &message.usage))
 }
 
-pub(super) fn reply(items: Vec<Item>, stop_reason: &str, counts: &Value) -> Result<Reply, ProviderError> {
+fn reply(items: Vec<Item>, stop_reason: &str, counts: &Value) -> Result<Reply, ProviderError> {
     let stop = stop::reason(stop_reason, &items)?;
     Ok(Reply { items, stop, usage: counts.is_object().then(|| usage(counts, stop)) })
 }
@@ -57,11 +57,11 @@ fn usage(counts: &Value, stop: StopReason) -> Usage {
 }
 
 /// A block of a reply, with whatever else must go back with it.
-pub(super) fn reply_item(raw: &str) -> Option<Item> {
+fn reply_item(raw: &str) -> Option<Item> {
     Some(with_native(assistant_item(raw)?, &json::parse(raw)))
 }
 
-pub(super) fn with_native(item: Item, block: &Value) -> Item {
+fn with_native(item: Item, block: &Value) -> Item {
     let api = Api::Anthropic;
     if let Some(native) = item.native() {
         // Signed thinking is bound to all that precedes it.
@@ -84,7 +84,7 @@ fn assistant_item(raw: &str) -> Option<Item> {
         "text" => Some(text(&block["text"])).filter(|text| !text.is_empty()).map(Item::assistant),
         "tool_use" => {
             let input = serde_json::from_str(raw).map(|call: ToolUse| call.input.get().to_owned());
-            Some(call(&block, input.unwrap_or_default()))
+            Some(call(&block, block["input"].as_str().map(str::to_owned).or(input.ok()).unwrap_or_default()))
         }
         "compaction" if text(&block["content"]).trim().is_empty() => None,
         "compaction" => Some(opaque(OpaqueKind::Compaction)),
@@ -92,7 +92,7 @@ fn assistant_item(raw: &str) -> Option<Item> {
     }
 }
 
-pub(super) fn call(block: &Value, arguments: String) -> Item {
+fn call(block: &Value, arguments: String) -> Item {
     Item::tool_call(ToolCall::new(text(&block["id"]), text(&block["name"]), arguments))
 }
 

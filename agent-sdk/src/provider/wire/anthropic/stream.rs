@@ -2,17 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
-use super::decode::{call, reply, reply_item, with_native};
-use crate::item::Item;
 use crate::model::ProviderError;
 use crate::provider::wire::errors;
 use crate::provider::wire::json::{self, count, list, text};
 use crate::provider::wire::stream::{Progress, Reader};
-use crate::request::Reply;
 
 #[derive(Default)]
 pub(in crate::provider::wire) struct Stream {
@@ -68,25 +65,32 @@ impl Block {
         }
     }
 
-    fn into_item(self) -> Option<Item> {
+    fn into_json(self) -> Option<Box<RawValue>> {
         if self.fields.is_empty() && self.input.is_empty() && self.citations.is_empty() {
-            return reply_item(self.start.get());
+            return Some(self.start);
         }
-        let mut block = json::parse(self.start.get());
-        if block["type"] == "tool_use" {
-            return Some(with_native(call(&block, self.input), &block));
-        }
-        let citations = [list(&block["citations"]), &self.citations].concat();
-        let fields = block.as_object_mut()?;
+        let citations = [list(&json::parse(self.start.get())["citations"]), &self.citations].concat();
+        let mut block: BTreeMap<String, Box<RawValue>> = serde_json::from_str(self.start.get()).ok()?;
         if !citations.is_empty() {
-            fields.insert("citations".to_owned(), citations.into());
+            block.insert("citations".to_owned(), to_raw_value(&citations).ok()?);
         }
-        fields.extend(self.fields.into_iter().map(|(field, value)| (field.to_owned(), value.into())));
+        for (field, value) in self.fields {
+            block.insert(field.to_owned(), to_raw_value(&value).ok()?);
+        }
         if !self.input.is_empty() {
-            fields.insert("input".to_owned(), json::parse(&self.input));
+            // Input that was cut off is no JSON, so it is kept as a string.
+            let input = RawValue::from_string(self.input.clone()).or_else(|_| to_raw_value(&self.input));
+            block.insert("input".to_owned(), input.ok()?);
         }
-        reply_item(&block.to_string())
+        to_raw_value(&block).ok()
     }
+}
+
+#[derive(Serialize)]
+struct Message {
+    content: Vec<Box<RawValue>>,
+    stop_reason: String,
+    usage: Option<Map<String, Value>>,
 }
 
 impl Stream {
@@ -129,10 +133,11 @@ impl Reader for Stream {
         Ok(Progress::Quiet)
     }
 
-    fn finish(self: Box<Self>) -> Option<Result<Reply, ProviderError>> {
-        let stop_reason = self.stop_reason?;
-        let items = self.blocks.into_values().filter_map(Block::into_item).collect();
-        let usage = if self.usage.is_empty() { Value::Null } else { self.usage.into() };
-        Some(reply(items, &stop_reason, &usage))
+    fn finish(self: Box<Self>) -> Option<String> {
+        Some(json::write(&Message {
+            stop_reason: self.stop_reason?,
+            content: self.blocks.into_values().filter_map(Block::into_json).collect(),
+            usage: Some(self.usage).filter(|usage| !usage.is_empty()),
+        }))
     }
 }

@@ -24,7 +24,7 @@ pub(in crate::provider::wire) fn decode(body: &str) -> Option<Result<Reply, Prov
 }
 
 /// `choice` is the one that says why the message ended.
-pub(super) fn reply(message: &Value, choice: &Value, counts: &Value) -> Result<Reply, ProviderError> {
+fn reply(message: &Value, choice: &Value, counts: &Value) -> Result<Reply, ProviderError> {
     let items = reply_items(message);
     let refuses = !text(&message["refusal"]).is_empty() || json::has_refusal(&message["content"]);
     let stop = if refuses { StopReason::Refusal } else { stop_reason(choice, &items)? };

@@ -1,14 +1,15 @@
 //! Puts a streamed message together.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::decode::reply;
 use super::join::join;
 use crate::model::ProviderError;
 use crate::provider::wire::errors;
 use crate::provider::wire::json::{self, list, text};
 use crate::provider::wire::stream::{Progress, Reader};
-use crate::request::Reply;
+
+/// What servers add to the pieces of a stream, and refuse to have back.
+const STREAM_MARKS: [&str; 3] = ["index", "channel", "token_id"];
 
 #[derive(Default)]
 pub(in crate::provider::wire) struct Stream {
@@ -75,11 +76,23 @@ impl Reader for Stream {
         Ok(Progress::Text(said(delta)))
     }
 
-    fn finish(mut self: Box<Self>) -> Option<Result<Reply, ProviderError>> {
+    fn finish(self: Box<Self>) -> Option<String> {
         if !self.done && self.ending.is_null() {
             return None;
         }
-        self.message["tool_calls"] = self.calls.into();
-        Some(reply(&self.message, &self.ending, &self.usage))
+        let mut message = json::other_fields(&self.message, &STREAM_MARKS);
+        message.insert("role".to_owned(), "assistant".into());
+        message.entry("content").or_insert(Value::Null);
+        let whole = |call: &Value| {
+            let mut call = json::other_fields(call, &STREAM_MARKS);
+            call.entry("type").or_insert("function".into());
+            Value::from(call)
+        };
+        if !self.calls.is_empty() {
+            message.insert("tool_calls".to_owned(), self.calls.iter().map(whole).collect());
+        }
+        let mut choice = json::other_fields(&self.ending, &["delta"]);
+        choice.insert("message".to_owned(), message.into());
+        Some(json!({"choices": [choice], "usage": self.usage}).to_string())
     }
 }

@@ -11,11 +11,11 @@ use crate::provider::wire::json::{self, count, text};
 use crate::provider::wire::{Api, stop};
 use crate::request::{Reply, StopReason, Usage};
 
-/// The answer of either endpoint, and the last event of a stream.
+/// The answer of either endpoint.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Response {
-    pub output: Option<Vec<Box<RawValue>>>,
+struct Response {
+    output: Option<Vec<Box<RawValue>>>,
     object: Value,
     status: Value,
     incomplete_details: Value,
@@ -28,7 +28,7 @@ pub(in crate::provider::wire) fn decode(body: &str) -> Option<Result<Reply, Prov
 }
 
 impl Response {
-    pub(super) fn into_reply(self) -> Result<Reply, ProviderError> {
+    fn into_reply(self) -> Result<Reply, ProviderError> {
         let items: Vec<Item> = self.output.iter().flatten().map(|raw| output_item(raw.get())).collect();
         let stop = match (text(&self.status), text(&self.incomplete_details["reason"])) {
             _ if self.object == "response.compaction" => StopReason::Compaction,

@@ -1,14 +1,16 @@
 //! Puts a streamed response together.
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use std::collections::BTreeMap;
 
-use super::decode::Response;
+use serde::Deserialize;
+use serde_json::value::{RawValue, to_raw_value};
+
 use crate::model::ProviderError;
 use crate::provider::wire::errors;
 use crate::provider::wire::json::{self, text};
 use crate::provider::wire::stream::{Progress, Reader};
-use crate::request::Reply;
+
+type Response = BTreeMap<String, Box<RawValue>>;
 
 #[derive(Default)]
 pub(in crate::provider::wire) struct Stream {
@@ -47,12 +49,13 @@ impl Reader for Stream {
         }
     }
 
-    fn finish(self: Box<Self>) -> Option<Result<Reply, ProviderError>> {
+    fn finish(self: Box<Self>) -> Option<String> {
         let mut response = self.response?;
         // The last event may omit the items, or may be the only event with an item that was cut off.
-        if self.items.len() >= response.output.as_ref().map_or(0, Vec::len) {
-            response.output = Some(self.items);
+        let listed = response.get("output").map_or(0, |output| json::list(&json::parse(output.get())).len());
+        if self.items.len() >= listed {
+            response.insert("output".to_owned(), to_raw_value(&self.items).ok()?);
         }
-        Some(response.into_reply())
+        Some(json::write(&response))
     }
 }
