@@ -1,0 +1,199 @@
+//! One request to a model, from its arrival to the end of its answer.
+
+mod manage;
+mod outlet;
+mod place;
+mod watch;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::body::Bytes;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::Response;
+use tokio_util::sync::CancellationToken;
+use transom_sdk::proxy::{Branch, Start};
+use transom_sdk::{Api, ProviderError};
+
+use crate::caller::{Caller, Purpose, SESSION_HEADER};
+use crate::matching::Matcher;
+use crate::server::Shared;
+use crate::upstream::Answer;
+use crate::wire::error::Rejection;
+use crate::wire::reply::decode;
+use crate::wire::request::Body;
+use crate::wire::splice::splice;
+use manage::Manager;
+use outlet::{Outlet, Tail};
+use watch::watch;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    Reply,
+    Compact,
+    /// It asks for a prompt's size.
+    Count,
+}
+
+pub(crate) struct Incoming {
+    pub api: Api,
+    pub route: Route,
+    pub uri: Uri,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+struct Exchange<'a> {
+    shared: &'a Shared,
+    incoming: &'a Incoming,
+    json: &'a str,
+    body: &'a Body<'a>,
+    caller: &'a Caller,
+    matcher: &'a Matcher<'a>,
+    /// Cancelled when the client hangs up, or the gateway stops.
+    gone: &'a CancellationToken,
+}
+
+/// How a request ended.
+struct Outcome {
+    /// The reply as the client sees it, as one body.
+    reply: Result<String, ProviderError>,
+    tail: Tail,
+}
+
+fn unanswered(error: ProviderError, api: Api) -> Outcome {
+    let tail = Tail::rejection(&Rejection::new(StatusCode::BAD_GATEWAY, error.to_string()), api);
+    Outcome { reply: Err(error), tail }
+}
+
+/// The exchange is a task of its own, so that it can still put its session in order after a hang-up.
+pub(crate) async fn answer(shared: Arc<Shared>, incoming: Incoming) -> Response {
+    let (api, gone) = (incoming.api, shared.stopped.child_token());
+    let (inlet, mut outlet) = outlet::connect(gone.clone());
+    shared.exchanges.clone().spawn(async move {
+        shared.metrics.open.inc();
+        let tail = run(&shared, &incoming, &gone, &mut outlet).await;
+        let tail = tail.unwrap_or_else(|rejection| Tail::rejection(&rejection, api));
+        gone.run_until_cancelled(outlet.finish(tail)).await;
+        shared.metrics.open.dec();
+    });
+    inlet.response(api).await
+}
+
+async fn run(
+    shared: &Shared,
+    incoming: &Incoming,
+    gone: &CancellationToken,
+    outlet: &mut Outlet,
+) -> Result<Tail, Rejection> {
+    let arrived = Instant::now();
+    let bad = |message: &str| Rejection::new(StatusCode::BAD_REQUEST, message);
+    let not_json = || bad("the body is not a JSON object in UTF-8; it may be compressed with gzip or zstd");
+    let json = str::from_utf8(&incoming.body).map_err(|_| not_json())?;
+    let body = &Body::parse(incoming.api, json).map_err(|_| not_json())?;
+    let caller = &Caller::read(&incoming.headers, body, incoming.route == Route::Compact)?;
+    let exchange =
+        Exchange { shared, incoming, json, body, caller, matcher: &Matcher::new(body, caller), gone };
+    if incoming.route == Route::Count {
+        return Ok(gone.run_until_cancelled(exchange.count()).await.unwrap_or(Tail::Broken));
+    }
+
+    // A request with no model or no messages is for the provider to refuse, in its own words.
+    let is_followed =
+        !body.model().is_empty() && (!body.history.is_empty() || body.fields.has("previous_response_id"));
+    let branch = if is_followed {
+        exchange.open().await.inspect_err(|error| exchange.warn_of(error)).ok()
+    } else {
+        None
+    };
+    shared.metrics.preparing.observe(arrived.elapsed().as_secs_f64());
+    let conversation = branch.as_ref().map(Branch::conversation).or(caller.conversation.as_deref());
+    outlet.add_header(SESSION_HEADER, conversation.unwrap_or("none"));
+
+    let (mode, outcome) = match branch {
+        Some(branch) if branch.is_managed() => ("managed", exchange.manage(branch, outlet).await),
+        Some(branch) => ("watched", exchange.watch(branch, outlet).await),
+        None => ("passed", gone.run_until_cancelled(watch(&exchange, outlet)).await),
+    };
+    let ended =
+        outcome.as_ref().map_or("cancelled", |outcome| if outcome.reply.is_ok() { "ok" } else { "error" });
+    let api = format!("{:?}", incoming.api).to_lowercase();
+    shared.metrics.requests.with_label_values(&[api.as_str(), mode, ended]).inc();
+    tracing::info!(api, mode, outcome = ended, ms = arrived.elapsed().as_millis(), "request");
+    Ok(outcome.map_or(Tail::Broken, |outcome| outcome.tail))
+}
+
+impl Exchange<'_> {
+    async fn call(&self, body: Bytes) -> Result<Answer, ProviderError> {
+        let Incoming { api, uri, headers, .. } = self.incoming;
+        self.shared.upstream(*api).call(*api, uri, headers, body).await
+    }
+
+    /// `None` if the client has hung up, here and below.
+    async fn watch(&self, mut branch: Branch, outlet: &mut Outlet) -> Option<Outcome> {
+        let mut outcome = self.gone.run_until_cancelled(watch(self, outlet)).await;
+        if let Some(Outcome { reply: whole @ Ok(_), .. }) = &mut outcome {
+            match whole.as_ref().map_err(Clone::clone).and_then(|json| decode(self.body.api, json)) {
+                Ok(reply) => branch.record_seen(reply).await.unwrap_or_else(|error| self.warn_of(&error)),
+                Err(error) => *whole = Err(error),
+            }
+        }
+        self.close(branch, outcome.as_ref()).await;
+        outcome
+    }
+
+    async fn manage(&self, mut branch: Branch, outlet: &mut Outlet) -> Option<Outcome> {
+        if self.body.api == Api::Responses {
+            // Codex would otherwise add its own guess at earlier reasoning to the window's size, and compact.
+            outlet.add_header("x-reasoning-included", "true");
+        }
+        match self.gone.run_until_cancelled(Manager::new(self, outlet).run(&mut branch)).await.transpose() {
+            Ok(outcome) => {
+                self.close(branch, outcome.as_ref()).await;
+                outcome
+            }
+            Err(error) => {
+                self.warn_of(&error);
+                let broken =
+                    Outcome { reply: Err(ProviderError::transient(error.to_string())), tail: Tail::Broken };
+                self.close(branch, Some(&broken)).await;
+                // A client asks again when its stream breaks, and that request can be passed on whole.
+                if outlet.has_begun() {
+                    Some(broken)
+                } else {
+                    self.gone.run_until_cancelled(watch(self, outlet)).await
+                }
+            }
+        }
+    }
+
+    async fn close(&self, branch: Branch, outcome: Option<&Outcome>) {
+        let closed = match outcome.map(|outcome| &outcome.reply) {
+            Some(Ok(_)) if self.caller.purpose == Purpose::Compaction => branch.finish_compaction().await,
+            Some(Ok(whole)) => branch.finish(self.matcher.reply_marks(whole)).await,
+            Some(Err(error)) => branch.fail(error, self.matcher.request_marks()).await,
+            None => branch.hang_up(self.matcher.request_marks()).await,
+        };
+        closed.unwrap_or_else(|error| self.warn_of(&error));
+    }
+
+    /// Has the provider count the window that would be sent.
+    async fn count(&self) -> Tail {
+        let mut body = self.incoming.body.clone();
+        if let Ok(found) = self.find().await
+            && let Start::At(mark) | Start::Fork(mark) = &found.start
+            && let Ok(Some(request)) = self.shared.proxy.preview(mark, self.matcher.arrival(&found)).await
+        {
+            body = splice(self.body, &request).into();
+        }
+        match self.call(body).await {
+            Ok(Answer::Whole(whole)) => Tail::Whole(whole),
+            Ok(Answer::Stream(_)) => Tail::Broken,
+            Err(error) => unanswered(error, self.body.api).tail,
+        }
+    }
+
+    fn warn_of(&self, error: &transom_sdk::Error) {
+        self.shared.warn_once(format!("passing requests on as they come: {error}"));
+    }
+}

@@ -1,0 +1,9 @@
+//! The three APIs' requests and whole replies: read for matching, and spliced for the provider.
+
+pub(crate) mod entry;
+pub(crate) mod error;
+pub(crate) mod items;
+mod messages;
+pub(crate) mod reply;
+pub(crate) mod request;
+pub(crate) mod splice;
