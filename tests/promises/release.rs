@@ -109,8 +109,17 @@ fn renew_store(url: &str) -> String {
 #[track_caller]
 pub(super) fn assert_same_results(home: &Home, commands: &Value) {
     for (words, recorded) in commands.as_object().unwrap() {
-        assert_keeps(&home.json(words), recorded, &format!("transom {words}: "));
+        let (now, recorded) = (with_toml_read(home.json(words)), with_toml_read(recorded.clone()));
+        assert_keeps(&now, &recorded, &format!("transom {words}: "));
     }
+}
+
+/// An export gains each flag that is shipped later, so it is compared by what it defines.
+fn with_toml_read(mut result: Value) -> Value {
+    if let Some(text) = result["toml"].as_str() {
+        result["toml"] = toml::from_str(text).unwrap();
+    }
+    result
 }
 
 /// All that was recorded must still be there. Objects may have gained fields, and nothing else may differ.

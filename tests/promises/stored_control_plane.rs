@@ -109,6 +109,14 @@ fn a_released_definitions_file_still_means_what_was_stored_of_it() {
     }
 }
 
+#[test]
+fn a_released_database_gains_the_flags_that_have_been_shipped_since() {
+    let plane = Release::first().unpack().serve();
+
+    assert_eq!(plane.server.admin.json("explain gateway_summaries")["value"], false);
+    assert_eq!(plane.server.admin.json("flag kill gateway_summaries")["killed"], true);
+}
+
 fn assert_opens_whole(plane: &Plane, recorded: &Value) {
     let admin = &plane.server.admin;
     // By then the status is summed anew from each unit's row, and is no longer the stored check.

@@ -39,7 +39,8 @@ pub(super) async fn load_definitions(db: &mut AnyConnection) -> sqlx::Result<Def
 
 /// Stored definitions are not checked again, so that a release with stricter checks can still start.
 fn decode(json: &str) -> sqlx::Result<Definitions> {
-    serde_json::from_str(json).map_err(|error| sqlx::Error::Decode(error.into()))
+    let stored = serde_json::from_str(json).map_err(|error| sqlx::Error::Decode(error.into()));
+    stored.map(Definitions::with_newer_shipped_flags)
 }
 
 pub(super) async fn save_definitions(db: &mut AnyConnection, state: &State) -> sqlx::Result<()> {

@@ -68,6 +68,17 @@ impl Definitions {
         check::check(text, &SHIPPED, &mut read_file)
     }
 
+    /// Adds the shipped flags that are newer than these stored definitions. A name that is taken stays as it is.
+    #[must_use]
+    pub fn with_newer_shipped_flags(mut self) -> Self {
+        for (key, flag) in SHIPPED.flags() {
+            if self.flag(key).is_none() {
+                self.flags.insert(key.to_owned(), flag.clone());
+            }
+        }
+        self
+    }
+
     /// A file that stands alone and checks back into equal definitions. Listed ids are in the clear.
     pub fn to_toml(&self) -> String {
         export::to_toml(self)

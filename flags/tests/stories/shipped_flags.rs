@@ -51,6 +51,17 @@ fn what_the_release_stored_without_those_keys_is_exported_without_them() {
 }
 
 #[test]
+fn stored_definitions_gain_a_newer_shipped_flag_unless_its_name_is_taken() {
+    let mut released = json!(Definitions::shipped());
+    released["flags"].as_object_mut().unwrap().remove("gateway_summaries");
+    let read = |json: &serde_json::Value| serde_json::from_value::<Definitions>(json.clone()).unwrap();
+    assert_eq!(read(&released).with_newer_shipped_flags(), Definitions::shipped());
+
+    released["flags"]["GatewaySummaries"] = json!({"default": 1});
+    assert_eq!(read(&released).with_newer_shipped_flags(), read(&released));
+}
+
+#[test]
 fn an_inherited_alias_gives_way_to_a_name_in_the_file() {
     for other in [
         "use_history_notes_extension.default = 1",
