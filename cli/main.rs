@@ -6,8 +6,11 @@ mod config_file;
 mod difference;
 mod examples;
 mod flags_file;
+mod gateway_options;
 mod logging;
 mod model_options;
+#[cfg(unix)]
+mod open_files;
 mod otel;
 mod output;
 mod remote;
@@ -50,8 +53,8 @@ fn shield_codex_arguments(mut words: Vec<OsString>) -> Vec<OsString> {
 
 fn start_log(command: &Command) {
     let filter = match command {
-        // `serve` starts its own log, since its options set the format.
-        Command::Serve(_) => return,
+        // These start their own logs, since their options set the format, or an agent has the screen.
+        Command::Serve(_) | Command::Gateway(_) | Command::Run(_) => return,
         Command::Chat(_) => CHAT_LOG,
         Command::Demo(_) => DEMO_LOG,
         Command::Codex(_) => CODEX_LOG,

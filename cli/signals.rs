@@ -46,6 +46,19 @@ pub(crate) fn hang_up() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// Ends this process as its agent ended.
+#[cfg(unix)]
+pub(crate) fn end_as(ending: transom_bridges::process::Ending) -> ! {
+    use transom_bridges::process::Ending;
+    match ending {
+        Ending::Exited(code) => std::process::exit(code),
+        Ending::Signalled(signal) => {
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            std::process::exit(128 + signal)
+        }
+    }
+}
+
 /// Every Ctrl-C, none of which then ends the process.
 #[cfg(unix)]
 pub(crate) fn interrupts() -> io::Result<tokio::signal::unix::Signal> {

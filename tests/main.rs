@@ -23,11 +23,15 @@ mod real_model;
 mod replaying_a_transcript;
 mod running_a_server;
 #[cfg(unix)]
+mod running_an_agent;
+#[cfg(unix)]
 mod running_codex;
 #[cfg(unix)]
 mod running_replicas;
 #[cfg(unix)]
 mod sending_too_much;
+#[cfg(unix)]
+mod serving_a_gateway;
 mod steering_a_rollout;
 mod support;
 #[cfg(unix)]

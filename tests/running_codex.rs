@@ -14,7 +14,6 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::Value;
 
 use crate::support::{Home, Server, assert_contains, eventually};
 
@@ -50,17 +49,10 @@ fn echoing() -> Home {
     with_codex(Home::new(), "0.177.3", r#"printf '%s\n' "$@"; exit 42"#)
 }
 
-/// The whole fleet's sums, by these names.
-fn counts<const N: usize>(server: &Server, names: [&str; N]) -> [u64; N] {
-    let activity: Value = serde_json::from_str(&server.get("/v1/activity")).unwrap();
-    let strategies = activity["strategies"].as_array().unwrap();
-    names.map(|name| strategies.iter().filter_map(|each| each["total"]["counts"][name].as_u64()).sum())
-}
-
 /// Waits for so many turns, none of which may be in an arm.
 #[track_caller]
 fn wait_for_excluded_turns(server: &Server, turns: u64) {
-    eventually("the turns are reported", || (counts(server, ["turns"]) == [turns]).then_some(()));
+    eventually("the turns are reported", || (server.counts(["turns"]) == [turns]).then_some(()));
     let metrics = server.get("/metrics");
     assert_contains(&metrics, r#"turns_total{arm="excluded",outcome="ok",rollout="fresh-windows""#);
     assert!(!metrics.contains(r#"turns_total{arm="treatment""#));

@@ -17,16 +17,12 @@ pub(crate) struct Args {
 #[cfg(unix)]
 pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     use std::os::unix::process::CommandExt;
-    use std::process::{Command, exit};
+    use std::process::Command;
 
     use transom_bridges::codex::{self, Outcome};
 
     match codex::run(&args.args, global.url.as_deref(), crate::output::warn).await? {
-        Outcome::Exited(code) => exit(code),
-        Outcome::Signalled(signal) => {
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-            exit(128 + signal)
-        }
+        Outcome::Ended(ending) => crate::signals::end_as(ending),
         // `exec` returns only if Codex cannot be started.
         Outcome::Unbridged(codex) => {
             Err(codex.cannot_start(Command::new(codex.name()).args(&args.args).exec()))

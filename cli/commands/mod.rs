@@ -11,12 +11,14 @@ mod explain;
 mod export;
 mod flag;
 mod fleet;
+mod gateway;
 mod log;
 mod mcp;
 mod opt;
 mod replay;
 mod revert;
 mod rollout;
+mod run;
 mod serve;
 mod session;
 mod sidecar;
@@ -60,6 +62,10 @@ pub(crate) enum Command {
     /// Choose fresh windows, or refuse them, for yourself
     #[command(subcommand)]
     Opt(opt::Command),
+    /// Run any agent under the flags, through a gateway of its own
+    Run(run::Args),
+    /// Serve a gateway, through which any agent joins a rollout by changing one URL
+    Gateway(gateway::Args),
     /// Play a recorded transcript under each strategy, and compare what they cost
     Replay(replay::Args),
     /// Talk to a model through the SDK, under the flags
@@ -93,6 +99,8 @@ impl Command {
             Self::Log(args) => log::run(args, global).await,
             Self::Fleet(args) => fleet::run(args, global).await,
             Self::Token(command) => token::run(command, global).await,
+            Self::Run(args) => run::run(args, global).await,
+            Self::Gateway(args) => gateway::run(args, global).await,
             Self::Chat(args) => chat::run(args, global).await,
             Self::Sidecar(args) => sidecar::run(args, global).await,
             Self::Replay(args) => replay::run(args, global).await,

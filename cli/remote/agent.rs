@@ -10,6 +10,15 @@ use crate::output;
 /// With no control plane named anywhere, the agent runs alone on built-in flags.
 pub(crate) async fn agent_client(global: &Global, version: Option<&str>) -> Result<Client> {
     let config = Config::load()?;
+    if global.url.is_none() && config.url().is_none() && !global.output.json {
+        output::note("[no control plane is set, so the flags are the built-in ones; --url names one]");
+    }
+    quiet_agent_client(global, version).await
+}
+
+/// As [`agent_client`], for a command whose stderr is another program's.
+pub(crate) async fn quiet_agent_client(global: &Global, version: Option<&str>) -> Result<Client> {
+    let config = Config::load()?;
     let mut builder = version.into_iter().fold(Client::builder(), ClientBuilder::version);
     if let Some(url) = global.url.as_deref().or(config.url()) {
         builder = builder.url(url);
@@ -19,8 +28,6 @@ pub(crate) async fn agent_client(global: &Global, version: Option<&str>) -> Resu
         {
             builder = builder.token(token.secret);
         }
-    } else if !global.output.json {
-        output::note("[no control plane is set, so the flags are the built-in ones; --url names one]");
     }
     Ok(builder.build().await?)
 }

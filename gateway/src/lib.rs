@@ -8,6 +8,7 @@ mod caller;
 mod exchange;
 mod guard;
 mod json;
+pub mod launch;
 mod matching;
 mod metrics;
 mod relay;

@@ -35,13 +35,15 @@ const LONGEST_DRAIN: Duration = Duration::from_secs(25);
 /// Warnings name models, whose number has no other bound.
 const MOST_WARNINGS: usize = 1_000;
 
-const ROUTES: [(&str, Api, Route); 6] = [
+const ROUTES: [(&str, Api, Route); 7] = [
     ("/v1/chat/completions", Api::Chat, Route::Reply),
     ("/v1/responses", Api::Responses, Route::Reply),
     ("/v1/responses/compact", Api::Responses, Route::Compact),
     ("/v1/responses/input_tokens", Api::Responses, Route::Count),
     ("/v1/messages", Api::Anthropic, Route::Reply),
     ("/v1/messages/count_tokens", Api::Anthropic, Route::Count),
+    // opencode, and others on Vercel's AI SDK, take `ANTHROPIC_BASE_URL` to end in `/v1` already.
+    ("/messages", Api::Anthropic, Route::Reply),
 ];
 
 /// A gateway that is ready to serve.

@@ -99,6 +99,7 @@ impl Upstream {
         let (mut url, base) = (self.base.clone(), self.base.path().trim_end_matches('/'));
         match uri.path().strip_prefix("/v1").filter(|route| route.is_empty() || route.starts_with('/')) {
             Some(route) => url.set_path(&format!("{base}{route}")),
+            None if uri.path() == "/messages" => url.set_path(&format!("{base}/messages")),
             None => url.set_path(&format!("{}{}", base.trim_end_matches("/v1"), uri.path())),
         }
         let query = Vec::from_iter(self.base.query().into_iter().chain(uri.query())).join("&");

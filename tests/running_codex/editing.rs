@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use serde_json::{Value, json};
 
 use super::reporting::{event, lines, meta};
-use super::{counts, server_with, with_codex};
+use super::{server_with, with_codex};
 use crate::support::{Home, Server, assert_contains, eventually};
 
 const FIRST: &str = "codex-home/sessions/2026/03/01/rollout-2026-03-01T23-59-00-t-1.jsonl";
@@ -143,7 +143,7 @@ fn an_edit_withdraws_later_turns_with_their_notes_and_each_turn_is_reported_once
     codex.writes(SECOND, &answered());
     codex.exits();
     let names = ["turns", "input_tokens", "compactions", "failed_turns", "cancelled_turns"];
-    eventually("all is reported", || (counts(&server, names) == [3, 30, 1, 0, 0]).then_some(()));
+    eventually("all is reported", || (server.counts(names) == [3, 30, 1, 0, 0]).then_some(()));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::script::{Mock, NOTE_IT, SUMMARY, TASK, WINDOW, offers_notes};
-use super::{MOST_LAUNCHES, counts, server_with_rollout, wait_for_excluded_turns};
+use super::{MOST_LAUNCHES, server_with_rollout, wait_for_excluded_turns};
 use crate::support::{Home, Server, assert_contains, eventually};
 
 struct User {
@@ -96,7 +96,7 @@ fn both_arms_cross_a_compaction_and_are_counted_once_across_a_resume() {
     wait_for_arm(&server, "control", &arm(untreated, 0, 0));
     let names = ["model_calls", "input_tokens", "first_retrievals", "retrieval_misses", "failed_turns"];
     let expected = [seen.requests.len() as u64, seen.input_tokens, treated, 0, 0];
-    eventually("the sums are the mock's", || (counts(&server, names) == expected).then_some(()));
+    eventually("the sums are the mock's", || (server.counts(names) == expected).then_some(()));
 }
 
 #[test]
@@ -108,9 +108,7 @@ fn the_users_own_switch_wins_and_is_reported_as_excluded() {
     user.asks("--enable token_budget", TASK);
 
     let expected = [1, 1];
-    eventually("it is reported", || {
-        (counts(&server, ["turns", "window_switches"]) == expected).then_some(())
-    });
+    eventually("it is reported", || (server.counts(["turns", "window_switches"]) == expected).then_some(()));
     assert_contains(&user.mock.seen().requests[1]["input"].to_string(), TASK);
     wait_for_excluded_turns(&server, 1);
 }

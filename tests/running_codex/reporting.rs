@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{MOST_LAUNCHES, counts, server_with_rollout, with_codex};
+use super::{MOST_LAUNCHES, server_with_rollout, with_codex};
 use crate::support::{assert_contains, eventually, shared_data};
 
 /// Writes `$SAMPLE` as its session file, which it keeps open until the bridge has stored some of it.
@@ -31,8 +31,8 @@ fn the_recorded_sessions_give_their_known_totals() {
         home.set("SAMPLE", folder.join(sample).to_str().unwrap());
         home.ok("codex exec");
 
-        eventually(sample, || (counts(&server, events) == expected_events).then_some(()));
-        assert_eq!(counts(&server, tokens), expected_tokens);
+        eventually(sample, || (server.counts(events) == expected_events).then_some(()));
+        assert_eq!(server.counts(tokens), expected_tokens);
         let metrics = server.get("/metrics");
         assert_contains(
             &metrics,
@@ -83,8 +83,8 @@ fn a_shell_command_and_a_reviews_wrapper_are_no_turns_but_an_early_error_is() {
 
     home.ok("codex");
 
-    eventually("the last turn is reported", || (counts(&server, ["input_tokens"]) == [7]).then_some(()));
-    assert_eq!(counts(&server, ["turns", "failed_turns"]), [2, 1]);
+    eventually("the last turn is reported", || (server.counts(["input_tokens"]) == [7]).then_some(()));
+    assert_eq!(server.counts(["turns", "failed_turns"]), [2, 1]);
 }
 
 #[test]
@@ -97,8 +97,8 @@ fn a_turn_that_is_aborted_or_left_open_is_cancelled_and_a_complete_one_is_not() 
 
     home.ok("codex");
 
-    eventually("every turn is reported", || (counts(&server, ["turns"]) == [3]).then_some(()));
-    assert_eq!(counts(&server, ["cancelled_turns", "failed_turns"]), [2, 0]);
+    eventually("every turn is reported", || (server.counts(["turns"]) == [3]).then_some(()));
+    assert_eq!(server.counts(["cancelled_turns", "failed_turns"]), [2, 0]);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn what_was_written_without_the_bridge_is_history_and_a_crash_fails_its_turn() {
     assert_eq!(home.run("codex resume t-1").code, None);
 
     let names = ["turns", "failed_turns", "input_tokens"];
-    eventually("both turns are reported", || (counts(&server, names) == [2, 1, 1_100]).then_some(()));
+    eventually("both turns are reported", || (server.counts(names) == [2, 1, 1_100]).then_some(()));
     let session = home.json("session list")["sessions"][0]["id"].as_str().unwrap().to_owned();
     assert_eq!(home.json(&format!("session search {session} task"))["hits"].as_array().unwrap().len(), 4);
 }
@@ -136,7 +136,7 @@ fn a_thread_that_the_picker_resumes_in_the_other_arm_is_excluded() {
         assert!(in_its_own_arm < MOST_LAUNCHES, "no launch drew the other arm");
     }
 
-    eventually("all are reported", || (counts(&server, ["turns"]) == [in_its_own_arm + 1]).then_some(()));
+    eventually("all are reported", || (server.counts(["turns"]) == [in_its_own_arm + 1]).then_some(()));
     let arm = if first.contains("enabled=true") { "treatment" } else { "control" };
     let counted = || server.admin.json("rollout status fresh-windows")["arms"][arm].clone();
     eventually("its arm has the rest", || (counted()["turns"] == in_its_own_arm).then_some(()));

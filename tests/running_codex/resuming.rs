@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::reporting::{WRITES_A_SESSION, event, lines, meta, turn};
-use super::{counts, server_with_rollout, wait_for_excluded_turns, with_codex};
+use super::{server_with_rollout, wait_for_excluded_turns, with_codex};
 use crate::support::{assert_contains, eventually};
 
 #[test]
@@ -22,9 +22,9 @@ fn a_reset_that_opens_a_launch_knows_the_overflow_and_the_size_before_it() {
     home.write("new", lines(&next));
     home.ok("codex resume t-1");
 
-    eventually("it is reported", || (counts(&server, ["turns", "compactions"]) == [2, 1]).then_some(()));
+    eventually("it is reported", || (server.counts(["turns", "compactions"]) == [2, 1]).then_some(()));
     assert_contains(&server.get("/metrics"), r#"trigger="overflow"} 1"#);
-    assert_eq!(counts(&server, ["tokens_before"]), [31_234]);
+    assert_eq!(server.counts(["tokens_before"]), [31_234]);
 }
 
 #[test]

@@ -124,6 +124,13 @@ impl Server {
         request.send().unwrap().error_for_status().unwrap().text().unwrap()
     }
 
+    /// The whole fleet's sums, by these names.
+    pub(crate) fn counts<const N: usize>(&self, names: [&str; N]) -> [u64; N] {
+        let activity: serde_json::Value = self.get("/v1/activity").parse().unwrap();
+        let strategies = activity["strategies"].as_array().unwrap();
+        names.map(|name| strategies.iter().filter_map(|each| each["total"]["counts"][name].as_u64()).sum())
+    }
+
     /// What it has written to stderr.
     pub(crate) fn log(&self) -> String {
         self.admin.read("serve.log")

@@ -51,7 +51,11 @@ impl CodexConfig {
     }
 
     pub(super) fn model(&self) -> Option<String> {
-        self.layers.extract_inner("model").ok()
+        self.text("model")
+    }
+
+    pub(super) fn text(&self, key: &str) -> Option<String> {
+        self.layers.extract_inner(key).ok()
     }
 
     pub(super) fn window(&self) -> Option<u64> {

@@ -10,6 +10,7 @@ mod keys;
 mod lineage;
 mod open_files;
 mod program;
+mod provider;
 mod reader;
 mod session_files;
 mod socket;
@@ -28,12 +29,14 @@ use transom_sdk::{Agent, Client, Model};
 
 use self::arguments::Arguments;
 use self::config::CodexConfig;
+use self::program::IS_TRANSOM;
 pub use self::program::Program;
-use self::program::{IS_TRANSOM, Running};
+pub use self::provider::Provider;
 use self::session_files::SessionFiles;
 use self::socket::Socket;
 pub use self::socket::relay;
 use self::threads::Threads;
+use crate::process::{Ending, Running};
 
 /// Any other version of Codex is first checked to accept our config keys.
 const TESTED_VERSION: &str = "0.177.3";
@@ -47,17 +50,15 @@ pub type Warn = fn(String);
 
 /// How the caller's process should end.
 pub enum Outcome {
-    /// With this exit code.
-    Exited(i32),
-    /// By this signal, as Codex did.
-    Signalled(i32),
+    /// As Codex did.
+    Ended(Ending),
     /// By becoming Codex, with the user's arguments. The bridge has no part to play, or cannot be set up.
     Unbridged(Program),
 }
 
 /// Runs Codex with the arguments `words`, under the flags of the control plane at `url`.
 pub async fn run(words: &[OsString], url: Option<&str>, warn: Warn) -> Result<Outcome> {
-    let Some(program) = Program::from_env() else { return Ok(Outcome::Exited(IS_TRANSOM)) };
+    let Some(program) = Program::from_env() else { return Ok(Outcome::Ended(Ending::Exited(IS_TRANSOM))) };
     let arguments = Arguments::parse(words);
     if !arguments.runs_an_agent_here() {
         return Ok(Outcome::Unbridged(program));
@@ -140,7 +141,7 @@ impl Bridge {
         if let Ok(Err(error)) = timeout(FINAL_FLUSH_TIMEOUT, self.client.flush()).await {
             warn(format!("reports are kept for the next run: {:#}", anyhow::Error::from(error)));
         }
-        Ok(exit.outcome())
+        Ok(Outcome::Ended(exit.ending()))
     }
 }
 

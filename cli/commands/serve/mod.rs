@@ -44,7 +44,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let token_place = layers.place_of("admin_token");
     let settings = layers.merge()?.settings(config.data_dir())?;
     #[cfg(unix)]
-    raise_open_file_limit();
+    crate::open_files::raise_limit();
     let _export = otel::start("transom").inspect(|_| transom_control_plane::enable_opentelemetry());
 
     // Signals are watched before the address is printed, since whoever reads it may send one at once.
@@ -86,23 +86,6 @@ fn options_file(config: Option<&Config>) -> Option<PathBuf> {
     let named = env::var_os("TRANSOM_SERVE_CONFIG").filter(|path| !path.is_empty());
     let usual = config.map(|config| config.file().with_file_name(OPTIONS_FILE));
     named.map(PathBuf::from).or(usual.filter(|path| path.exists()))
-}
-
-/// Each agent's stream is an open file, and the usual soft limit is 1,024.
-#[cfg(unix)]
-fn raise_open_file_limit() {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-
-    /// Stands in for no limit, which macOS reports and yet refuses to set.
-    const PLENTY: u64 = 24_576;
-
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = maximum.unwrap_or(PLENTY);
-    if let Some(current) = current.filter(|&current| current < wanted)
-        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum })
-    {
-        output::warn(format_args!("the limit of open files stays at {current}: {error}"));
-    }
 }
 
 async fn bind_with_saved_token(settings: Settings, saved: &SavedToken) -> Result<Server> {
