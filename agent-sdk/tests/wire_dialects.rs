@@ -68,6 +68,29 @@ async fn a_server_that_refuses_another_models_call_teaches_its_rule_once() {
 }
 
 #[tokio::test]
+async fn a_server_that_refuses_text_beside_calls_gets_the_calls_alone() {
+    let server = Server::start(&["/chat/completions"], |request| {
+        let refusal = "Assistant message must have either content or tool_calls, but not both.";
+        let answer = json!({"choices": [{"message": {"role": "assistant", "content": "Hi."}}]});
+        Some(if request.body["messages"].to_string().contains("Let me look.") {
+            Response::whole(400, &json!({"object": "error", "message": refusal}))
+        } else {
+            Response::whole(200, &answer)
+        })
+    });
+    let mut items = vec![
+        Item::user("Fix it."),
+        Item::assistant("Let me look."),
+        Item::tool_call(ToolCall::new("c00000001", "read", "{}")),
+        Item::tool_output("c00000001", "read", "Read.".into()),
+    ];
+
+    step(&HttpProvider::new(Api::Chat, server.url()).unwrap().key("none"), &mut items).await;
+
+    assert_eq!(items[4].text(), "Hi.");
+}
+
+#[tokio::test]
 async fn a_model_without_encrypted_reasoning_is_not_asked_for_it_again() {
     let server = Server::start(&["/responses"], |request| {
         let refusal = json!({"error": {"message": "Encrypted content is not supported with this model."}});

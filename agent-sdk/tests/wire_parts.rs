@@ -40,6 +40,20 @@ fn a_file_reaches_each_api_that_takes_it_and_the_others_are_told() {
 }
 
 #[test]
+fn an_uploaded_image_reaches_its_own_provider_and_the_others_are_told() {
+    for (id, taken) in [("file-abc", [false, true, false]), ("file_abc", [false, false, true])] {
+        for (api, is_taken) in APIS.into_iter().zip(taken) {
+            let items = showing(Part::Image(id.into()));
+
+            let sent = as_sent(api, &items);
+
+            assert_eq!(sent == items, is_taken, "{api:?} {sent:?}");
+            assert_eq!(sent[0].text().contains("an image is attached"), !is_taken);
+        }
+    }
+}
+
+#[test]
 fn anthropic_gets_a_text_file_as_its_text() {
     let items = showing(file("data:text/csv;base64,YSxi", Some("rows.csv")));
 

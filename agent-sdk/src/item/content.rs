@@ -70,7 +70,7 @@ pub enum OpaqueKind {
 pub enum Part {
     /// Plain text.
     Text(String),
-    /// An image's `https:` or base64 `data:` URL.
+    /// An image's `https:` or base64 `data:` URL, or the id that a provider gave it on upload.
     Image(String),
     /// A PDF, a sound or any other file. An API that cannot take it is told so in its place.
     File {

@@ -13,6 +13,8 @@ pub(in crate::provider) struct Dialect {
     pub needs_signature: bool,
     /// It refuses a call id that is not nine letters and digits, as Mistral does.
     pub needs_short_ids: bool,
+    /// It refuses text and calls in one message, as Mistral's oldest templates do.
+    pub needs_calls_alone: bool,
     /// It may be asked for encrypted reasoning. Azure sends none unasked, and refuses to be asked for that
     /// of a model that has none.
     pub takes_include: bool,
@@ -31,6 +33,7 @@ impl Dialect {
             needs_reasoning: host.ends_with(".deepseek.com") || model.contains("deepseek"),
             needs_signature: host == "generativelanguage.googleapis.com" || model.contains("gemini"),
             needs_short_ids: host.ends_with(".mistral.ai"),
+            needs_calls_alone: false,
             takes_include: !WITHOUT_ENCRYPTED_REASONING.iter().any(|name| model.contains(name)),
         }
     }
@@ -48,6 +51,10 @@ impl Dialect {
             next.needs_signature &= !says(&["extra_content"]);
         }
         next.needs_short_ids |= says(&["with a length of 9", "with length 9"]);
+        next.needs_calls_alone |= says(&[
+            "either content or tool_calls, but not both",
+            "tool calls and content defined in the same",
+        ]);
         next.takes_include &= !says(&["encrypted content is not supported", "`include`", "'include'"]);
         (next != self).then_some(next)
     }

@@ -1,4 +1,4 @@
-//! Each API's parts for a PDF, a sound or another file.
+//! Each API's parts for an image, a PDF, a sound or another file.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -89,8 +89,27 @@ pub(super) fn for_anthropic(url: &str, name: Option<&str>) -> Option<Value> {
     Some(document)
 }
 
+/// Chat Completions takes no uploaded image.
+pub(super) fn image_for_chat(url: &str) -> Option<Value> {
+    let is_upload = url.starts_with(OPENAI_ID) || url.starts_with(ANTHROPIC_ID);
+    (!is_upload).then(|| json!({"type": "image_url", "image_url": {"url": url}}))
+}
+
+pub(super) fn image_for_responses(url: &str) -> Option<Value> {
+    let field = if url.starts_with(OPENAI_ID) { "file_id" } else { "image_url" };
+    (!url.starts_with(ANTHROPIC_ID)).then(|| json!({"type": "input_image", field: url, "detail": "auto"}))
+}
+
+pub(super) fn image_for_anthropic(url: &str) -> Option<Value> {
+    (!url.starts_with(OPENAI_ID)).then(|| json!({"type": "image", "source": anthropic_source(url)}))
+}
+
+pub(super) fn image_stand_in(url: &str) -> String {
+    stand_in(url, Some("an image"))
+}
+
 /// The `source` of an image or a document.
-pub(super) fn anthropic_source(url: &str) -> Value {
+fn anthropic_source(url: &str) -> Value {
     match split_data_url(url) {
         Some((media_type, data)) => json!({"type": "base64", "media_type": media_type, "data": data}),
         None if url.starts_with(ANTHROPIC_ID) => json!({"type": "file", "file_id": url}),

@@ -18,7 +18,7 @@ pub(super) enum Said<'a> {
     Text(Cow<'a, str>),
     /// Text that is a JSON string already.
     Escaped(Cow<'a, RawValue>),
-    AgentParts(Vec<Value>),
+    Parts(Vec<Value>),
 }
 
 impl Said<'_> {
@@ -26,7 +26,7 @@ impl Said<'_> {
         match self {
             Self::Text(text) => Said::Text(text.into_owned().into()),
             Self::Escaped(json) => Said::Escaped(Cow::Owned(json.into_owned())),
-            Self::AgentParts(parts) => Said::AgentParts(parts),
+            Self::Parts(parts) => Said::Parts(parts),
         }
     }
 }
@@ -140,6 +140,6 @@ pub(super) fn content<'a>(parts: impl IntoIterator<Item = &'a Part>, encode: fn(
     match parts.iter().copied().map(Part::as_text).collect::<Option<Vec<_>>>().as_deref() {
         Some(&[text]) => Said::Text(text.into()),
         Some(texts) => Said::Text(texts.join("\n\n").into()),
-        None => Said::AgentParts(parts.into_iter().map(encode).collect()),
+        None => Said::Parts(parts.into_iter().map(encode).collect()),
     }
 }

@@ -162,7 +162,8 @@ fn result<'a>(tool_use_id: &'a str, output: &'a ToolOutput) -> Block<'a> {
 fn part(part: &Part) -> Value {
     match part {
         Part::Text(text) => json!({"type": "text", "text": text}),
-        Part::Image(url) => json!({"type": "image", "source": files::anthropic_source(url)}),
+        Part::Image(url) => files::image_for_anthropic(url)
+            .unwrap_or_else(|| json!({"type": "text", "text": files::image_stand_in(url)})),
         Part::File { url, name } => files::for_anthropic(url, name.as_deref())
             .unwrap_or_else(|| json!({"type": "text", "text": files::stand_in(url, name.as_deref())})),
     }

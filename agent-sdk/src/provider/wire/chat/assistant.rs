@@ -54,6 +54,9 @@ impl<'a> Assistant<'a> {
             tool_calls: run.iter().filter_map(call).collect(),
             others: said.iter().flat_map(|(_, native)| json::other_fields(native, &MESSAGE_FIELDS)).collect(),
         };
+        if dialect.needs_calls_alone && !message.tool_calls.is_empty() {
+            message.content = Said::Text("".into());
+        }
         if dialect.needs_reasoning && !message.has_reasoning() {
             message.add_stand_in_reasoning();
         }
@@ -98,7 +101,7 @@ fn content<'a>(said: &[(&'a Item, Value)]) -> Said<'a> {
         [] => item.parts().iter().map(text_part).collect(),
         written => written.to_vec(),
     });
-    Said::AgentParts(parts.collect())
+    Said::Parts(parts.collect())
 }
 
 fn call(item: &Item) -> Option<Call<'_>> {

@@ -127,7 +127,8 @@ fn user_message(run: &[Item]) -> Option<Message<'_>> {
 fn part(part: &Part) -> Value {
     match part {
         Part::Text(text) => json!({"type": "text", "text": text}),
-        Part::Image(url) => json!({"type": "image_url", "image_url": {"url": url}}),
+        Part::Image(url) => files::image_for_chat(url)
+            .unwrap_or_else(|| json!({"type": "text", "text": files::image_stand_in(url)})),
         Part::File { url, name } => files::for_chat(url, name.as_deref())
             .unwrap_or_else(|| json!({"type": "text", "text": files::stand_in(url, name.as_deref())})),
     }

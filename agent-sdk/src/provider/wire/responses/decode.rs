@@ -78,5 +78,8 @@ fn known(item: &Value, native: &Native) -> Option<Item> {
 }
 
 fn parts(content: &Value) -> Vec<Part> {
-    json::parts(content, |part| part["image_url"].as_str().map(str::to_owned))
+    json::parts(content, |part| {
+        let upload = part["file_id"].as_str().filter(|_| part["type"] == "input_image");
+        part["image_url"].as_str().or(upload).map(str::to_owned)
+    })
 }

@@ -152,7 +152,8 @@ fn amended_call(call: &ToolCall, native: &RawValue) -> Option<Value> {
 fn part(part: &Part) -> Value {
     match part {
         Part::Text(text) => json!({"type": "input_text", "text": text}),
-        Part::Image(url) => json!({"type": "input_image", "image_url": url, "detail": "auto"}),
+        Part::Image(url) => files::image_for_responses(url)
+            .unwrap_or_else(|| json!({"type": "input_text", "text": files::image_stand_in(url)})),
         Part::File { url, name } => files::for_responses(url, name.as_deref())
             .unwrap_or_else(|| json!({"type": "input_text", "text": files::stand_in(url, name.as_deref())})),
     }
