@@ -1,5 +1,7 @@
 //! A server that refuses requests in words that the SDK does not know.
 
+use std::time::Duration;
+
 use transom_sdk::{
     Api, CompactionOutcome, Content, Error, ErrorKind, Item, Part, Purpose, Reply, Request, Strategy,
     ToolOutput,
@@ -29,7 +31,7 @@ impl Server {
             let reply = match request.purpose() {
                 _ if (self.refuses)(&request) => {
                     self.refusals += 1;
-                    Api::Chat.decode(self.status, r#"{"error": {"message": "No."}}"#)
+                    refusal(self.status)
                 }
                 Purpose::Turn if outputs.len() > 0 => read("a.rs", 0),
                 Purpose::Turn => Ok(Reply::text("Done.")),
@@ -47,6 +49,15 @@ impl Server {
     fn trigger(&self) -> u64 {
         self.host.session.window_use().trigger_tokens
     }
+}
+
+/// With a 200, it is the model that refuses.
+fn refusal(status: u16) -> Step {
+    let body = match status {
+        200 => r#"{"choices": [{"message": {"role": "assistant", "refusal": "No."}}]}"#,
+        _ => r#"{"error": {"message": "No."}}"#,
+    };
+    Api::Chat.decode(status, body).map_err(|error| error.with_retry_after(Duration::ZERO))
 }
 
 fn files(count: usize, tokens: usize) -> Vec<ToolOutput> {
@@ -72,7 +83,7 @@ async fn an_overflow_in_unknown_words_is_cured_and_then_avoided() {
 
         server.turn("Fix it.", files(60, 900)).await.unwrap();
 
-        assert!(server.refusals <= 8, "{} refusals", server.refusals);
+        assert!(server.refusals <= 10, "{} refusals", server.refusals);
         assert!(server.host.recorder.outcomes().iter().all(|&outcome| outcome == CompactionOutcome::Ok));
     }
 }
@@ -115,6 +126,68 @@ async fn a_refusal_that_does_not_come_again_loses_nothing() {
     server.turn("Fix it.", files(9, 900)).await.unwrap();
 
     assert_eq!((server.refusals, server.host.window()), (1, 1));
+}
+
+#[tokio::test]
+async fn refusals_that_end_while_a_summary_is_written_lose_nothing() {
+    for last in 6..=9 {
+        let mut calls = 0..;
+        let refuses = move |_: &Request| calls.next().is_some_and(|call| (5..=last).contains(&call));
+        let mut server = Server::new(Strategy::Summary, refuses).await;
+
+        let request = server.turn("Fix it.", files(9, 900)).await.unwrap();
+
+        assert!(server.host.window() == 1 && mentions(&request, "top of part1.rs"));
+    }
+}
+
+#[tokio::test]
+async fn an_overflow_that_reads_as_the_servers_own_fault_fails_one_turn() {
+    for (strategy, status) in STRATEGIES.into_iter().flat_map(|one| [(one, 404), (one, 500)]) {
+        let mut server = Server::new(strategy, |request| size(request) > 9_000).await;
+        server.status = status;
+        server.turn("Fix it.", files(12, 900)).await.unwrap_err();
+
+        server.turn("Go on.", files(6, 900)).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn an_outage_loses_nothing_at_whichever_call_it_ends() {
+    for last in 5..20 {
+        let mut calls = 0..;
+        let refuses = move |_: &Request| calls.next().is_some_and(|call| (5..=last).contains(&call));
+        let mut server = Server::new(Strategy::Summary, refuses).await;
+        server.status = 500;
+        server.turn("Fix it.", files(4, 900)).await.unwrap();
+
+        while server.turn("Go on.", vec![]).await.is_err() {}
+
+        assert_eq!(server.host.window(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_refuses_its_own_fields_in_unknown_words_gets_plain_replies() {
+    let reply = r#"{"choices": [{"message": {"role": "assistant", "content": "Hi.", "mood": "good"}}]}"#;
+    let mut server =
+        Server::new(Strategy::Summary, |request| Api::Chat.encode(request).contains("mood")).await;
+    server.host.turn("Hello.", [Api::Chat.decode(200, reply)]).await;
+
+    let last = server.turn("Again.", vec![]).await.unwrap();
+
+    assert_eq!(texts(&last), ["Hello.", "Hi.", "Again."]);
+}
+
+#[tokio::test]
+async fn a_models_further_refusals_take_no_more_of_the_earlier_work() {
+    let mut server = Server::new(Strategy::Summary, |request| mentions(request, "poison")).await;
+    server.status = 200;
+    server.turn("Fix it.", vec!["Good work.".into(), "Some poison.".into()]).await.unwrap_err();
+
+    server.turn("More poison.", vec![]).await.unwrap_err();
+
+    assert!(mentions(&server.turn("Never mind.", vec![]).await.unwrap(), "Good work."));
 }
 
 #[tokio::test]

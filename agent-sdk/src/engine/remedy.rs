@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 
-use crate::item::{Item, Part, Source};
+use crate::item::{Item, Source};
 use crate::window::slot::{Entry, Slot, View, steps};
 use crate::window::state::State;
+
+const STEP_LEFT_OUT: &str = "[The provider refused the last step of this turn, which is left out.";
 
 #[derive(Debug)]
 pub(crate) enum Remedy {
@@ -27,6 +29,7 @@ pub(crate) fn remedies(state: &State) -> VecDeque<Remedy> {
     if is_stranded && state.slots.iter().any(|slot| is_lost(slot, &without_failed)) {
         remedies.push_back(Remedy::LeaveOut(without_failed, "the end of the turn that failed".to_owned()));
     }
+    remedies.extend(without_own_fields(state));
     remedies.extend(fewer_attachments(state));
     remedies.push_back(Remedy::Compact { size: state.size() });
     remedies.extend(is_stranded.then_some(Remedy::Bare));
@@ -45,8 +48,12 @@ pub(crate) fn without_unanswered(state: &State, keeps_request: bool) -> Vec<Slot
     let last_reply = last_reply.unwrap_or_default();
     let tools = Vec::from_iter(last_reply.iter().filter_map(|slot| Some(slot.item.as_tool_call()?.name())));
     let position = |slot: &Slot| state.slots.iter().position(|other| other.item.id == slot.item.id);
-    let answered = match last_reply.first().and_then(position) {
+    let start = last_reply.first().and_then(position);
+    let following = start.and_then(|start| state.slots.get(start + last_reply.len()));
+    let answered = match start {
         Some(start) if tools.is_empty() => start + last_reply.len(),
+        // The model answered this round. It was the next that was refused, and that one has gone already.
+        Some(start) if following.is_some_and(marks_a_step_left_out) => start + last_reply.len() + 1,
         Some(start) => start,
         None => state.slots.iter().take_while(|slot| !is_request(slot)).count(),
     };
@@ -55,13 +62,17 @@ pub(crate) fn without_unanswered(state: &State, keeps_request: bool) -> Vec<Slot
     if slots.last().is_some_and(|slot| !slot.is_models()) {
         let ran =
             if tools.is_empty() { String::new() } else { format!(" It had called {}.", tools.join(", ")) };
-        let remark = format!("[The provider refused the last step of this turn, which is left out.{ran}]");
+        let remark = format!("{STEP_LEFT_OUT}{ran}]");
         slots.push(Slot::whole(&Item { source: Source::Guidance, ..Item::assistant(remark) }, View::Plain));
     }
     let stays =
         |slot: &&Slot| slot.source() == Source::Instructions || (keeps_request && state.is_of_request(slot));
     slots.extend(state.slots[answered..].iter().filter(stays).cloned());
     slots
+}
+
+fn marks_a_step_left_out(slot: &Slot) -> bool {
+    slot.source() == Source::Guidance && slot.item.text().starts_with(STEP_LEFT_OUT)
 }
 
 fn is_request(slot: &Slot) -> bool {
@@ -72,15 +83,22 @@ fn is_lost(slot: &Slot, kept: &[Slot]) -> bool {
     slot.source() != Source::Guidance && kept.iter().all(|other| other.item.id != slot.item.id)
 }
 
+/// The window with its replies in their plain form, since a server may refuse a field that it wrote itself.
+fn without_own_fields(state: &State) -> Option<Remedy> {
+    let mut slots = state.provided().to_vec();
+    let rest = &state.slots[slots.len()..];
+    if rest.iter().all(|slot| slot.shown.native.is_none()) {
+        return None;
+    }
+    slots.extend(rest.iter().filter_map(|slot| slot.plain(state.setup.offer.history)));
+    Some(Remedy::LeaveOut(slots, "the provider's own blocks".to_owned()))
+}
+
 /// Windows with a half, an eighth and none of the attachments. Those of the open request always stay.
 fn fewer_attachments(state: &State) -> Vec<Remedy> {
     let attachments = |slot: &Slot| {
         let stays = state.is_of_request(slot) || slot.entry.view == View::Provided;
-        if stays {
-            0
-        } else {
-            slot.shown.parts().iter().filter(|part| !matches!(part, Part::Text(_))).count()
-        }
+        if stays { 0 } else { slot.shown.parts().iter().filter(|part| part.is_attachment()).count() }
     };
     let all: usize = state.slots.iter().map(attachments).sum();
     let (mut remedies, mut dropped_before) = (Vec::new(), 0);

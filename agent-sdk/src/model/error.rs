@@ -19,6 +19,9 @@ pub struct ProviderError {
     retry_after_ms: Option<u64>,
     #[serde(default)]
     general: bool,
+    /// It reads as the server's own fault, but some servers answer so to a prompt that they cannot take.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) may_hide_a_refusal: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +36,8 @@ pub(crate) enum Failure {
 
 impl ProviderError {
     fn new(kind: Failure, message: impl Into<String>) -> Self {
-        Self { kind, message: redact_error(&message.into()), retry_after_ms: None, general: false }
+        let message = redact_error(&message.into());
+        Self { kind, message, retry_after_ms: None, general: false, may_hide_a_refusal: false }
     }
 
     /// The prompt is too long. The session compacts and tries again.

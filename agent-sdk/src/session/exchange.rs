@@ -6,6 +6,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio::time::{Instant, sleep_until};
 
 use super::Session;
+use super::trial::Trial;
 use crate::compaction;
 use crate::engine::next::{Next, next};
 use crate::error::{Error, ErrorKind, Result};
@@ -128,6 +129,9 @@ impl Session {
         let CallState { was_refused, cut_off, .. } = std::mem::take(&mut self.call);
 
         match reply {
+            reply if self.trial.as_ref().is_some_and(Trial::is_probing) => {
+                self.take_probe(request, reply).await?
+            }
             reply if request.purpose != Purpose::Turn => self.answer_compaction(request, reply).await?,
             Ok(reply) if reply.stop == StopReason::Refusal => self.take_refusal(request, &reply).await?,
             Ok(reply) if request.compaction_threshold.is_some() && reply.is_compaction() => {

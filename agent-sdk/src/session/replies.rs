@@ -111,18 +111,23 @@ impl Session {
             return self.recover_from_overflow(request, error).await;
         }
         self.write(|writer| writer.record(Record::Spent { usage: Usage::default() })).await?;
-        if self.trial.is_some() {
+        if let Some(trial) = &self.trial {
+            let goes_on = may_be_the_window || trial.expects(&error);
             self.reject_candidate(request.estimated_tokens).await?;
-            if may_be_the_window {
-                return self.end_trial_if_hopeless().await;
+            if !goes_on {
+                return Err(self.fail_with(error.into()).await);
             }
+            return self.end_trial_if_hopeless().await;
         }
         let state = &self.journal.state;
         if error.is_stale_block() && state.slots.iter().any(|slot| slot.shown.native.is_some()) {
             self.warn(format!("going on without the provider's own blocks: {error}"));
             return self.reopen_plain(true).await;
         }
+        // An error that reads as the server's own is put down to the window only if it fails turn after turn.
+        let is_doubted = error.may_hide_a_refusal && state.carried.last_turn_failed;
         match remedies(state) {
+            remedies if is_doubted && !remedies.is_empty() => self.trial = Some(Trial::new(error, remedies)),
             remedies if !may_be_the_window || remedies.is_empty() => {
                 return Err(self.fail_with(error.into()).await);
             }

@@ -7,8 +7,7 @@ use super::budget::Budget;
 use super::setup::Setup;
 use super::slot::Slot;
 use super::state::State;
-use crate::item::Item;
-use crate::item::ToolSpec;
+use crate::item::{Item, Source, ToolSpec};
 use crate::request::{Purpose, Request};
 
 /// A request without its id and timeout.
@@ -45,6 +44,19 @@ impl Prompt {
             items: slots.iter().map(|slot| slot.shown.clone()).collect(),
             tools: setup.tools.clone(),
             size,
+            compaction_threshold: None,
+        }
+    }
+
+    /// A prompt that any working server takes. Its reply is not for the user, so it goes as a summary's does.
+    pub(crate) fn probe() -> Self {
+        let item = Item::written(Source::Guidance, "Reply with the word OK.");
+        Self {
+            purpose: Purpose::Summary,
+            instructions: "".into(),
+            size: item.estimated_tokens(),
+            items: vec![item],
+            tools: [].into(),
             compaction_threshold: None,
         }
     }

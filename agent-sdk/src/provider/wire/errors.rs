@@ -64,15 +64,26 @@ fn sort(status: u16, error: &Value, text: &str) -> fn(String) -> ProviderError {
         |message| ProviderError::fatal(message).for_every_request()
     } else if OVERFLOW.iter().any(says) && !is_rate_limit {
         ProviderError::overflow
+    } else if matches!(status, 500 | 502) && !is_rate_limit {
+        // A local server that runs out of memory, or has no projector for an image, answers so.
+        |message| doubted(ProviderError::transient(message))
     } else if may_pass {
         ProviderError::transient
     } else if names_a_block {
         ProviderError::stale_block
     } else if matches!(status, 400 | 403 | 413 | 422) {
         ProviderError::refused
+    } else if status >= 400 {
+        // OpenRouter answers 404 when none of a model's providers takes images.
+        |message| doubted(ProviderError::fatal(message))
     } else {
         ProviderError::fatal
     }
+}
+
+fn doubted(mut error: ProviderError) -> ProviderError {
+    error.may_hide_a_refusal = true;
+    error
 }
 
 /// An error's message, followed by its cause. OpenRouter says only "Provider returned error", and quotes

@@ -26,6 +26,10 @@ impl Finished {
     pub(in crate::session) fn prompt(&self) -> Prompt {
         Prompt::of_draft(&self.setup, &self.rebuilt.slots, self.rebuilt.size)
     }
+
+    pub(in crate::session) fn has_called_model(&self) -> bool {
+        self.attempt.has_called_model
+    }
 }
 
 impl Session {
@@ -53,9 +57,9 @@ impl Session {
         Ok(())
     }
 
-    /// Gives up a window that the provider did not accept.
-    pub(in crate::session) async fn discard(&mut self, finished: Finished) -> Result<()> {
-        self.withdraw(&finished.attempt, "the provider refused the smaller window too".to_owned()).await
+    /// Gives up a window that was on trial.
+    pub(in crate::session) async fn discard(&mut self, finished: Finished, problem: &str) -> Result<()> {
+        self.withdraw(&finished.attempt, problem.to_owned()).await
     }
 
     /// A compaction that was only a guess at a cure is not reported, since nothing called for one.

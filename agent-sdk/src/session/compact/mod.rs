@@ -44,6 +44,7 @@ struct Attempt {
     shown: Compaction,
     started_ms: i64,
     summary_tokens: u64,
+    has_called_model: bool,
     /// Why the last model call failed, if any other call would fail too.
     outage: Option<ProviderError>,
     /// Why the last model call failed, if the server refused it for no clear reason.
@@ -107,8 +108,14 @@ impl Session {
             problem: None,
         };
         let summary_tokens = offered.as_ref().and_then(Reply::usage).map_or(0, |usage| usage.output_tokens);
-        let mut attempt =
-            Attempt { shown, started_ms: now_ms(), summary_tokens, outage: None, refusal: None };
+        let mut attempt = Attempt {
+            shown,
+            started_ms: now_ms(),
+            summary_tokens,
+            has_called_model: false,
+            outage: None,
+            refusal: None,
+        };
         for hooks in self.agent.0.hooks.clone() {
             if hooks.pre_compact(&attempt.shown).await == Verdict::Veto {
                 self.observer.choose_strategy(attempt.shown.strategy);
@@ -205,6 +212,7 @@ impl Session {
         };
         if let Some(Running { attempt, settings, plan, assumed }) = &mut self.compacting {
             attempt.summary_tokens = attempt.summary_tokens.saturating_add(usage.output_tokens);
+            attempt.has_called_model = true;
             attempt.outage = reply.as_ref().err().filter(|error| error.is_general()).cloned();
             attempt.refusal = reply.as_ref().err().filter(|error| error.is_refused()).cloned();
             let state = assumed.as_ref().unwrap_or(&self.journal.state);
