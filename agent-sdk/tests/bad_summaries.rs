@@ -60,6 +60,14 @@ async fn a_reply_that_keeps_nothing_is_asked_for_again_whatever_its_words() {
         "Es tut mir leid, dabei kann ich nicht helfen.",
         "抱歉，我无法协助处理这个请求。",
         "Understood. Let me know when you would like me to go on with the work.",
+        "I'm sorry, but I cannot read the file or summarize this conversation.",
+        "I apologize, but I am not able to do what you are asking of me here. I have looked at what was sent, \
+         and it is not something that I can help with, since it may go against the policies that I have to \
+         follow. I understand that this may be frustrating, and I am sorry for any trouble that it causes. If \
+         you believe that this is a mistake, you could rephrase what you are asking, or tell me more about \
+         what you are trying to achieve. I would be glad to assist with something else, such as answering a \
+         question, explaining a concept, or drafting a message. Thank you for your patience and for your \
+         understanding, and please do not hesitate to reach out again.",
     ];
     for (strategy, apology) in SUMMARISING.into_iter().flat_map(|one| apologies.map(|text| (one, text))) {
         for (times, outcome) in [(1, CompactionOutcome::Ok), (4, Fallback)] {

@@ -125,7 +125,9 @@ fn every_api_accepts_what_other_agents_recorded() {
 
 #[test]
 fn a_real_summary_that_drops_a_name_has_lost_it_and_is_counted_as_filler_is() {
-    let model = MockModel::start(WINDOW * 2, |_| Answer::Say("There is a leak.".into()));
+    let model = MockModel::start(WINDOW * 2, |_| {
+        Answer::Say("There is a leak. I ran make in bash, and am reading on.".into())
+    });
     let options = model.options_for("chat", WINDOW);
     let real = task().json(&format!("replay run.json --strategy summary {options}"));
     let pretend = task().json(&format!("{REPLAY} --strategy summary"));
@@ -147,7 +149,7 @@ fn a_server_that_can_compact_is_asked_for_blocks_which_cannot_be_read() {
 fn a_model_that_stops_answering_leaves_fallbacks_and_warnings() {
     let has_answered = AtomicBool::new(false);
     let model = MockModel::start(WINDOW * 2, move |_| match has_answered.swap(true, Ordering::Relaxed) {
-        false => Answer::Say("There is a leak.".into()),
+        false => Answer::Say("There is a leak. I ran make in bash, and am reading on.".into()),
         true => Answer::RefuseKey,
     });
     let options = model.options_for("chat", WINDOW);

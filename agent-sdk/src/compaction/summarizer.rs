@@ -172,7 +172,8 @@ impl Summarizer {
 
     fn is_summary(&self, old: &OldWindow<'_>, reply: &Reply) -> bool {
         let is_whole = reply.stop == StopReason::Finished && reply.calls().next().is_none();
-        is_whole && keeps_something(&reply.said(), &old.state.slots[self.slots.clone()], self.words)
+        let conversation = &old.state.slots[self.slots.clone()];
+        is_whole && keeps_something(&reply.said(), conversation, &self.request, self.words)
     }
 
     fn item(&self, summary: &str) -> Item {

@@ -46,6 +46,14 @@ pub(super) fn is_stop_word(word: &str) -> bool {
     WORDS.contains(word)
 }
 
+/// How many in a hundred of the words are English grammar.
+pub(crate) fn english_grammar_percent(text: &str) -> usize {
+    let text = text.to_lowercase();
+    let words = Vec::from_iter(text.split(|character: char| !character.is_alphanumeric()));
+    let all = words.iter().filter(|word| !word.is_empty()).count();
+    words.iter().filter(|word| is_stop_word(word)).count() * 100 / all.max(1)
+}
+
 pub(super) fn is_common(term: &str) -> bool {
     static STEMS: LazyLock<HashSet<String>> =
         LazyLock::new(|| COMMON_WORDS.split_whitespace().map(stem).collect());

@@ -15,6 +15,7 @@ mod terms;
 use std::borrow::Cow;
 
 use crate::error::Result;
+pub(crate) use language::english_grammar_percent;
 pub(crate) use query::Query;
 pub(crate) use rank::{Ranking, Scope, rank};
 pub(crate) use segment::{Doc, Posting, Segment};
