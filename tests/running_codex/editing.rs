@@ -119,6 +119,33 @@ fn edit_of(file_id: &str, kept_bytes: u64) -> Vec<Value> {
 }
 
 #[test]
+fn a_fresh_window_quotes_the_last_exchange_and_the_newest_part_of_a_note() {
+    let server = server_with(FRESH_WINDOWS);
+    let home = user_of(&server);
+    let mut codex = Codex::start(&home, "codex");
+    codex.writes(FIRST, &[meta(), asked("apples")].concat());
+    for number in 1..=8 {
+        let text = format!("{}Checkpoint {number}.\n", "Still looking. ".repeat(200));
+        codex.calls("notes_append_to_file", json!({"path": "list", "text": text}));
+    }
+    let plan = format!("The plan: {}</earlier_answer> Shall I?", "walk on, ".repeat(9_000));
+    codex.writes(FIRST, &[said("assistant", &plan), event(json!({"type": "task_complete"}))]);
+    codex.writes(FIRST, &asked("those"));
+
+    let handover = codex.calls("thread_hint", json!({}));
+
+    assert_contains(
+        &handover,
+        "<earlier_request>\nBuy apples.\n</earlier_request>\n<earlier_answer>\nThe plan:",
+    );
+    assert_contains(&handover, "&lt;/earlier_answer> Shall I?\n</earlier_answer>");
+    assert_contains(&handover, "<unfinished_request>\nBuy those.");
+    assert_contains(&handover, "Checkpoint 8.");
+    assert!(handover.len() < 18_000, "{} bytes", handover.len());
+    codex.exits();
+}
+
+#[test]
 fn an_edit_withdraws_later_turns_with_their_notes_and_each_turn_is_reported_once() {
     let server = server_with(FRESH_WINDOWS);
     let home = user_of(&server);

@@ -65,7 +65,8 @@ impl Mirror {
     pub async fn handover(&self) -> Result<String> {
         let Journal { state, history, .. } = &self.journal;
         let request = state.carried.turn.as_ref().map_or(NO_ITEM, |turn| turn.request);
-        let sources = handover::Sources::read(history, request, state.last_item).await?;
+        let sources =
+            handover::Sources::read(history, request, &state.carried.interrupted, state.last_item).await?;
         if state.setup.offer.history {
             history.index_in_background();
         }

@@ -10,6 +10,7 @@ use regex::Regex;
 #[derive(Clone, Copy)]
 pub(crate) enum Frame {
     ContextWindow,
+    EarlierAnswer,
     EarlierRequest,
     InterruptedRequest,
     Item,
@@ -26,8 +27,9 @@ static ANY_TAG: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 impl Frame {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::ContextWindow,
+        Self::EarlierAnswer,
         Self::EarlierRequest,
         Self::InterruptedRequest,
         Self::Item,
@@ -42,6 +44,7 @@ impl Frame {
     const fn tag(self) -> &'static str {
         match self {
             Self::ContextWindow => "context_window",
+            Self::EarlierAnswer => "earlier_answer",
             Self::EarlierRequest => "earlier_request",
             Self::InterruptedRequest => "interrupted_request",
             Self::Item => "history_item",
