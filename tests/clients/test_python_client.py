@@ -288,3 +288,17 @@ def test_a_history_with_an_official_clients_message_begins_a_session_that_only_i
     assert asyncio.run(resume(session="s", user="one")) is False
     assert asyncio.run(resume(session="s", user="two")) == "forbidden"
     assert asyncio.run(resume(session="elsewhere")) == "not_found"
+
+
+def test_a_strict_tool_keeps_its_key_order_and_a_file_reaches_the_model():
+    schema = {"type": "object", "properties": {"reason": {}, "amount": {}}}
+    tool = {"name": "refund", "description": "Refunds.", "parameters": schema, "strict": True}
+    pdf = "data:application/pdf;base64,JVBERi0="
+
+    with Sidecar() as sidecar, sidecar.open(**AGENT, tools=[tool]) as session:
+        session.begin_turn([{"text": "Read it."}, {"file": {"url": pdf, "name": "terms.pdf"}}])
+        body = session.next_request().body
+
+    sent = body["tools"][0]["function"]
+    assert (sent["strict"], list(sent["parameters"]["properties"])) == (True, ["reason", "amount"])
+    assert body["messages"][0]["content"][1]["file"] == {"filename": "terms.pdf", "file_data": pdf}

@@ -171,3 +171,16 @@ test("a history begins a session, which only its owner resumes", async (context)
   await assert.rejects(resume("elsewhere", "one"), { kind: "not_found" });
   assert.equal((await resume("brought", "one")).created, false);
 });
+
+test("a strict tool keeps its key order, and a file reaches the model", async (context) => {
+  const parameters = { type: "object", properties: { reason: {}, amount: {} } };
+  const tools = [{ name: "refund", description: "Refunds.", parameters, strict: true }];
+  const session = await start(context).open({ ...AGENT, tools });
+
+  await session.beginTurn([{ text: "Read it." }, { file: { url: "https://example.com/terms.pdf" } }]);
+  const { body } = await session.nextRequest();
+
+  const [{ strict, input_schema }] = body.tools;
+  assert.deepEqual([strict, Object.keys(input_schema.properties)], [true, ["reason", "amount"]]);
+  assert.deepEqual(body.messages[0].content[1].source, { type: "url", url: "https://example.com/terms.pdf" });
+});

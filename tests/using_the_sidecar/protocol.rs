@@ -112,16 +112,20 @@ fn a_session_that_waits_keeps_its_order_holds_up_no_other_and_can_be_cancelled()
 }
 
 #[test]
-fn a_tools_unknown_field_and_a_local_image_are_refused() {
+fn a_tools_unknown_field_and_a_local_image_or_file_are_refused() {
     let home = Home::new();
     let mut sidecar = Sidecar::start(&home, "");
-    let tool = json!({"name": "look", "description": "", "parameters": {}, "strict": true});
+    let tool = json!({"name": "look", "description": "", "parameters": {}, "cached": true});
     let open = json!({"api": "chat", "model": "m", "context_window": 8_000, "tools": [tool]});
-    assert_contains(&sidecar.refusal("open", open), "invalid_params: `tools`: unknown field `strict`");
+    assert_contains(&sidecar.refusal("open", open), "invalid_params: `tools`: unknown field `cached`");
 
     sidecar.open("s", json!({}));
     let begin = json!({"session": "s", "input": [{"image": "file:///x.png"}]});
     assert_contains(&sidecar.refusal("begin_turn", begin), "invalid_params: `input`: an image is");
+    for url in ["file:///x.pdf", "/tmp/x.pdf", "file-1.pdf", "data:text/plain,x", ""] {
+        let begin = json!({"session": "s", "input": [{"file": {"url": url}}]});
+        assert_contains(&sidecar.refusal("begin_turn", begin), "invalid_params: `input`: a file's `url` is");
+    }
 }
 
 #[test]

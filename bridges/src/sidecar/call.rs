@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -11,6 +10,7 @@ use transom_sdk::{Api, Part, ProviderError, Reply, ToolCall, ToolOutput, repair_
 use super::error::RpcError;
 use super::flags::FlagQuery;
 use super::open::OpenParams;
+use super::parts::parts;
 use super::rpc::Json;
 
 pub(super) enum Method {
@@ -45,13 +45,6 @@ pub(super) enum Operation {
 pub(super) enum ModelResponse {
     Http { status: u16, headers: BTreeMap<String, String>, body: String },
     Failed(ProviderError),
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = r#"expected a string, or a list of {"text": …} and {"image": URL}"#)]
-enum Content {
-    Text(String),
-    Parts(Vec<Part>),
 }
 
 impl Method {
@@ -125,18 +118,6 @@ fn record_output(params: &mut Params<'_>) -> Result<Method, RpcError> {
     // `ToolOutput::error` takes no images.
     let output = serde_json::from_value(json!({"parts": parts(params, "output")?, "is_error": is_error}))?;
     operation(Operation::RecordOutput { call: params.required("call")?, output }, params)
-}
-
-fn parts(params: &mut Params<'_>, name: &str) -> Result<Vec<Part>, RpcError> {
-    let parts = match params.required(name)? {
-        Content::Text(text) => vec![Part::Text(text)],
-        Content::Parts(parts) => parts,
-    };
-    let is_sendable = |url: &str| url.starts_with("https://") || url.starts_with("data:");
-    if parts.iter().any(|part| matches!(part, Part::Image(url) if !is_sendable(url))) {
-        return Err(RpcError::invalid_params(&format!("`{name}`: an image is an `https:` or `data:` URL")));
-    }
-    Ok(parts)
 }
 
 impl ModelResponse {

@@ -8,6 +8,7 @@ mod call;
 mod error;
 mod flags;
 mod open;
+mod parts;
 mod rpc;
 mod session;
 mod stdio;

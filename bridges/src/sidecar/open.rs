@@ -15,6 +15,7 @@ use url::Url;
 
 use super::call::Params;
 use super::error::RpcError;
+use super::rpc::Json;
 
 pub(super) struct OpenParams {
     pub(super) server: ModelServer,
@@ -34,13 +35,15 @@ struct Fork {
     item: u64,
 }
 
-/// Other fields, such as `strict`, are refused because they would not reach the model.
+/// Other fields, such as `cache_control`, are refused because they would not reach the model.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Tool {
     name: String,
     description: String,
-    parameters: serde_json::Value,
+    /// As written, so that its keys keep their order.
+    parameters: Json,
+    strict: Option<bool>,
 }
 
 impl OpenParams {
@@ -111,8 +114,10 @@ fn agent(model: Model, params: &mut Params<'_>) -> Result<Agent, RpcError> {
     let mut agent = Agent::new(model).instructions(params.or_default::<String>("instructions")?);
     agent = params.or_default::<Vec<String>>("pinned")?.into_iter().fold(agent, Agent::pin);
     agent = params.or_default::<Vec<PathBuf>>("project_files")?.into_iter().fold(agent, Agent::project_file);
-    for Tool { name, description, parameters } in params.or_default::<Vec<Tool>>("tools")? {
-        agent = agent.tool_spec(ToolSpec::new(name, description, parameters));
+    for Tool { name, description, parameters, strict } in params.or_default::<Vec<Tool>>("tools")? {
+        let spec = ToolSpec::from_json(name, description, parameters.get())
+            .map_err(|error| RpcError::invalid_params(&format!("`tools`: {error}")))?;
+        agent = agent.tool_spec(spec.strict(strict.unwrap_or_default()));
     }
     if let Some(calls) = params.optional("max_model_calls")? {
         agent = agent.max_model_calls(calls);

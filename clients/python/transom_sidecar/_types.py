@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Required, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict
 
 Event = dict[str, Any]
 """Something that happened: `session`, `type`, and the fields of that type."""
@@ -26,10 +26,20 @@ class TextPart(TypedDict):
 
 class ImagePart(TypedDict):
     image: str
-    """An `https:` or base64 `data:` URL."""
+    """An `https:` or base64 `data:` URL, or the id of an upload."""
 
 
-Part = TextPart | ImagePart
+class File(TypedDict):
+    url: str
+    """An `https:` or base64 `data:` URL, or the id of an upload."""
+    name: NotRequired[str]
+
+
+class FilePart(TypedDict):
+    file: File
+
+
+Part = TextPart | ImagePart | FilePart
 
 
 class Tool(TypedDict):
@@ -38,6 +48,8 @@ class Tool(TypedDict):
     name: str
     description: str
     parameters: Mapping[str, Any]
+    strict: NotRequired[bool]
+    """Asks the provider to hold the arguments to the schema."""
 
 
 class Fork(TypedDict):

@@ -61,10 +61,12 @@ export interface Tool {
   name: string;
   description: string;
   parameters: object;
+  /** Asks the provider to hold the arguments to the schema. */
+  strict?: boolean;
 }
 
-/** An image is an `https:` or base64 `data:` URL. */
-export type Part = { text: string } | { image: string };
+/** An image, or a file's `url`, is an `https:` or base64 `data:` URL, or the id of an upload. */
+export type Part = { text: string } | { image: string } | { file: { url: string; name?: string } };
 
 /** A model call to make. `body` is in the provider's own form. */
 export interface ModelRequest<Body = Record<string, unknown>> {
