@@ -23,12 +23,14 @@ pub struct Dice {
     pub random: fastrand::Rng,
     /// The window as the host states it. Sizes are drawn in proportion.
     pub window: u64,
+    /// Multiplies the windows that are drawn.
+    pub scale: u64,
     serial: u64,
 }
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        Self { random: fastrand::Rng::with_seed(seed), window: 0, serial: 0 }
+        Self { random: fastrand::Rng::with_seed(seed), window: 0, scale: 1, serial: 0 }
     }
 
     pub fn one_in(&mut self, times: u32) -> bool {
@@ -48,7 +50,7 @@ impl Dice {
     pub fn model(&mut self, api: Api, strategy: Strategy) -> (Model, Mock) {
         let at_threshold = api == Api::Anthropic && self.one_in(3);
         let reaches_threshold = at_threshold && strategy == Strategy::Provider && !self.one_in(4);
-        self.window = if reaches_threshold { 64_000 } else { self.random.u64(4_500..9_000) };
+        self.window = if reaches_threshold { 64_000 } else { self.random.u64(4_500..9_000) * self.scale };
 
         let true_window = if self.one_in(5) { self.window / 5 * 4 } else { self.window };
         let mut mock = Mock::new(api, format!("m{}", self.serial()), true_window);
@@ -103,7 +105,7 @@ impl Dice {
         parts
     }
 
-    fn attachment(&mut self) -> Part {
+    pub fn attachment(&mut self) -> Part {
         match self.one_in(3) {
             true => Part::File { url: self.pick(&FILES).into(), name: None },
             false => Part::Image(self.pick(&IMAGES).into()),
@@ -117,6 +119,11 @@ impl Dice {
             use Refusal::{Busy, Down, Forbidden, TooLong};
             return Err(self.pick(&[Busy, Busy, Busy, Down, Down, Forbidden, TooLong]));
         }
+        Ok(self.speech(request))
+    }
+
+    pub fn speech(&mut self, request: &Request) -> Speech {
+        let is_turn = request.purpose() == Purpose::Turn;
         let (calls, silent) = match is_turn {
             true => (self.pick(&[0, 1, 1, 1, 1, 2, 3, 6]), self.one_in(3)),
             false => (usize::from(self.one_in(12)), self.one_in(8)),
@@ -126,7 +133,7 @@ impl Dice {
             false => format!("Reply {}: {}", self.serial(), self.text(request.max_output_tokens() / 2)),
         };
         let calls = (0..calls).map(|_| self.call(request)).collect();
-        Ok(Speech { thinks: self.one_in(2), text, calls, cut_off: self.one_in(20), breaks_off: false })
+        Speech { thinks: self.one_in(2), text, calls, cut_off: self.one_in(20), breaks_off: false }
     }
 
     fn call(&mut self, request: &Request) -> (&'static str, Value) {

@@ -3,14 +3,16 @@
 //! `SDK_SEEDS=0..5000` runs those seeds in place of the usual few, and `SDK_SEEDS=17..18` runs one again.
 
 mod dice;
+mod faults;
 mod ledger;
+mod recovery;
 mod run;
 
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 
 use futures_util::FutureExt;
-use transom_sdk::Api;
+use transom_sdk::{Api, Strategy};
 
 use crate::mock::APIS;
 use crate::support::*;
@@ -33,7 +35,7 @@ fn seeds() -> Range<u64> {
 }
 
 /// Runs the seeds whose session begins on `api`. Any twelve in a row hold each strategy on each API.
-async fn run_sessions_on(api: Api) {
+async fn run_sessions_on(api: Api, session: impl AsyncFn(&Stage, u64, Api, Strategy)) {
     let (plane, home) = (Plane::start().await, home_with("telemetry = false"));
     let client = plane.client_in(&home).await;
     let stage = Stage { plane, client, disk: Disk::rig(&home) };
@@ -41,7 +43,7 @@ async fn run_sessions_on(api: Api) {
     let mut failed = Vec::new();
     for seed in seeds().filter(|seed| APIS[(seed % 3) as usize] == api) {
         let strategy = STRATEGIES[(seed / 3 % 4) as usize];
-        if AssertUnwindSafe(run::session(&stage, seed, api, strategy)).catch_unwind().await.is_err() {
+        if AssertUnwindSafe(session(&stage, seed, api, strategy)).catch_unwind().await.is_err() {
             failed.push(seed);
         }
         if failed.len() == MOST_FAILURES {
@@ -53,15 +55,30 @@ async fn run_sessions_on(api: Api) {
 
 #[tokio::test]
 async fn random_sessions_keep_every_promise_on_chat_completions() {
-    run_sessions_on(Api::Chat).await;
+    run_sessions_on(Api::Chat, run::session).await;
 }
 
 #[tokio::test]
 async fn random_sessions_keep_every_promise_on_responses() {
-    run_sessions_on(Api::Responses).await;
+    run_sessions_on(Api::Responses, run::session).await;
 }
 
 #[tokio::test]
 async fn random_sessions_keep_every_promise_on_anthropic() {
-    run_sessions_on(Api::Anthropic).await;
+    run_sessions_on(Api::Anthropic, run::session).await;
+}
+
+#[tokio::test]
+async fn no_error_strands_a_random_session_on_chat_completions() {
+    run_sessions_on(Api::Chat, recovery::session).await;
+}
+
+#[tokio::test]
+async fn no_error_strands_a_random_session_on_responses() {
+    run_sessions_on(Api::Responses, recovery::session).await;
+}
+
+#[tokio::test]
+async fn no_error_strands_a_random_session_on_anthropic() {
+    run_sessions_on(Api::Anthropic, recovery::session).await;
 }
