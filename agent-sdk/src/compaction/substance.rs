@@ -42,9 +42,12 @@ pub(super) fn keeps_something(summary: &str, conversation: &[Slot], request: &st
     // "I cannot read the file" names a tool and echoes the request, and shows nothing of what was said.
     let tools = conversation.iter().filter_map(|slot| slot.item.tool_name());
     let generic: HashSet<String> = tools.chain([request]).flat_map(topic_words).collect();
-    let topics = topics(texts.iter().map(AsRef::as_ref), &generic);
+    let topics = topics(texts.iter().map(AsRef::as_ref));
     let used: HashSet<String> = topic_words(summary).collect();
-    topics.iter().filter(|topic| used.contains(*topic)).count() >= LEAST_TOPICS_KEPT.min(topics.len())
+    let kept = Vec::from_iter(topics.iter().filter(|topic| used.contains(*topic)));
+    let is_specific = |topic: &String| !generic.contains(topic);
+    let keeps_a_specific_one = kept.iter().copied().any(is_specific) || !topics.iter().any(is_specific);
+    keeps_a_specific_one && kept.len() >= LEAST_TOPICS_KEPT.min(topics.len())
 }
 
 fn are_both_english(summary: &str, conversation: &[Slot]) -> bool {
@@ -56,14 +59,13 @@ fn are_both_english(summary: &str, conversation: &[Slot]) -> bool {
     english_grammar_percent(summary) >= GRAMMAR_IN_PROSE && in_english * 2 > requests.len()
 }
 
-fn topics<'a>(texts: impl Iterator<Item = &'a str>, generic: &HashSet<String>) -> Vec<String> {
+fn topics<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut items_with: HashMap<String, usize> = HashMap::new();
     for text in texts {
         for word in HashSet::<_>::from_iter(topic_words(head(text, READ_OF_EACH_ITEM))) {
             *items_with.entry(word).or_default() += 1;
         }
     }
-    items_with.retain(|word, _| !generic.contains(word));
     let mut ranked = Vec::from_iter(items_with.into_iter().map(|(word, items)| (items, word)));
     ranked.sort_unstable_by(|first, second| second.cmp(first));
     ranked.into_iter().take(TOPICS).map(|(_, word)| word).collect()
