@@ -172,7 +172,10 @@ async fn a_server_that_refuses_its_own_fields_in_unknown_words_gets_plain_replie
     let reply = r#"{"choices": [{"message": {"role": "assistant", "content": "Hi.", "mood": "good"}}]}"#;
     let mut server =
         Server::new(Strategy::Summary, |request| Api::Chat.encode(request).contains("mood")).await;
-    server.host.turn("Hello.", [Api::Chat.decode(200, reply)]).await;
+    let session = &mut server.host.session;
+    session.begin_turn("Hello.").await.unwrap();
+    let request = session.next_request().await.unwrap().unwrap();
+    session.record_reply(&request, Api::Chat.decode(200, reply)).await.unwrap();
 
     let last = server.turn("Again.", vec![]).await.unwrap();
 

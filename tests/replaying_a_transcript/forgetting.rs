@@ -115,7 +115,7 @@ fn every_api_accepts_what_other_agents_recorded() {
     home.write("logs/codex.jsonl", include_str!("../transcripts/codex.jsonl"));
     home.write("logs/claw.jsonl", include_str!("../transcripts/openclaw.jsonl"));
     for api in APIS {
-        let model = MockModel::start(WINDOW * 2, |_| Answer::Say("Some work was done.".into()));
+        let model = MockModel::start(WINDOW * 2, |_| Answer::Say("Lorem ipsum ".repeat(55)));
         let options = model.options_for(api, 4_000);
         let report = home.json(&format!("replay {} --join --strategy summary {options}", "logs ".repeat(10)));
         assert_played_in_full(&report);

@@ -132,7 +132,7 @@ fn a_fresh_window_quotes_the_last_exchange_and_the_newest_part_of_a_note() {
     codex.writes(FIRST, &[said("assistant", &plan), event(json!({"type": "task_complete"}))]);
     codex.writes(FIRST, &asked("those"));
 
-    let handover = codex.calls("thread_hint", json!({}));
+    let handover = codex.calls("thread_hint", json!({})).replace("\\n", "\n");
 
     assert_contains(
         &handover,

@@ -9,7 +9,8 @@ pub(crate) const MAX_SUMMARY_TOKENS: u64 = 4_000;
 const MIN_SUMMARY_TOKENS: u64 = 160;
 /// Summaries are dense with names and paths.
 const TOKENS_PER_WORD: u64 = 2;
-const FILLER: &str = "And so it went. ";
+/// Not English, since a session takes English that keeps nothing of the conversation for an apology.
+const FILLER: &str = "Lorem ipsum est ";
 
 #[derive(Debug)]
 pub(crate) struct SimulatedModel {
