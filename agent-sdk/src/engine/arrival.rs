@@ -11,6 +11,7 @@ use crate::request::{Reply, StopReason};
 use crate::window::budget::LEAST_ROOM;
 use crate::window::log::{Effect, NO_ITEM, Record};
 use crate::window::report::TurnEnd;
+use crate::window::setup::Proxied;
 use crate::window::slot::{Slot, total};
 
 /// The built-in tools take about this many tokens.
@@ -30,6 +31,8 @@ pub struct Arrival {
     pub is_partial: bool,
     /// The estimated size of the agent's own instructions and tools.
     pub fixed_tokens: u64,
+    /// A key for those, where the provider binds its signed blocks to them. A new key leaves such blocks behind.
+    pub fixed_key: u64,
     /// Keys to mark this point with.
     pub marks: Vec<u64>,
     /// If not, the request is only watched, and a conversation that begins with it is in no arm.
@@ -59,6 +62,7 @@ impl Arrival {
             work,
             is_partial: false,
             fixed_tokens: 0,
+            fixed_key: 0,
             marks,
             can_be_managed: true,
             stands_alone: false,
@@ -68,6 +72,10 @@ impl Arrival {
     /// Whether a window of this model has room for a conversation beside the agent's instructions and tools.
     pub fn leaves_room_in(&self, model: &Model) -> bool {
         self.fixed_tokens + BUILT_IN_TOKENS + LEAST_ROOM < model.context_window - model.max_output_tokens / 2
+    }
+
+    pub(crate) fn proxied(&self, is_managed: bool) -> Proxied {
+        Proxied { is_managed, fixed_tokens: self.fixed_tokens, fixed_key: self.fixed_key }
     }
 
     pub(crate) fn drop_native_forms(&mut self) {

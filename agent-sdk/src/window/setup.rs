@@ -40,6 +40,8 @@ pub(crate) struct Setup {
 pub(crate) struct Proxied {
     pub is_managed: bool,
     pub fixed_tokens: u64,
+    /// Changes when they do, if the provider's signed blocks are bound to them.
+    pub fixed_key: u64,
 }
 
 /// What the host's agent puts into a setup.
@@ -83,10 +85,12 @@ impl Setup {
         self.proxied.is_some_and(|proxied| proxied.is_managed)
     }
 
-    /// Takes on what a proxy's agent sends now. A managed window takes another model only by being reopened.
+    /// Takes on what a proxy's agent sends now. A managed window takes another model or key only by being
+    /// reopened.
     pub(crate) fn follow_agent(&mut self, model: &Model, now: Proxied) {
-        let before = self.proxied.replace(now).map_or(0, |before| before.fixed_tokens);
-        self.tokens = self.tokens.saturating_sub(before) + now.fixed_tokens;
+        let before = self.proxied.unwrap_or(now);
+        self.proxied = Some(Proxied { fixed_key: before.fixed_key, ..now });
+        self.tokens = self.tokens.saturating_sub(before.fixed_tokens) + now.fixed_tokens;
         if !now.is_managed {
             self.model = model.clone();
         }
@@ -112,6 +116,8 @@ impl Setup {
         self.model == outline.model
             && self.endpoint == outline.endpoint
             && self.host_tools().eq(&outline.tools)
+            && self.proxied.map(|proxied| proxied.fixed_key)
+                == outline.proxied.map(|proxied| proxied.fixed_key)
     }
 
     pub(crate) fn is_host_tool(&self, name: &str) -> bool {

@@ -8,6 +8,7 @@ use transom_sdk::{Agent, Error, ErrorKind, Model, SessionBuilder};
 use super::Exchange;
 use crate::caller::Purpose;
 use crate::matching::Match;
+use crate::wire::splice::signed_prefix;
 
 /// A retry can arrive a moment before the request that it replaces has let go of its branch. A branch that is
 /// busy for longer is in use, and is forked.
@@ -44,6 +45,7 @@ impl Exchange<'_> {
 
     async fn open_at(&self, found: Match) -> Result<Branch, Error> {
         let mut arrival = self.matcher.arrival(&found);
+        arrival.fixed_key = signed_prefix(self.body);
         let model = self.caller.model(self.body, &self.shared.settings);
         // A title or a flattened history has no window to be given, and says nothing of its conversation.
         arrival.stands_alone = self.caller.purpose != Purpose::Work && matches!(found.start, Start::New(_));

@@ -99,7 +99,7 @@ fn parts(entry: &Entry<'_>) -> Vec<Part> {
 }
 
 /// Clients move their marks with every request, so a stored one would soon be one too many.
-fn without_cache_marks(json: &str) -> String {
+pub(super) fn without_cache_marks(json: &str) -> String {
     let fields = Object::parse(json);
     if !json.contains(r#""cache_control""#) || json::is_string(json) {
         return json.to_owned();

@@ -3,9 +3,11 @@
 use transom_sdk::{Api, Purpose, Request, ToolSpec};
 
 use super::entry::pieces;
+use super::items::without_cache_marks;
 use super::messages::{Json, messages, text_block};
 use super::request::{Body, list_field};
 use crate::json::{Object, array, object, string};
+use crate::trail::key_of;
 
 /// The tool whose description carries the session's guidance, so that the client's instructions stay as they are.
 const GUIDED_TOOL: &str = "new_context";
@@ -27,6 +29,22 @@ pub(crate) fn splice(body: &Body<'_>, request: &Request) -> String {
     }
     changes.retain(|(name, json)| !json.is_empty() || body.fields.has(name));
     body.fields.with(&Vec::from_iter(changes.iter().map(|(name, json)| (*name, json.as_str()))))
+}
+
+/// A key for what Anthropic binds its signed thinking to, besides the messages.
+pub(crate) fn signed_prefix(body: &Body<'_>) -> u64 {
+    if body.api != Api::Anthropic {
+        return 0;
+    }
+    let pieces = [pieces(body.fields.raw("system")), body.fields.list("tools")].concat().into_iter();
+    let in_prompt =
+        pieces.filter(|piece| !is_billing_line(piece) && !piece.contains(r#""defer_loading":true"#));
+    key_of(&[&String::from_iter(in_prompt.map(without_cache_marks))])
+}
+
+/// Claude Code's first block of instructions says whose account the call is on.
+fn is_billing_line(block: &str) -> bool {
+    block.contains("x-anthropic-billing-header")
 }
 
 fn window(body: &Body<'_>, request: &Request) -> Vec<(&'static str, String)> {
@@ -124,9 +142,8 @@ fn standing_alone(body: &Body<'_>, request: &Request) -> Vec<(&'static str, Stri
         Vec::from(["tools", "tool_choice", "parallel_tool_calls"].map(|name| (name, String::new())));
     match body.api {
         Api::Anthropic => {
-            // Claude Code's first block says whose account the call is on.
             let system = body.fields.list("system");
-            let billing = system.first().filter(|block| block.contains("x-anthropic-billing-header"));
+            let billing = system.first().filter(|block| is_billing_line(block));
             let blocks =
                 billing.map(|block| Json::from(*block)).into_iter().chain([text_block(&instructions)]);
             changes.push(("system", array(&Vec::from_iter(blocks))));

@@ -19,7 +19,6 @@ use crate::store::Conversation;
 use crate::window::log::{Count, Record, Reflection};
 use crate::window::reply;
 use crate::window::report::{TurnEnd, milliseconds};
-use crate::window::setup::Proxied;
 
 /// A branch, from a request's arrival until [`finish`](Self::finish), [`fail`](Self::fail) or
 /// [`hang_up`](Self::hang_up).
@@ -50,8 +49,7 @@ impl Branch {
         mut arrival: Arrival,
         compacted: Option<OwnSummary>,
     ) -> Result<Self> {
-        let proxied =
-            Proxied { is_managed: journal.state.setup.is_managed(), fixed_tokens: arrival.fixed_tokens };
+        let proxied = arrival.proxied(journal.state.setup.is_managed());
         let is_managed = proxied.is_managed && arrival.can_be_managed && !arrival.stands_alone;
         let agent = Arc::make_mut(&mut builder.agent.0);
         // Only the agent can say when a turn has gone on for too long.

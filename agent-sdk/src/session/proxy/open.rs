@@ -13,7 +13,7 @@ use crate::session::refresh::attribution;
 use crate::store::Conversation;
 use crate::window::log::{Attribution, Record};
 use crate::window::settings::Settings;
-use crate::window::setup::{Proxied, Setup};
+use crate::window::setup::Setup;
 
 impl Proxy {
     /// Logs what a request brings, and gives its branch. `builder` names the model, the user and the attributes.
@@ -92,7 +92,7 @@ impl Proxy {
         };
         let settings = if is_managed { settings } else { settings.for_watching() };
         let mut outline = builder.agent.0.outline();
-        outline.proxied = Some(Proxied { is_managed, fixed_tokens: arrival.fixed_tokens });
+        outline.proxied = Some(arrival.proxied(is_managed));
         let offer = compaction::offer(&settings, false);
         let setup = Arc::new(Setup::new(outline, &[], settings, offer));
 

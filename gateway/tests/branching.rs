@@ -1,0 +1,111 @@
+//! Which history a request goes on from, and what it may see.
+
+use serde_json::json;
+use transom_sdk::Api;
+
+use crate::support::*;
+
+// https://github.com/headroomlabs-ai/headroom/issues/1808
+#[tokio::test]
+async fn two_users_with_the_same_words_and_the_same_id_share_nothing() {
+    for agent in [Agent::new(Api::Chat, false), Agent::nameless(Api::Chat, false)] {
+        let rig = Rig::managing().await;
+        let mut agents = ["one", "two"].map(|user| agent.clone().with("x-transom-user", user));
+        for (agent, secret) in agents.iter_mut().zip(["SECRET_ONE", "SECRET_TWO"]) {
+            rig.provider.will([note(secret)]);
+            agent.turn(&rig, "Hello.").await;
+        }
+
+        for (agent, [own, other]) in
+            agents.iter_mut().zip([["SECRET_ONE", "SECRET_TWO"], ["SECRET_TWO", "SECRET_ONE"]])
+        {
+            agent.turn(&rig, "Go on.").await;
+            assert!(rig.provider.last_prompt().contains(own) && !rig.provider.last_prompt().contains(other));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_history_that_could_be_either_of_two_conversations_inherits_nothing_hidden() {
+    let rig = Rig::managing().await;
+    let mut agents = [Agent::nameless(Api::Chat, false), Agent::nameless(Api::Chat, false)];
+    for agent in &mut agents {
+        rig.provider.will([note("SECRET")]);
+        agent.turn(&rig, "Hello.").await;
+    }
+
+    agents[0].turn(&rig, "Go on.").await;
+
+    assert!(rig.provider.last_prompt().contains("Hello.") && !rig.provider.last_prompt().contains("SECRET"));
+}
+
+#[tokio::test]
+async fn an_edit_sees_the_past_before_it_and_disturbs_no_other_branch() {
+    for (api, streams) in ways() {
+        let (rig, mut agent) = (Rig::managing().await, Agent::new(api, streams));
+        rig.provider.will([note("EARLY_NOTE")]);
+        agent.turn(&rig, "One.").await;
+        let mut edited = agent.clone();
+        rig.provider.will([note("LATE_NOTE")]);
+        agent.turn(&rig, "WITHDRAWN_WORDS").await;
+        let before = rig.provider.last_prompt();
+
+        rig.provider
+            .will([calling("", &[("notes_read_file", json!({"path": "plan.md"}))]), search("WITHDRAWN")]);
+        edited.turn(&rig, "Two.").await;
+
+        let prompt = rig.provider.last_prompt();
+        assert!(
+            prompt.contains("\nEARLY_NOTE\n")
+                && !prompt.contains("LATE_NOTE")
+                && !prompt.contains("WITHDRAWN_WORDS")
+        );
+        agent.turn(&rig, "Three.").await;
+        assert!(
+            rig.provider.last_prompt().starts_with(&before) && !rig.provider.last_prompt().contains("Two.")
+        );
+        assert!(rig.events("turn").await.iter().all(|turn| turn["session"] == "c1"));
+    }
+}
+
+#[tokio::test]
+async fn a_conversation_is_still_found_after_its_agent_has_cleared_old_results() {
+    let (rig, mut agent) = (Rig::managing().await, Agent::nameless(Api::Chat, false));
+    rig.provider.will([read("a.txt", 9), note("SECRET")]);
+    agent.turn(&rig, "Go.").await;
+
+    agent.history[2]["content"] = json!("[Old tool result content cleared]");
+    agent.turn(&rig, "Go on.").await;
+
+    assert!(rig.provider.last_prompt().contains("SECRET"));
+}
+
+#[tokio::test]
+async fn a_history_that_no_gateway_has_seen_is_taken_up_even_if_it_does_not_fit() {
+    for api in APIS {
+        let (rig, mut agent) = (Rig::managing().await, Agent::new(api, true));
+        rig.provider.will([read("ERR_4417", 9)].into_iter().chain(reads(20)));
+        agent.turn(&rig, "Read it all.").await;
+        let elsewhere = Rig::managing().await;
+        elsewhere.provider.will([search("ERR_4417")]);
+
+        agent.turn(&elsewhere, "What was the error?").await;
+
+        assert!(elsewhere.provider.last_prompt().contains("top of ERR_4417"));
+    }
+}
+
+#[tokio::test]
+async fn deleting_a_conversation_deletes_all_of_its_branches() {
+    let (rig, mut agent) = (Rig::managing().await, Agent::new(Api::Chat, false));
+    agent.turn(&rig, "One.").await;
+    agent.clone().turn(&rig, "Two.").await;
+    agent.turn(&rig, "Two, edited.").await;
+    Agent::new(Api::Chat, false).with("x-transom-user", "other").turn(&rig, "One.").await;
+    assert_eq!(rig.client.sessions().await.unwrap().len(), 3);
+
+    rig.client.delete("c1").await.unwrap();
+
+    let left = rig.client.sessions().await.unwrap();
+    assert_eq!(Vec::from_iter(left.iter().map(|session| session.owner.as_deref())), [Some("other")]);
+}
