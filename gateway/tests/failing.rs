@@ -35,7 +35,7 @@ async fn an_error_reaches_the_agent_unchanged_and_its_retry_is_the_same_turn() {
 #[tokio::test]
 async fn a_turn_whose_agent_gives_up_or_is_refused_has_failed() {
     for (api, is_treated) in in_both_arms() {
-        let (rig, mut agent) = (Rig::start(is_treated, |_| {}).await, Agent::new(api, false));
+        let (mut rig, mut agent) = (Rig::start(is_treated, |_| {}).await, Agent::new(api, false));
         rig.provider
             .will([Act::Refuse(Refusal::Busy), Act::Answer(401, json!({"error": {"message": "Who?"}}))]);
 
@@ -43,7 +43,7 @@ async fn a_turn_whose_agent_gives_up_or_is_refused_has_failed() {
         assert_eq!(agent.turn(&rig, "Two.").await.text, r#"{"error":{"message":"Who?"}}"#);
         agent.turn(&rig, "Three.").await;
 
-        assert_eq!(rig.turns().await, [FAILED, FAILED, FINISHED]);
+        assert_eq!(rig.all_turns().await, [FINISHED, FAILED, FAILED]);
     }
 }
 
@@ -83,7 +83,7 @@ async fn an_error_in_a_hidden_round_ends_the_stream_in_the_apis_own_way() {
 #[tokio::test]
 async fn an_agent_that_hangs_up_cancels_the_call_and_its_turn() {
     for (api, is_treated) in in_both_arms() {
-        let (rig, mut agent) = (Rig::start(is_treated, |_| {}).await, Agent::new(api, true));
+        let (mut rig, mut agent) = (Rig::start(is_treated, |_| {}).await, Agent::new(api, true));
         let (mut release, stall) = oneshot::channel();
         rig.provider.will([Act::Stall(Speech::saying("Early words"), stall)]);
         agent.says("One.");
@@ -92,7 +92,7 @@ async fn an_agent_that_hangs_up_cancels_the_call_and_its_turn() {
 
         release.closed().await;
         agent.turn(&rig, "Two.").await;
-        assert_eq!(rig.turns().await, [CANCELLED, FINISHED]);
+        assert_eq!(rig.all_turns().await, [FINISHED, CANCELLED]);
     }
 }
 

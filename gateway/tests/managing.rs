@@ -87,10 +87,10 @@ async fn real_events_keep_a_stream_alive_through_a_slow_summary_and_the_reply_fo
         let (mut agent, (release, stall)) = (Agent::new(api, true), oneshot::channel());
         rig.provider.will([say(&"abc ".repeat(6_000))]);
         agent.turn(&rig, "Write at length.").await;
-        rig.provider
-            .world()
-            .summaries
-            .push_back(Act::Stall(Speech::saying("It wrote abc at length."), stall));
+        rig.provider.world().summaries.push_back(Act::Stall(
+            Speech::saying(&format!("Asked to write at length, it wrote: {}", "abc ".repeat(80))),
+            stall,
+        ));
         agent.says(&"xyz ".repeat(3_500));
 
         let mut response = agent.request(&rig).send().await.unwrap();
@@ -103,7 +103,7 @@ async fn real_events_keep_a_stream_alive_through_a_slow_summary_and_the_reply_fo
         stream += &response.text().await.unwrap();
         let got = agent.read(axum::http::Response::new(stream).into()).await;
         assert_eq!(got.said(), "Done.");
-        assert!(rig.provider.last_prompt().contains("It wrote abc at length."));
+        assert!(rig.provider.last_prompt().contains("Asked to write at length"));
     }
 }
 

@@ -116,7 +116,7 @@ async fn rules_within_the_history_and_additions_to_the_task_reach_every_window()
                 && last.contains("And count the pages.")
                 && !last.contains("page_2.txt")
         );
-        // On Chat the first rules are within the user's own message, which is no instruction as a whole.
+        // On Chat the first rules are a part of the user's own message.
         assert!(last.contains("Use tabs."));
     }
 }

@@ -2,7 +2,7 @@
 
 use transom_sdk::{Item, Native, OpaqueKind, Part, Role, ToolCall, ToolOutput};
 
-use super::entry::{Entry, Kind, text_json};
+use super::entry::{Entry, Kind, is_instruction, text_json};
 use crate::json::{self, Object};
 
 /// What a [`Native`] of the gateway's holds. These names are stored.
@@ -29,6 +29,10 @@ pub(crate) fn items(entries: &[Entry<'_>]) -> Vec<Item> {
         let native = Native::new(form, without_cache_marks(entry.json));
         let plain = match entry.kind {
             Kind::Instruction => Item::message(Role::System, parts(entry)),
+            Kind::Said if holds_instructions(entry) => {
+                items.extend(entry.pieces().into_iter().map(piece_item));
+                continue;
+            }
             Kind::Said => Item::message(Role::User, parts(entry)),
             Kind::Result => Item::tool_output(entry.call_id(), "", output(entry)),
             Kind::Reply => {
@@ -40,6 +44,17 @@ pub(crate) fn items(entries: &[Entry<'_>]) -> Vec<Item> {
         items.push(plain.with_native(native.for_every_window()));
     }
     items
+}
+
+/// Whether a user's message has project rules among its parts. Those go into every window, and the rest does not.
+fn holds_instructions(entry: &Entry<'_>) -> bool {
+    !entry.is_block && entry.pieces().into_iter().filter_map(text_json).any(is_instruction)
+}
+
+fn piece_item(piece: &str) -> Item {
+    let role = if text_json(piece).is_some_and(is_instruction) { Role::System } else { Role::User };
+    let native = Native::new(BLOCK, without_cache_marks(piece));
+    Item::message(role, vec![part(piece)]).with_native(native.for_every_window())
 }
 
 /// A Chat message makes several items. Its JSON goes with the last.
@@ -76,26 +91,27 @@ fn output(entry: &Entry<'_>) -> ToolOutput {
     if entry.fields.raw("is_error") == "true" { ToolOutput::error(entry.text()) } else { parts(entry).into() }
 }
 
-/// An attachment's bytes are in the native form alone, so that they are stored once.
 fn parts(entry: &Entry<'_>) -> Vec<Part> {
-    let part = |piece: &str| {
-        if let Some(text) = text_json(piece) {
-            return Part::Text(json::text(text));
-        }
-        let fields = Object::parse(piece);
-        match fields.text("type").as_str() {
-            kind if IMAGE_TYPES.contains(&kind) => Part::Image(String::new()),
-            _ if fields.object("source").text("type") == "text" => {
-                Part::Text(fields.object("source").text("data"))
-            }
-            kind if FILE_TYPES.contains(&kind) => Part::File { url: String::new(), name: None },
-            kind if piece.len() > LONGEST_UNKNOWN_PIECE || fields.has("encrypted_content") => {
-                Part::Text(format!("[{kind}]"))
-            }
-            _ => Part::Text(without_cache_marks(piece)),
-        }
-    };
     entry.pieces().into_iter().map(part).collect()
+}
+
+/// An attachment's bytes are in the native form alone, so that they are stored once.
+fn part(piece: &str) -> Part {
+    if let Some(text) = text_json(piece) {
+        return Part::Text(json::text(text));
+    }
+    let fields = Object::parse(piece);
+    match fields.text("type").as_str() {
+        kind if IMAGE_TYPES.contains(&kind) => Part::Image(String::new()),
+        _ if fields.object("source").text("type") == "text" => {
+            Part::Text(fields.object("source").text("data"))
+        }
+        kind if FILE_TYPES.contains(&kind) => Part::File { url: String::new(), name: None },
+        kind if piece.len() > LONGEST_UNKNOWN_PIECE || fields.has("encrypted_content") => {
+            Part::Text(format!("[{kind}]"))
+        }
+        _ => Part::Text(without_cache_marks(piece)),
+    }
 }
 
 /// Clients move their marks with every request, so a stored one would soon be one too many.

@@ -85,11 +85,23 @@ fn chat(run: &[Item]) -> Vec<Json<'_>> {
             .filter_map(chat_reply)
             .collect();
     }
-    let is_users = |item: &Item| matches!(item.content(), Content::Message { role: Role::User, .. });
+    let is_part = |item: &Item| written(item, &[BLOCK]).is_some();
+    let is_users = |item: &Item| match written(item, &[MESSAGE]) {
+        Some(json) if matches!(item.content(), Content::Message { role: Role::System, .. }) => {
+            Object::parse(json).text("role") == "user"
+        }
+        _ => matches!(item.content(), Content::Message { .. }),
+    };
     let mut messages = Vec::new();
     for group in run.chunk_by(|first, second| is_users(first) && is_users(second)) {
-        // Several chat templates want roles to alternate, so the session's words join the user's.
-        if group.len() > 1 && group.iter().any(|item| item.native().is_none()) {
+        // Several chat templates want roles to alternate, so what the session has put together is one message.
+        let is_put_together = |pair: &[Item]| {
+            pair[0].id() + 1 != pair[1].id() || pair.iter().any(|item| written(item, &[MESSAGE]).is_none())
+        };
+        if group.iter().all(is_part) {
+            let parts = Vec::from_iter(group.iter().filter_map(|item| written(item, &[BLOCK])));
+            messages.push(message("user", &array(&parts)));
+        } else if group.windows(2).any(is_put_together) {
             messages.push(joined(group));
         } else {
             messages.extend(group.iter().map(chat_message));
@@ -99,6 +111,9 @@ fn chat(run: &[Item]) -> Vec<Json<'_>> {
 }
 
 fn chat_message(item: &Item) -> Json<'_> {
+    if let Some(part) = written(item, &[BLOCK]) {
+        return message("user", &array(&[part]));
+    }
     match (written(item, &[MESSAGE]), item.content()) {
         (Some(json), _) => json.into(),
         (None, Content::ToolOutput { call_id, .. }) => {
@@ -155,6 +170,9 @@ fn responses<'a>(items: &'a [Item], runs: impl Iterator<Item = &'a [Item]>) -> V
 }
 
 fn responses_item(item: &Item, window: &[Item]) -> Option<Json<'static>> {
+    if let Some(part) = written(item, &[BLOCK]) {
+        return Some(message("user", &array(&[part])));
+    }
     let text = string(&item.text());
     let json = match item.content() {
         Content::Message { .. } => {

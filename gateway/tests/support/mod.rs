@@ -119,6 +119,14 @@ impl Rig {
         turns.map(|turn| (turn["failed"] == true, turn["cancelled"] == true)).collect()
     }
 
+    /// The same, sorted, with the turns that still waited for a retry.
+    pub async fn all_turns(&mut self) -> Vec<(bool, bool)> {
+        self.end_turns().await;
+        let mut turns = self.turns().await;
+        turns.sort_unstable();
+        turns
+    }
+
     pub async fn sum(&self, field: &str) -> u64 {
         self.events("turn").await.iter().map(|turn| turn[field].as_u64().unwrap()).sum()
     }
