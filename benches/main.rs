@@ -5,6 +5,7 @@
 //! PATH, they run on PostgreSQL too.
 
 mod crowded;
+mod gateway;
 mod home;
 mod memory;
 mod search;
@@ -16,7 +17,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-const NAMES: [&str; 11] = [
+const NAMES: [&str; 12] = [
     "start",
     "ofrep",
     "ingest",
@@ -25,6 +26,7 @@ const NAMES: [&str; 11] = [
     "large",
     "session",
     "crowded",
+    "gateway",
     "locomo",
     "identifiers",
     "scale",
@@ -61,6 +63,7 @@ async fn run(name: &str, other: Option<&str>) -> Result<()> {
         "large" => server::look::run_large().await,
         "session" => session::run().await,
         "crowded" => crowded::run().await,
+        "gateway" => gateway::run().await,
         _ if !NAMES.contains(&name) => bail!("the benchmarks are {}", NAMES.join(", ")),
         _ if !data.exists() => {
             println!("skipped: there is no {}; give the data's path", data.display());

@@ -49,7 +49,7 @@ impl Server {
     }
 
     /// The command's first line must be JSON with its `url`.
-    pub(super) fn spawn(command: &mut Command) -> Result<Self> {
+    pub(crate) fn spawn(command: &mut Command) -> Result<Self> {
         let http = reqwest::Client::builder().no_proxy().build()?;
         let launched = Instant::now();
         let child = command.stdout(Stdio::piped()).spawn()?;
@@ -65,7 +65,7 @@ impl Server {
         format!("http://{}", self.address)
     }
 
-    pub(super) async fn get(&self, path: &str) -> Result<String> {
+    pub(crate) async fn get(&self, path: &str) -> Result<String> {
         let request = self.http.get(self.url() + path).bearer_auth(ADMIN_TOKEN);
         Ok(request.send().await?.error_for_status()?.text().await?)
     }
@@ -104,7 +104,7 @@ impl Server {
         memory::private_megabytes(self.child.id())
     }
 
-    pub(super) fn peak_megabytes(&self) -> Result<f64> {
+    pub(crate) fn peak_megabytes(&self) -> Result<f64> {
         memory::peak_megabytes(self.child.id())
     }
 }
