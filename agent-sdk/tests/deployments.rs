@@ -18,7 +18,7 @@ async fn staging() -> Plane {
 }
 
 async fn client_of(plane: &Plane, home: impl AsRef<Path>) -> Client {
-    let client = plane.client_in(home).await;
+    let client = plane.client_on_disk(home).await;
     plane.reaches(&client).await;
     client
 }

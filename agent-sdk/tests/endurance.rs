@@ -14,7 +14,7 @@ const TASK: &str = "Read every file.";
 async fn endure(api: Api, strategy: Strategy) {
     let (plane, home) = (Plane::start().await, home_with("telemetry = false"));
     let agent = agent_of(model_on(api, SMALL_WINDOW)).max_model_calls(u32::MAX);
-    let mut host = Host::on(&plane.client_in(&home).await, agent, using(strategy)).await;
+    let mut host = Host::on(&plane.client_on_disk(&home).await, agent, using(strategy)).await;
     let mut mock = Mock::new(api, "m-1", SMALL_WINDOW);
     let task = format!("{TASK} {}", file("the task", 150));
     let mut files = 0;

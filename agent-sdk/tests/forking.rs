@@ -32,7 +32,7 @@ async fn recalled(client: &Client, id: &str) -> (String, Vec<&'static str>) {
 #[tokio::test]
 async fn a_fork_shares_what_came_before_without_copying_and_outlives_its_ancestors() {
     let (plane, home) = (Plane::start().await, home_with(""));
-    let client = plane.client_in(&home).await;
+    let client = plane.client_on_disk(&home).await;
     let mut parent = Host::on(&client, agent(), |session| fresh(session).id("parent")).await;
     let after_alder = jot(&mut parent, "alder").await;
     jot(&mut parent, "birch").await;

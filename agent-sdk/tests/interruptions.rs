@@ -72,13 +72,13 @@ async fn the_next_process_ends_a_crashed_turn_and_reports_it_as_failed() {
         return;
     }
     let (plane, home, after_crash) = (Plane::start().await, home_with(""), home_with(""));
-    let mut doomed = Host::on(&plane.client_in(&home).await, agent(), named).await;
+    let mut doomed = Host::on(&plane.client_on_disk(&home).await, agent(), named).await;
     leave_a_call_open(&mut doomed).await;
     // A copy of the store is what a crash leaves: the open turn, and nobody holding its lock.
     let store = rusqlite::Connection::open(home.path().join("sessions.db")).unwrap();
     store.execute("VACUUM INTO ?1", [after_crash.path().join("sessions.db").to_str()]).unwrap();
 
-    let client = plane.client_in(&after_crash).await;
+    let client = plane.client_on_disk(&after_crash).await;
     client.flush().await.unwrap();
     assert_eq!(failures(&plane), [true], "it must not wait for the session to be resumed");
     let mut host = Host::on(&client, agent(), named).await;
@@ -138,7 +138,7 @@ async fn a_writer_that_fell_behind_gets_a_conflict_and_then_catches_up() {
 #[tokio::test]
 async fn a_crash_at_any_write_of_a_compaction_leaves_the_old_window_or_the_new() {
     let (plane, home) = (Plane::start().await, home_with("telemetry = false"));
-    let client = plane.client_in(&home).await;
+    let client = plane.client_on_disk(&home).await;
     let disk = Disk::rig(&home);
     for strategy in STRATEGIES {
         for rows in 0.. {

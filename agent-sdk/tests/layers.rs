@@ -39,7 +39,8 @@ const IMPURE: [&str; 8] =
 fn offence(path: &Path, line: &str) -> Option<String> {
     let code = line.split("//").next().unwrap();
     let layer = Path::new(path.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
-    if code.contains("rusqlite") && !path.starts_with("store/sqlite") {
+    let is_astray = |(driver, folder): (&str, &str)| code.contains(driver) && !path.starts_with(folder);
+    if [("rusqlite", "store/sqlite"), ("tokio_postgres", "store/postgres")].into_iter().any(is_astray) {
         return Some("has SQL outside the store".to_owned());
     }
     let Some(height) = LAYERS.iter().position(|(name, _)| *name == layer) else {

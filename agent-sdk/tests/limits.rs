@@ -48,7 +48,7 @@ async fn a_sessions_id_is_at_most_128_bytes() {
 async fn a_session_holds_a_thousand_notes_and_sixty_four_mebibytes_of_them() {
     for (files, bytes, limit) in [(999, 1, "1,000 notes"), (1, (64 << 20) - 1, "64 MiB")] {
         let (plane, home) = (Plane::start().await, home_with(""));
-        let mut host = Host::on(&plane.client_in(&home).await, agent(), fresh).await;
+        let mut host = Host::on(&plane.client_on_disk(&home).await, agent(), fresh).await;
         // Writing so much through the tools would take minutes.
         let fill = "
             WITH RECURSIVE file (number) AS (SELECT 1 UNION ALL SELECT number + 1 FROM file WHERE number < ?1)

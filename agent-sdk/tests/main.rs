@@ -10,6 +10,7 @@ mod cuts;
 mod deployments;
 mod endurance;
 mod events;
+mod exporting;
 mod flags;
 mod forking;
 mod fresh_window;
@@ -32,6 +33,8 @@ mod provider_compaction;
 mod random;
 mod ranking;
 mod refusals;
+#[cfg(feature = "postgres")]
+mod replicas;
 mod resuming;
 mod rollbacks;
 mod searching;

@@ -79,7 +79,7 @@ async fn another_sessions_call_is_refused_though_its_item_has_the_same_number() 
 async fn a_turn_that_stays_parked_for_an_hour_is_cancelled() {
     for (minutes, reported) in [(59, Vec::new()), (61, vec![json!([false, true, 1])])] {
         let (plane, home) = (Plane::start().await, home_with(""));
-        park(&mut Host::on(&plane.client_in(&home).await, agent(), named).await).await;
+        park(&mut Host::on(&plane.client_on_disk(&home).await, agent(), named).await).await;
         let ago = minutes * 60_000;
         let age = format!(
             "UPDATE sessions SET parked_until_ms = parked_until_ms - {ago};
@@ -88,7 +88,7 @@ async fn a_turn_that_stays_parked_for_an_hour_is_cancelled() {
         );
         rusqlite::Connection::open(home.path().join("sessions.db")).unwrap().execute_batch(&age).unwrap();
 
-        plane.client_in(&home).await.flush().await.unwrap();
+        plane.client_on_disk(&home).await.flush().await.unwrap();
 
         assert_eq!(turns(&plane), reported);
     }

@@ -29,7 +29,7 @@ fn damaged_copy(home: impl AsRef<Path>, table: &str) -> tempfile::TempDir {
 #[tokio::test]
 async fn other_sessions_take_turns_while_a_large_one_is_indexed() {
     let (plane, home) = (Plane::start().await, home_with(""));
-    let client = plane.client_in(&home).await;
+    let client = plane.client_on_disk(&home).await;
     let (mut large, mut small) =
         (Host::on(&client, agent(), fresh).await, Host::on(&client, agent(), plain).await);
     large.session.begin_turn("Read the logs.").await.unwrap();
@@ -53,7 +53,7 @@ async fn other_sessions_take_turns_while_a_large_one_is_indexed() {
 #[tokio::test]
 async fn a_segment_that_a_crash_left_unfinished_is_finished_by_the_next_search() {
     let (plane, home) = (Plane::start().await, home_with(""));
-    let client = plane.client_in(&home).await;
+    let client = plane.client_on_disk(&home).await;
     let items = (0..600).map(|number| transom_sdk::Item::user(format!("ticket t{number}x")));
     let id = client.import(vec![items.collect()]).await.unwrap().remove(0).id;
     let undo = "UPDATE segments SET is_complete = FALSE, doc_count = 300; DELETE FROM postings";
@@ -99,7 +99,7 @@ async fn clients_that_start_and_stop_never_disturb_one_that_works() {
 #[tokio::test]
 async fn a_deletion_that_a_reader_keeps_from_erasing_says_so_and_can_be_finished() {
     let (plane, home) = (Plane::start().await, home_with(""));
-    let client = plane.client_in(&home).await;
+    let client = plane.client_on_disk(&home).await;
     Host::on(&client, agent(), |session| session.id("s-1"))
         .await
         .turn("PIN 4417-swordfish", [say("Hi.")])
@@ -123,16 +123,16 @@ async fn a_deletion_that_a_reader_keeps_from_erasing_says_so_and_can_be_finished
 async fn a_damaged_flag_cache_stops_nothing_and_a_damaged_session_names_the_file_and_the_cure() {
     let (plane, home) = (Plane::start().await, home_with(""));
     plane.publish(rolled_out);
-    let client = plane.client_in(&home).await;
+    let client = plane.client_on_disk(&home).await;
     Host::on(&client, agent(), |session| session.id("s-1")).await.turn("Hello.", [say("Hi.")]).await;
 
     let copy = damaged_copy(&home, "snapshots");
-    let mut host = Host::on(&plane.client_in(&copy).await, agent(), plain).await;
+    let mut host = Host::on(&plane.client_on_disk(&copy).await, agent(), plain).await;
     host.turn("Hello.", [say("Hi.")]).await;
     assert_eq!(host.session.window_use().strategy, Strategy::FreshWindow);
 
     let copy = damaged_copy(&home, "items");
-    let error = plane.client_in(&copy).await.session(&agent()).id("s-1").open().await.unwrap_err();
+    let error = plane.client_on_disk(&copy).await.session(&agent()).id("s-1").open().await.unwrap_err();
     let file = copy.path().join("sessions.db");
     assert!(error.to_string().starts_with(&format!("{} is damaged; stop the", file.display())), "{error}");
 }
@@ -142,7 +142,7 @@ async fn a_damaged_flag_cache_stops_nothing_and_a_damaged_session_names_the_file
 async fn nothing_is_acknowledged_once_the_store_is_deleted() {
     for name in ["sessions.db", "sessions.db-wal"] {
         let (plane, home) = (Plane::start().await, home_with(""));
-        let mut host = Host::on(&plane.client_in(&home).await, agent(), plain).await;
+        let mut host = Host::on(&plane.client_on_disk(&home).await, agent(), plain).await;
         host.turn("Hello.", [say("Hi.")]).await;
 
         fs::remove_file(home.path().join(name)).unwrap();
@@ -150,10 +150,10 @@ async fn nothing_is_acknowledged_once_the_store_is_deleted() {
 
         assert!(error.kind() == ErrorKind::Store && error.to_string().contains("was deleted"), "{error}");
         if name == "sessions.db" {
-            let next = plane.client_in(&home).await;
+            let next = plane.client_on_disk(&home).await;
             Host::on(&next, agent(), |session| session.id("next")).await.turn("Hello.", [say("Hi.")]).await;
             drop((host, next));
-            assert_eq!(plane.client_in(&home).await.sessions().await.unwrap()[0].id, "next");
+            assert_eq!(plane.client_on_disk(&home).await.sessions().await.unwrap()[0].id, "next");
         }
     }
 }
@@ -161,7 +161,7 @@ async fn nothing_is_acknowledged_once_the_store_is_deleted() {
 #[tokio::test]
 async fn deleting_leaves_no_copy_of_rows_that_were_moved_between_pages() {
     let (plane, home) = (Plane::start().await, home_with("telemetry = false"));
-    let (client, mut random) = (plane.client_in(&home).await, fastrand::Rng::with_seed(14));
+    let (client, mut random) = (plane.client_on_disk(&home).await, fastrand::Rng::with_seed(14));
     let mut hosts = Vec::new();
     for number in 0..10 {
         hosts.push(Host::on(&client, agent(), |session| session.id(format!("s-{number}"))).await);
@@ -181,7 +181,7 @@ async fn deleting_leaves_no_copy_of_rows_that_were_moved_between_pages() {
 #[tokio::test]
 async fn a_closed_client_leaves_everything_in_the_main_file() {
     let (plane, home, backup) = (Plane::start().await, home_with(""), home_with(""));
-    let mut host = Host::on(&plane.client_in(&home).await, agent(), plain).await;
+    let mut host = Host::on(&plane.client_on_disk(&home).await, agent(), plain).await;
     host.turn("Hello.", [say("Hi.")]).await;
 
     host.client.clone().close().await;
@@ -189,5 +189,5 @@ async fn a_closed_client_leaves_everything_in_the_main_file() {
     let mut files = fs::read_dir(&home).unwrap();
     assert!(!files.any(|file| file.unwrap().file_name().to_string_lossy().ends_with(".lock")));
     fs::copy(home.path().join("sessions.db"), backup.path().join("sessions.db")).unwrap();
-    assert_eq!(plane.client_in(&backup).await.sessions().await.unwrap()[0].items, 2);
+    assert_eq!(plane.client_on_disk(&backup).await.sessions().await.unwrap()[0].items, 2);
 }

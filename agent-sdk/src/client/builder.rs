@@ -33,6 +33,7 @@ pub struct ClientBuilder {
     home: Option<PathBuf>,
     url: Option<String>,
     token: Option<Secret>,
+    store: Option<Secret>,
     user: Option<String>,
     version: Option<String>,
     flags: Option<Arc<FlagSet>>,
@@ -60,6 +61,13 @@ impl ClientBuilder {
         self
     }
 
+    /// Keeps sessions in the database at this `postgres://` URL, for replicas to share. It needs the Cargo feature
+    /// `postgres`.
+    pub fn store(mut self, url: impl Into<String>) -> Self {
+        self.store = Some(Secret::new(url));
+        self
+    }
+
     /// The user of sessions that name none.
     pub fn user(mut self, user: impl Into<String>) -> Self {
         self.user = Some(user.into());
@@ -78,7 +86,8 @@ impl ClientBuilder {
         self
     }
 
-    /// Touches no file and reads no variable, for tests and simulations. Sessions end with the client.
+    /// Touches no file and reads no variable, for tests and simulations. Sessions end with the client,
+    /// unless it is given a [`store`](Self::store).
     pub fn in_memory(mut self) -> Self {
         self.in_memory = true;
         self
@@ -111,13 +120,10 @@ impl ClientBuilder {
 
         let reports = plane.as_ref().filter(|_| config.is_none_or(Config::telemetry));
         let spool = reports.map(|plane| Spool { url: plane.url.to_string(), filled: Arc::default() });
-        let location = config.map_or(Location::Memory, |config| Location::Folder {
-            path: config.data_dir().to_owned(),
-            may_be_read_only: self.offline,
-        });
-        let store = Store::open(location, spool.clone()).await?;
-        let upkeep = Upkeep { store: store.clone(), is_reporting: spool.is_some() };
-        upkeep.at_start(config.map_or(0, Config::retain_days)).await;
+        let store = Store::open(self.location(config), spool.clone()).await?;
+        let retain_days = config.map_or(0, Config::retain_days);
+        let upkeep = Upkeep { store: store.clone(), is_reporting: spool.is_some(), retain_days };
+        upkeep.tidy(true).await;
 
         let flags = self.flags.clone().unwrap_or_else(|| shipped_flags().clone());
         let (publisher, served) = watch::channel(Served { flags, settled: plane.is_none() });
@@ -150,6 +156,16 @@ impl ClientBuilder {
             warned: Default::default(),
             _background: background,
         })))
+    }
+
+    fn location(&self, config: Option<&Config>) -> Location {
+        match (self.store.clone().or_else(|| config?.store().map(Secret::new)), config) {
+            (Some(url), _) => Location::Url(url),
+            (None, Some(config)) => {
+                Location::Folder { path: config.data_dir().to_owned(), may_be_read_only: self.offline }
+            }
+            (None, None) => Location::Memory,
+        }
     }
 
     fn own_context(&self, config: Option<&Config>) -> Result<Context> {

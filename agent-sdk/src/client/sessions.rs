@@ -1,4 +1,4 @@
-//! Lists, imports and deletes stored sessions.
+//! Lists, imports, exports and deletes stored sessions.
 
 use std::hash::Hasher;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::history::History;
 use crate::item::{Item, check_sizes};
 use crate::model::Model;
-use crate::store::{SessionInfo, no_such_session};
+use crate::store::{ExportedSession, SessionInfo, no_such_session};
 use crate::window::Changes;
 use crate::window::log::Attribution;
 use crate::window::settings::Settings;
@@ -29,6 +29,11 @@ impl Client {
     /// Every stored session, the one last written to first.
     pub async fn sessions(&self) -> Result<Vec<SessionInfo>> {
         self.0.store.sessions(None).await
+    }
+
+    /// The same, of the sessions that this user owns.
+    pub async fn sessions_of(&self, user: &str) -> Result<Vec<SessionInfo>> {
+        self.0.store.sessions(Some(user.to_owned())).await
     }
 
     /// The stored session with this id.
@@ -49,7 +54,7 @@ impl Client {
         for id in ids {
             let Archive(history) = self.archive(&id).await?;
             history.read(|reader| reader.catch_up_index().map(drop)).await?;
-            imported.extend(self.0.store.sessions(Some(history.key)).await?);
+            imported.extend(self.0.store.session(history.key).await?);
         }
         Ok(imported)
     }
@@ -61,6 +66,23 @@ impl Client {
     /// and calling this again finishes the work.
     pub async fn delete(&self, id: &str) -> Result<()> {
         self.0.store.delete(id).await
+    }
+
+    /// Deletes all the sessions that this user owns, or else none, and says how many there were.
+    pub async fn delete_sessions_of(&self, user: &str) -> Result<usize> {
+        self.0.store.delete_owned_by(user).await
+    }
+
+    /// A session with its windows and notes. The first session of a proxy's conversation comes with its branches.
+    pub async fn export(&self, id: &str) -> Result<Vec<ExportedSession>> {
+        self.0.store.export(id).await
+    }
+
+    /// Stores exported sessions under their own ids, all or none, and reports nothing. It says for each whether it
+    /// was new: one that the store has already is left as it is. Another session with that id is a
+    /// [conflict](crate::ErrorKind::Conflict).
+    pub async fn restore(&self, sessions: Vec<ExportedSession>) -> Result<Vec<bool>> {
+        self.0.store.restore(sessions).await
     }
 }
 

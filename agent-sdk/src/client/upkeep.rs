@@ -8,6 +8,7 @@ use crate::journal::end_abandoned_turns;
 use crate::store::Store;
 
 const EVERY: Duration = Duration::from_mins(1);
+const ROUNDS_BETWEEN_EXPIRIES: u64 = 60;
 const DAY_MS: i64 = 24 * 3_600_000;
 
 pub(super) struct Upkeep {
@@ -15,14 +16,15 @@ pub(super) struct Upkeep {
     /// Whether this client reports events. If not, it leaves abandoned turns for one that does, so that they
     /// are counted.
     pub is_reporting: bool,
+    /// 0 keeps idle sessions for ever.
+    pub retain_days: u32,
 }
 
 impl Upkeep {
-    /// `retain_days` is 0 to keep idle sessions for ever.
-    pub(super) async fn at_start(&self, retain_days: u32) {
+    pub(super) async fn tidy(&self, expires: bool) {
         let expiry = async {
-            if retain_days > 0 {
-                self.store.delete_idle_since(now_ms() - i64::from(retain_days) * DAY_MS).await?;
+            if expires && self.retain_days > 0 {
+                self.store.delete_idle_since(now_ms() - i64::from(self.retain_days) * DAY_MS).await?;
             }
             Ok(())
         };
@@ -30,9 +32,9 @@ impl Upkeep {
     }
 
     pub(super) async fn run(self) {
-        loop {
+        for round in 1_u64.. {
             tokio::time::sleep(EVERY).await;
-            warn_of(self.end_turns().await.and(self.store.erase().await.map(drop)));
+            self.tidy(round % ROUNDS_BETWEEN_EXPIRIES == 0).await;
         }
     }
 

@@ -8,7 +8,8 @@ use transom_flags::Value;
 use super::Layer;
 use crate::error::{Error, ErrorKind, Result};
 
-const KEYS: [&str; 7] = ["url", "token", "user", "attributes", "telemetry", "retain_days", "features"];
+const KEYS: [&str; 8] =
+    ["url", "token", "store", "user", "attributes", "telemetry", "retain_days", "features"];
 
 #[derive(Default)]
 pub(super) struct ConfigFile {

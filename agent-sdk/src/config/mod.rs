@@ -37,6 +37,8 @@ struct Layer {
     #[serde(skip_serializing_if = "Option::is_none")]
     token: Option<Secret>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    store: Option<Secret>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     user: Option<String>,
     attributes: BTreeMap<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,6 +91,11 @@ impl Config {
     /// The token for the control plane.
     pub fn token(&self) -> Option<&str> {
         filled(self.layer.token.as_ref().map(Secret::expose))
+    }
+
+    /// The URL of the database that holds the sessions, if they are not in the data folder.
+    pub(crate) fn store(&self) -> Option<&str> {
+        filled(self.layer.store.as_ref().map(Secret::expose))
     }
 
     /// The user's id, if a file or a variable names one.
@@ -173,7 +180,8 @@ impl Config {
 
 /// Variables are merged as text: figment's own parsing would read the user `007` as the number 7.
 fn with_variables(layers: Figment) -> Figment {
-    let variables = Env::prefixed("TRANSOM_").only(&["url", "token", "user", "telemetry", "retain_days"]);
+    let variables =
+        Env::prefixed("TRANSOM_").only(&["url", "token", "store", "user", "telemetry", "retain_days"]);
     let set = variables.iter().filter(|(_, value)| !value.is_empty());
     set.fold(layers, |layers, (key, value)| layers.merge(Serialized::default(key.as_str(), value)))
 }

@@ -57,6 +57,8 @@ impl Outbox {
     pub(crate) async fn drain(&self) -> Result<()> {
         let _sending = self.sending.lock().await;
         let url = self.plane.url.to_string();
+        // Cancelled turns may still be on their way to the store.
+        self.store.settle().await?;
         self.trim(url.clone()).await?;
         loop {
             let mut agent = self.agent.clone();
@@ -71,7 +73,7 @@ impl Outbox {
         let (dropped, in_all) = self.store.trim_spool(url, now_ms()).await?;
         if dropped > 0 {
             tracing::warn!(
-                "dropped the {dropped} oldest events ({in_all} so far): the spool holds 64 MiB or 7 days"
+                "dropped the {dropped} oldest events ({in_all} so far): the spool is full, or they are over 7 days old"
             );
         }
         Ok(())

@@ -26,7 +26,7 @@ pub(crate) struct Loaded {
     pub log: WindowLog,
     /// When the session was last written to.
     pub updated_ms: i64,
-    /// Whether a live client held its lease just after it was read.
+    /// Whether a live client held its lease when it was read.
     pub is_leased: bool,
 }
 

@@ -6,6 +6,8 @@ use std::time::SystemTime;
 use transom_events::Strategy;
 
 use crate::item::{Item, Part, ToolCall};
+use crate::window::log::Opening;
+use crate::window::setup::Setup;
 use crate::window::{Changes, Logged, NoteEdit, TurnStatus};
 
 /// A stored session, in brief.
@@ -167,7 +169,15 @@ pub(super) struct NewItem {
 
 pub(super) enum LogRow {
     Record(String),
-    Opening { number: u32, opening: String, setup: String },
+    Opening(OpeningRow),
+}
+
+pub(super) struct OpeningRow {
+    pub number: u32,
+    pub opening: String,
+    pub setup: String,
+    pub model: String,
+    pub opened_by: Option<String>,
 }
 
 /// [`Changes`], encoded.
@@ -212,11 +222,19 @@ impl LogRow {
     fn encode(logged: &Logged) -> serde_json::Result<Self> {
         Ok(match logged {
             Logged::Record(record) => Self::Record(serde_json::to_string(record)?),
-            Logged::Opening(opening, setup) => Self::Opening {
-                number: opening.number,
-                opening: serde_json::to_string(opening)?,
-                setup: serde_json::to_string(setup)?,
-            },
+            Logged::Opening(opening, setup) => Self::Opening(OpeningRow::encode(opening, setup)?),
+        })
+    }
+}
+
+impl OpeningRow {
+    pub(super) fn encode(opening: &Opening, setup: &Setup) -> serde_json::Result<Self> {
+        Ok(Self {
+            number: opening.number,
+            opening: serde_json::to_string(opening)?,
+            setup: serde_json::to_string(setup)?,
+            model: setup.model.name.to_string(),
+            opened_by: serde_json::to_value(&opening.cause)?["compaction"].as_str().map(str::to_owned),
         })
     }
 }

@@ -9,7 +9,7 @@ use transom_sdk::{
 };
 
 use super::checks::{Sent, check};
-use super::{Recorder, Step, block, call, file, model, read_spec, say, then_done};
+use super::{Recorder, Step, block, call, file, model, on_store_under_test, read_spec, say, then_done};
 
 /// With the shipped flags: a reminder at 6,000, the trigger at 7,000, and no prompt past 7,500.
 /// A round's results take at most 2,000, and a built-in tool's 1,000.
@@ -18,7 +18,7 @@ pub const WINDOW: u64 = 8_000;
 pub const SUMMARY: &str = "So far each abc was read, from top to end.";
 
 pub async fn client() -> Client {
-    Client::builder().in_memory().build().await.unwrap()
+    on_store_under_test(Client::builder(), fastrand::u64(..)).in_memory().build().await.unwrap()
 }
 
 pub fn agent() -> Agent {

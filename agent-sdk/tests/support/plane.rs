@@ -1,6 +1,7 @@
 //! A fake control plane on loopback.
 
 use std::convert::Infallible;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::net::SocketAddr;
 use std::path::Path as FilePath;
 
@@ -116,13 +117,19 @@ impl Plane {
 
     /// A client in memory that has the newest flags.
     pub async fn client(&self) -> Client {
-        let client = self.builder().in_memory().build().await.unwrap();
+        let client =
+            on_store_under_test(self.builder(), fastrand::u64(..)).in_memory().build().await.unwrap();
         self.reaches(&client).await;
         client
     }
 
-    /// A client on disk, as another process would make it. It may not have heard from us yet.
+    /// A client on the store of this home, as another process would make it. It may not have heard from us yet.
     pub async fn client_in(&self, home: impl AsRef<FilePath>) -> Client {
+        on_store_under_test(self.builder(), home.as_ref()).home(home.as_ref()).build().await.unwrap()
+    }
+
+    /// The same, for a story about the SQLite file itself.
+    pub async fn client_on_disk(&self, home: impl AsRef<FilePath>) -> Client {
         self.builder().home(home.as_ref()).build().await.unwrap()
     }
 
@@ -130,13 +137,28 @@ impl Plane {
     pub fn events(&self) -> Vec<Value> {
         let mut bodies: Vec<String> =
             self.world().batches.iter().filter(|(_, taken)| *taken).map(|(body, _)| body.clone()).collect();
-        bodies.dedup();
+        let mut seen = std::collections::HashSet::new();
+        bodies.retain(|body| seen.insert(body.clone()));
         bodies.iter().flat_map(|body| events_of(body)).collect()
     }
 
     pub fn event_types(&self) -> Vec<String> {
         self.events().iter().map(|event| event["type"].as_str().unwrap().to_owned()).collect()
     }
+}
+
+/// With `STORIES_ON_POSTGRES` set, the stories run on the database at `POSTGRES_URL`, with a schema for each `name`.
+pub fn on_store_under_test(builder: ClientBuilder, name: impl Hash) -> ClientBuilder {
+    if std::env::var_os("STORIES_ON_POSTGRES").is_some() {
+        builder.store(postgres_store(name))
+    } else {
+        builder
+    }
+}
+
+pub fn postgres_store(name: impl Hash) -> String {
+    let url = std::env::var("POSTGRES_URL").expect("run this under .ci/postgres");
+    format!("{url}?schema=story_{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(name))
 }
 
 fn events_of(batch: &str) -> Vec<Value> {

@@ -1,6 +1,18 @@
 -- The user in whose name it was first opened, if it has been opened in anyone's.
 ALTER TABLE sessions ADD COLUMN owner TEXT;
 
+CREATE INDEX sessions_by_owner ON sessions (owner) WHERE owner IS NOT NULL;
+
+-- These repeat parts of a window's JSON, for listings.
+ALTER TABLE windows ADD COLUMN model TEXT NOT NULL DEFAULT '';
+ALTER TABLE windows ADD COLUMN opened_by TEXT;
+
+UPDATE windows SET opened_by = json_extract(opening, '$.cause.compaction') WHERE json_valid(opening);
+UPDATE windows SET model = coalesce((
+    SELECT json_extract(json, '$.model.name') FROM setups
+    WHERE setups.session = windows.session AND hash = setup AND json_valid(json)
+), '');
+
 -- While its turn is parked, when that will be ended.
 ALTER TABLE sessions ADD COLUMN parked_until_ms INTEGER;
 
@@ -30,7 +42,8 @@ CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL;
 -- A lease counts for as long as its holder, which is a client, keeps its file locked.
 CREATE TABLE leases (
     session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
-    holder  TEXT NOT NULL
+    holder  TEXT NOT NULL,
+    token   INTEGER NOT NULL
 );
 
 -- Deleted sessions whose text may still be in the file or its write-ahead log.

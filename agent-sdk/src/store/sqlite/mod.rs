@@ -1,151 +1,150 @@
-//! The store as one SQLite file. A thread owns the connection, and does nothing but run SQL on it.
+//! The store as one SQLite file.
 
-mod delete;
-mod failure;
-mod flags;
-mod forks;
-mod index;
-mod items;
-mod leases;
-mod log;
-mod marks;
-mod notes;
+mod erase;
+mod holders;
 mod open;
-mod outbox;
-mod sessions;
 
-use std::pin::Pin;
-use std::sync::{Arc, mpsc};
-use std::task::{Context, Poll};
+use std::sync::Arc;
 
-use rusqlite::{Connection, TransactionBehavior};
-use tokio::sync::oneshot;
+use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::{CachedStatement, Connection, ErrorCode, ToSql, params_from_iter};
 
-use super::Spool;
-use crate::error::{Error, ErrorKind, Result};
-use failure::Failure;
-pub(crate) use leases::Lease;
-use leases::Leases;
-pub(crate) use open::Location;
+use super::SessionKey;
+use super::cases::Leases;
+use super::database::{Database, Lock, Outcome, with_lists};
+use super::failure::{Failure, UNWRITABLE};
+use super::values::{Cell, Value};
+use holders::Holders;
 use open::OpenFiles;
 
-type Job = Box<dyn FnOnce(&mut Database) + Send>;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Store {
-    jobs: mpsc::Sender<Job>,
-    /// The file's path, for errors.
-    name: Arc<str>,
-    /// `None` when nothing is reported.
-    spool: Option<Spool>,
-}
-
-/// What the store's thread owns.
-struct Database {
+pub(super) struct Sqlite {
     connection: Connection,
     files: OpenFiles,
-    leases: Leases,
+    holders: Holders,
+    is_writing: bool,
 }
 
-/// The outcome of a use case that is already queued. Dropping it does not stop the work.
-pub(crate) struct Pending<T>(oneshot::Receiver<Result<T>>);
+impl Sqlite {
+    fn new(connection: Connection, folder: Option<&std::path::Path>, leases: &Arc<Leases>) -> Self {
+        let files = folder.map(OpenFiles::in_folder).unwrap_or_default();
+        Self { connection, files, holders: Holders::new(folder, leases), is_writing: false }
+    }
 
-impl Store {
-    pub(crate) async fn open(location: Location, spool: Option<Spool>) -> Result<Self> {
-        let name: Arc<str> = location.name().into();
-        let (jobs, queue) = mpsc::channel::<Job>();
-        let (opened, outcome) = oneshot::channel();
-        let store = Self { jobs, name: name.clone(), spool };
-        let serve = move || match open::database(&location) {
-            Ok(mut database) => {
-                let _ = opened.send(Ok(()));
-                queue.into_iter().for_each(|job| job(&mut database));
-            }
-            Err(failure) => drop(opened.send(Err(failure.explain(&name)))),
+    fn prepare(&self, statement: &str, values: &[Value<'_>]) -> rusqlite::Result<CachedStatement<'_>> {
+        let list = |number| format!("IN (SELECT value FROM json_each(?{number}))");
+        self.connection.prepare_cached(&with_lists(statement, values, list))
+    }
+
+    fn check_files_if_writing(&self) -> Outcome<()> {
+        if self.is_writing { self.files.check() } else { Ok(()) }
+    }
+}
+
+impl Database for Sqlite {
+    /// A write takes its lock at once. A transaction that reads first fails outright if another process writes
+    /// meanwhile, whatever the busy timeout.
+    fn begin(&mut self, lock: Option<Lock>) -> Outcome<()> {
+        self.is_writing = lock.is_some();
+        self.check_files_if_writing()?;
+        self.execute(if self.is_writing { "BEGIN IMMEDIATE" } else { "BEGIN" }, &[]).map(drop)
+    }
+
+    fn lock(&mut self, _: SessionKey) -> Outcome<()> {
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Outcome<()> {
+        self.execute("COMMIT", &[])?;
+        self.check_files_if_writing()
+    }
+
+    fn roll_back(&mut self) {
+        let _ = self.execute("ROLLBACK", &[]);
+    }
+
+    fn execute(&mut self, statement: &str, values: &[Value<'_>]) -> Outcome<u64> {
+        Ok(self.prepare(statement, values)?.execute(params_from_iter(values))? as u64)
+    }
+
+    fn query(&mut self, select: &str, values: &[Value<'_>], enough_bytes: usize) -> Outcome<Vec<Vec<Cell>>> {
+        let mut select = self.prepare(select, values)?;
+        let (columns, mut found) = (select.column_count(), select.query(params_from_iter(values))?);
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        while bytes < enough_bytes
+            && let Some(row) = found.next()?
+        {
+            let cells: Vec<Cell> =
+                (0..columns).map(|column| cell(row.get_ref(column)?)).collect::<Outcome<_>>()?;
+            bytes += cells.iter().map(Cell::bytes).sum::<usize>();
+            rows.push(cells);
+        }
+        Ok(rows)
+    }
+
+    fn insert(&mut self, table: &str, rows: &[Vec<Value<'_>>], ending: &str) -> Outcome<()> {
+        let Some(first) = rows.first() else { return Ok(()) };
+        let parameters = vec!["?"; first.len()].join(", ");
+        let mut insert = self.prepare(&format!("INSERT INTO {table} VALUES ({parameters}) {ending}"), &[])?;
+        Ok(rows.iter().try_for_each(|row| insert.execute(params_from_iter(row)).map(drop))?)
+    }
+
+    fn show_life(&mut self) -> Outcome<()> {
+        Ok(self.holders.lock_own_file()?)
+    }
+
+    fn is_alive(&mut self, holder: &str) -> Outcome<bool> {
+        Ok(self.holders.is_alive(holder)?)
+    }
+
+    fn will_erase(&mut self, key: SessionKey, thoroughly: bool) -> Outcome<()> {
+        self.remember_deletion(key, thoroughly)
+    }
+
+    fn is_unerased(&mut self, id: &str) -> Outcome<bool> {
+        Ok(self.connection.prepare("SELECT 1 FROM erasures WHERE id = ?1")?.exists([id])?)
+    }
+
+    fn erase(&mut self) -> Outcome<bool> {
+        self.erase_deleted()
+    }
+
+    fn prepare_for_exit(&mut self) -> Outcome<()> {
+        self.holders.remove_file_if_idle();
+        self.empty_the_log().map(drop)
+    }
+}
+
+impl ToSql for Value<'_> {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        match self {
+            Self::Integer(integer) => integer.to_sql(),
+            Self::Boolean(boolean) => boolean.to_sql(),
+            Self::Text(text) => text.to_sql(),
+            Self::Bytes(bytes) => bytes.to_sql(),
+            Self::Integers(list) => Ok(serde_json::json!(list).to_string().into()),
+            Self::Texts(list) => Ok(serde_json::json!(list).to_string().into()),
+        }
+    }
+}
+
+fn cell(value: ValueRef<'_>) -> Outcome<Cell> {
+    Ok(match value {
+        ValueRef::Null => Cell::Null,
+        ValueRef::Integer(integer) => Cell::Integer(integer),
+        ValueRef::Text(text) => Cell::Text(str::from_utf8(text).map_err(|_| Failure::WrongType)?.to_owned()),
+        ValueRef::Blob(bytes) => Cell::Bytes(bytes.to_vec()),
+        ValueRef::Real(_) => return Err(Failure::WrongType),
+    })
+}
+
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Self {
+        let cure = match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => return Self::Damaged(error.into()),
+            Some(ErrorCode::DiskFull) => "its disk is full",
+            Some(ErrorCode::DatabaseBusy) => "another program has it locked",
+            _ => UNWRITABLE,
         };
-        let thread = std::thread::Builder::new().name("transom-store".into());
-        thread.spawn(serve).map_err(|error| Failure::from(error).explain(&store.name))?;
-        Pending(outcome).await?;
-        Ok(store)
+        Self::Unusable(cure, error.into())
     }
-
-    /// Waits for every use case that was queued before.
-    pub(crate) fn settle(&self) -> Pending<()> {
-        self.run(|_| Ok(()))
-    }
-
-    /// Leaves the folder as a stopped program should: all in the main file, and no needless lock file. A process
-    /// may exit before this store's thread has closed the connection.
-    pub(crate) fn prepare_for_exit(&self) -> Pending<bool> {
-        self.run(|database| {
-            database.leases.remove_file_if_idle();
-            database.empty_the_log()
-        })
-    }
-
-    pub(crate) fn damaged(&self) -> Error {
-        failure::damaged(&self.name)
-    }
-
-    fn run<T: Send + 'static>(
-        &self,
-        job: impl FnOnce(&mut Database) -> Result<T, Failure> + Send + 'static,
-    ) -> Pending<T> {
-        let ((done, outcome), name) = (oneshot::channel(), self.name.clone());
-        let job = move |database: &mut Database| {
-            let _ = done.send(job(database).map_err(|failure| failure.explain(&name)));
-        };
-        let _ = self.jobs.send(Box::new(job));
-        Pending(outcome)
-    }
-
-    fn read<T: Send + 'static>(
-        &self,
-        job: impl FnOnce(&Connection) -> Result<T, Failure> + Send + 'static,
-    ) -> Pending<T> {
-        self.run(|database| database.read(job))
-    }
-
-    fn write<T: Send + 'static>(
-        &self,
-        job: impl FnOnce(&Connection) -> Result<T, Failure> + Send + 'static,
-    ) -> Pending<T> {
-        self.run(|database| database.write(|connection, _| job(connection)))
-    }
-}
-
-impl Database {
-    /// The job sees the store as of one moment.
-    fn read<T>(&mut self, job: impl FnOnce(&Connection) -> Result<T, Failure>) -> Result<T, Failure> {
-        let snapshot = self.connection.transaction()?;
-        job(&snapshot)
-    }
-
-    /// Takes the write lock at once. A transaction that reads first fails outright if another process
-    /// writes meanwhile, whatever the busy timeout.
-    fn write<T>(
-        &mut self,
-        job: impl FnOnce(&Connection, &mut Leases) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        self.files.check()?;
-        let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let outcome = job(&transaction, &mut self.leases)?;
-        transaction.commit()?;
-        self.files.check()?;
-        Ok(outcome)
-    }
-}
-
-impl<T> Future for Pending<T> {
-    type Output = Result<T>;
-
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<T>> {
-        let stopped = |_| Err(Error::new(ErrorKind::Store, "the session store has stopped"));
-        Pin::new(&mut self.0).poll(context).map(|outcome| outcome.unwrap_or_else(stopped))
-    }
-}
-
-/// SQLite has only signed integers.
-fn signed(number: u64) -> i64 {
-    i64::try_from(number).unwrap_or(i64::MAX)
 }

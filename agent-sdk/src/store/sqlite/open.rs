@@ -3,6 +3,7 @@
 use std::fs::{File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{BlockingRetryable, ConstantBuilder};
@@ -10,7 +11,9 @@ use reqwest::Url;
 use rusqlite::backup::Backup;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
-use super::{Database, Failure, Leases};
+use super::Sqlite;
+use crate::store::cases::Leases;
+use crate::store::failure::Failure;
 
 /// `PRAGMA user_version` counts how many of these have run. A released one is never edited.
 const MIGRATIONS: [&str; 2] = [include_str!("../schema.sql"), include_str!("0002_leases_and_forks.sql")];
@@ -19,30 +22,12 @@ const LOG_NAME: &str = "sessions.db-wal";
 const LOG_INDEX_NAME: &str = "sessions.db-shm";
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(crate) enum Location {
-    Memory,
-    Folder {
-        path: PathBuf,
-        /// Whether a store that can only be read will do.
-        may_be_read_only: bool,
-    },
-}
-
-impl Location {
-    pub(super) fn name(&self) -> String {
-        match self {
-            Self::Memory => "the store in memory".to_owned(),
-            Self::Folder { path, .. } => path.join(FILE_NAME).display().to_string(),
-        }
-    }
-}
-
 /// The files that the connection writes to, and the identity that each had when it was opened.
 #[derive(Default)]
 pub(super) struct OpenFiles(Vec<(PathBuf, Option<u64>)>);
 
 impl OpenFiles {
-    fn in_folder(folder: &Path) -> Self {
+    pub(super) fn in_folder(folder: &Path) -> Self {
         let paths = [FILE_NAME, LOG_NAME].map(|name| folder.join(name));
         Self(paths.into_iter().map(|path| (path.clone(), inode(&path))).collect())
     }
@@ -65,20 +50,32 @@ fn inode(_: &Path) -> Option<u64> {
     None
 }
 
-pub(super) fn database(location: &Location) -> Result<Database, Failure> {
-    let Location::Folder { path: folder, may_be_read_only } = location else {
-        let connection = prepare(Connection::open_in_memory()?)?;
-        return Ok(Database { connection, files: OpenFiles::default(), leases: Leases::new(None) });
-    };
-    let connection = writable(folder).or_else(|failure| {
-        let is_read_only = matches!(failure.code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen));
-        if *may_be_read_only && is_read_only { read_only(folder) } else { Err(failure) }
-    })?;
-    Ok(Database {
-        connection,
-        files: OpenFiles::in_folder(folder),
-        leases: Leases::new(Some(folder.clone())),
-    })
+impl Sqlite {
+    pub(in crate::store) fn file_name(folder: &Path) -> String {
+        folder.join(FILE_NAME).display().to_string()
+    }
+
+    pub(in crate::store) fn in_memory(leases: &Arc<Leases>) -> Result<Self, Failure> {
+        Ok(Self::new(prepare(Connection::open_in_memory()?)?, None, leases))
+    }
+
+    pub(in crate::store) fn in_folder(
+        folder: &Path,
+        may_be_read_only: bool,
+        leases: &Arc<Leases>,
+    ) -> Result<Self, Failure> {
+        let connection = match writable(folder) {
+            Err(failure) if may_be_read_only && is_read_only(&failure) => read_only(folder),
+            opened => opened,
+        };
+        Ok(Self::new(connection?, Some(folder), leases))
+    }
+}
+
+fn is_read_only(failure: &Failure) -> bool {
+    let Failure::Unusable(_, cause) = failure else { return false };
+    let code = cause.downcast_ref().and_then(rusqlite::Error::sqlite_error_code);
+    matches!(code, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
 }
 
 fn writable(folder: &Path) -> Result<Connection, Failure> {
@@ -148,7 +145,7 @@ fn create_private(folder: &Path) -> io::Result<()> {
 fn prepare(mut connection: Connection) -> Result<Connection, Failure> {
     connection.pragma_update(None, "foreign_keys", true)?;
     connection.pragma_update(None, "secure_delete", true)?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(96);
     if pending(&connection)?.is_empty() {
         return Ok(connection);
     }
