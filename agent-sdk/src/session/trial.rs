@@ -97,7 +97,7 @@ impl Session {
             None => {}
         }
         Some(match trial.candidate.as_ref()? {
-            Candidate::Compacted(finished) => finished.prompt(),
+            Candidate::Compacted(finished) => finished.prompt(state),
             Candidate::LeftOut(slots, _) => {
                 let size = compaction::budget(state, &self.settings).size_of(total(slots));
                 Prompt::of_draft(&state.setup, slots, size)

@@ -12,6 +12,8 @@ use crate::error::Result;
 use crate::window::log::Record;
 use crate::window::prompt::Prompt;
 use crate::window::setup::Setup;
+use crate::item::Item;
+use crate::window::slot::Slot;
 use crate::window::state::State;
 
 /// A compaction that has its next window, and has yet to store it.
@@ -23,8 +25,14 @@ pub(in crate::session) struct Finished {
 }
 
 impl Finished {
-    pub(in crate::session) fn prompt(&self) -> Prompt {
-        Prompt::of_draft(&self.setup, &self.rebuilt.slots, self.rebuilt.size)
+    /// New items are shown under the ids that they will get, since a cut one names its own.
+    pub(in crate::session) fn prompt(&self, state: &State) -> Prompt {
+        let (mut slots, mut id) = (self.rebuilt.slots.clone(), state.last_item);
+        for slot in slots.iter_mut().filter(|slot| slot.item.id == 0) {
+            id += 1;
+            *slot = Slot::new(slot.entry.clone(), Item { id, ..slot.item.clone() }, self.setup.offer.history);
+        }
+        Prompt::of_draft(&self.setup, &slots, self.rebuilt.size)
     }
 
     pub(in crate::session) fn has_called_model(&self) -> bool {
