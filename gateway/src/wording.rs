@@ -1,7 +1,7 @@
 //! The words by which clients give away that a message is their own. A wording that is missed here changes how
 //! turns are counted, and never what a model is sent.
 
-use crate::wire::entry::Entry;
+use crate::wire::entry::{Entry, Kind};
 
 /// Only the start of a message is searched, unless its client adds the words to the end of another.
 const OPENING_BYTES: usize = 600;
@@ -25,9 +25,10 @@ pub(crate) fn sets_up_compaction(instructions: &str) -> bool {
     instructions.contains("You are a context summarization agent")
 }
 
-/// Claude Code's `/btw`.
+/// Claude Code's `/btw`, which it words as a reminder, and its recap for a user who comes back.
 pub(crate) fn is_side_question(entry: &Entry<'_>) -> bool {
-    opens_with(entry, &["This is a side question"])
+    entry.kind != Kind::Result
+        && opens_with(entry, &["This is a side question", "The user stepped away and is coming back"])
 }
 
 /// Whether it stands for the conversation before the client's own compaction.

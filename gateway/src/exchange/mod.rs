@@ -101,7 +101,7 @@ async fn run(
     // A request with no model or no messages is for the provider to refuse, in its own words.
     let is_followed =
         !body.model().is_empty() && (!body.history.is_empty() || body.fields.has("previous_response_id"));
-    let branch = if is_followed {
+    let branch = if is_followed && !caller.is_of_no_conversation {
         exchange.open().await.inspect_err(|error| exchange.warn_of(error)).ok()
     } else {
         None
@@ -169,8 +169,13 @@ impl Exchange<'_> {
 
     async fn close(&self, branch: Branch, outcome: Option<&Outcome>) {
         let closed = match outcome.map(|outcome| &outcome.reply) {
-            Some(Ok(_)) if self.caller.purpose == Purpose::Compaction => branch.finish_compaction().await,
+            Some(Ok(whole)) if self.caller.purpose == Purpose::Compaction => {
+                branch.finish_compaction(self.matcher.compaction_marks(whole)).await
+            }
             Some(Ok(whole)) => branch.finish(self.matcher.reply_marks(whole)).await,
+            Some(Err(error)) if self.caller.retries_refusals() && !error.is_overflow() => {
+                branch.fail(&ProviderError::transient(error.to_string()), self.matcher.request_marks()).await
+            }
             Some(Err(error)) => branch.fail(error, self.matcher.request_marks()).await,
             None => branch.hang_up(self.matcher.request_marks()).await,
         };

@@ -16,7 +16,7 @@ const INSTRUCTION_OPENINGS: [&str; 6] = [
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    /// A system or developer message, project rules, or Codex's list of tools.
+    /// A system or developer message, project rules, or Codex's tools and settings.
     Instruction,
     /// What the user says, or anything else from the client's side.
     Said,
@@ -91,7 +91,7 @@ impl<'a> Entry<'a> {
             "assistant" => Kind::Reply,
             "system" | "developer" => Kind::Instruction,
             "tool" | "function" => Kind::Result,
-            _ if kind == "additional_tools" => Kind::Instruction,
+            _ if matches!(kind.as_str(), "additional_tools" | "configuration_update") => Kind::Instruction,
             _ if kind == "tool_result" || (kind.ends_with("_output") && entry.fields.has("call_id")) => {
                 Kind::Result
             }

@@ -45,7 +45,15 @@ pub(crate) fn join(api: Api, rounds: &[String]) -> String {
         _ => return last.with(&[("choices", &array(&[joined_choice(&rounds, choice(last))]))]),
     };
     let pieces = rounds.iter().flat_map(|round| round.list(field));
-    last.with(&[(field, &array(&Vec::from_iter(pieces.filter(|piece| !is_ours(&Object::parse(piece))))))])
+    let is_shown = |piece: &Object<'_>| !is_ours(piece) && !is_our_guidance(piece);
+    last.with(&[(field, &array(&Vec::from_iter(pieces.filter(|piece| is_shown(&Object::parse(piece))))))])
+}
+
+/// A provider's compaction gives back the window's user messages, and the session's own are among them.
+fn is_our_guidance(item: &Object<'_>) -> bool {
+    let opens_as_ours =
+        |piece| text_json(piece).is_some_and(|text| json::text(text).starts_with("<context_window"));
+    item.text("role") == "user" && super::entry::pieces(item.raw("content")).into_iter().any(opens_as_ours)
 }
 
 pub(crate) fn choice<'a>(reply: &Object<'a>) -> Object<'a> {

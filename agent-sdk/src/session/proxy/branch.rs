@@ -186,13 +186,13 @@ impl Branch {
     }
 
     /// As `finish`, for a request by which the agent compacts its own history.
-    pub async fn finish_compaction(self) -> Result<()> {
+    pub async fn finish_compaction(self, marks: Vec<u64>) -> Result<()> {
         self.proxy.cache.keep_summary(OwnSummary {
             conversation: self.conversation.key(),
             tokens: self.last_reply.map_or(0, |reply| reply.output_tokens),
             duration_ms: milliseconds(self.opened_ms, now_ms()),
         });
-        self.finish(Vec::new()).await
+        self.finish(marks).await
     }
 
     /// Ends a request that got an error. If the agent may try again, or compact, its turn stays open for a minute.

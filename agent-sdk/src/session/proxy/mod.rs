@@ -23,7 +23,7 @@ use crate::clock::now_ms;
 use crate::compaction;
 use crate::engine::arrival;
 use crate::engine::writer::Writer;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::journal::{Journal, state_at};
 use crate::model::BuiltIn;
 use crate::request::{Purpose, Request};
@@ -83,8 +83,12 @@ impl Proxy {
     pub async fn end_turns(&self) -> Result<()> {
         for (key, state) in self.cache.take_all() {
             let mut journal = Journal::new(&self.shared.store, key, state);
-            if journal.is_parked() {
-                journal.write(arrival::end_parked_turn).await?;
+            // A turn that has gone on elsewhere since is not this proxy's to end.
+            if journal.is_parked()
+                && let Err(error) = journal.write(arrival::end_parked_turn).await
+                && error.kind() != ErrorKind::Conflict
+            {
+                return Err(error);
             }
         }
         Ok(())

@@ -16,10 +16,10 @@ use crate::wording;
 
 pub(crate) const USER_HEADER: &str = "x-transom-user";
 pub(crate) const SESSION_HEADER: &str = "x-transom-session";
+const CODEX_METADATA: &str = "x-codex-turn-metadata";
 
-/// The first that a request has names its conversation. A sub-agent's request names its parent's.
-const CONVERSATION_HEADERS: [&str; 7] = [
-    SESSION_HEADER,
+/// Without ours, the first that a request has names its conversation. A sub-agent's request names its parent's.
+const CONVERSATION_HEADERS: [&str; 6] = [
     "x-claude-code-session-id",
     "x-parent-session-id",
     "x-opencode-session-id",
@@ -44,6 +44,8 @@ const AGENTS: [(&str, &str); 6] = [
 ];
 /// These compact by a window of their own, whatever the model could hold, and ours must come first.
 const OWN_WINDOWS: [(&str, u64); 2] = [(CLAUDE_CODE, 400_000), (CODEX, 272_000)];
+/// An agent's default model can be newer than the table of windows. Its family's models have at least these.
+const LEAST_WINDOWS: [(&str, &str, u64); 2] = [(CLAUDE_CODE, "claude-", 200_000), (CODEX, "gpt-6", 272_000)];
 
 pub(crate) struct Caller {
     pub user: Option<String>,
@@ -52,6 +54,8 @@ pub(crate) struct Caller {
     pub subagent: String,
     pub attributes: BTreeMap<String, Value>,
     pub purpose: Purpose,
+    /// Codex asks for a title in a thread of its own, which names no conversation and is none itself.
+    pub is_of_no_conversation: bool,
     agent: &'static str,
 }
 
@@ -86,7 +90,12 @@ impl Caller {
             attributes.extend(read.map_err(|_| Rejection::new(StatusCode::BAD_REQUEST, message))?);
         }
         let in_metadata = Object::parse(&body.fields.object("metadata").text("user_id")).text("session_id");
-        let conversation = CONVERSATION_HEADERS.into_iter().find_map(given);
+        let about = header(headers, CODEX_METADATA);
+        let about = Object::parse(&about);
+        let beside =
+            Some(about.text("forked_from_thread_id")).filter(|id| is_side_chat(&about) && !id.is_empty());
+        let conversation =
+            given(SESSION_HEADER).or(beside).or_else(|| CONVERSATION_HEADERS.into_iter().find_map(given));
         let conversation = conversation.or(Some(in_metadata).filter(|id| !id.is_empty()));
         let subagent = given("x-claude-code-agent-id")
             .or_else(|| given("x-codex-parent-thread-id").and_then(|_| given("thread-id")))
@@ -96,7 +105,8 @@ impl Caller {
             conversation: conversation.map(as_session_id),
             subagent: subagent.unwrap_or_default(),
             attributes,
-            purpose: if compacts { Purpose::Compaction } else { purpose(headers, body, agent) },
+            purpose: if compacts { Purpose::Compaction } else { purpose(headers, &about, body, agent) },
+            is_of_no_conversation: about.text("thread_source") == "thread_title",
             agent,
         })
     }
@@ -104,11 +114,7 @@ impl Caller {
     /// The request's model, if its window is known.
     pub(crate) fn model(&self, body: &Body<'_>, settings: &Settings) -> Option<Model> {
         let name = body.model();
-        let own = OWN_WINDOWS
-            .iter()
-            .find(|(agent, _)| *agent == self.agent)
-            .map_or(u64::MAX, |(_, window)| *window);
-        let window = settings.stated_window(&name).or_else(|| Some(listed_window(&name)?.min(own)))?;
+        let window = settings.stated_window(&name).or_else(|| self.usual_window(&name))?;
         let cap =
             ["max_completion_tokens", "max_tokens"].into_iter().find_map(|field| body.fields.number(field));
         // vLLM and others count the cap against the window.
@@ -116,6 +122,19 @@ impl Caller {
         // A terminal agent compacts once its window is about five sixths full.
         let usual = if is_terminal_agent(self.agent) { window / 5 } else { (window / 8).min(16_384) };
         Some(Model::new(name, window).max_output_tokens(usual.max(counted)))
+    }
+
+    /// After a 400, Claude Code asks again without its thinking or one of its betas, so its turn is not yet lost.
+    pub(crate) fn retries_refusals(&self) -> bool {
+        self.agent == CLAUDE_CODE
+    }
+
+    fn usual_window(&self, model: &str) -> Option<u64> {
+        let own = OWN_WINDOWS.iter().find(|(agent, _)| *agent == self.agent);
+        let least =
+            LEAST_WINDOWS.iter().find(|(agent, family, _)| *agent == self.agent && model.starts_with(family));
+        let window = listed_window(model).or(least.map(|(.., window)| *window))?;
+        Some(own.map_or(window, |(_, own)| window.min(*own)))
     }
 }
 
@@ -130,9 +149,14 @@ fn as_session_id(id: String) -> String {
     format!("{:032x}", xxh3_128(id.as_bytes()))
 }
 
+/// Codex's `/side`. `about` is what Codex says of a request.
+fn is_side_chat(about: &Object<'_>) -> bool {
+    about.text("thread_source") == "tui_side_chat"
+}
+
 /// A client's own word for it is believed. Without one, it goes by the wording.
-fn purpose(headers: &HeaderMap, body: &Body<'_>, agent: &str) -> Purpose {
-    let kind = Object::parse(&header(headers, "x-codex-turn-metadata")).text("request_kind");
+fn purpose(headers: &HeaderMap, about: &Object<'_>, body: &Body<'_>, agent: &str) -> Purpose {
+    let unanswered = || body.history.iter().rev().take_while(|entry| entry.kind != Kind::Reply);
     let last_said = body.history.iter().rfind(|entry| entry.kind != Kind::Instruction);
     let last_said = last_said.filter(|entry| entry.kind == Kind::Said);
     let is_bare = body.tools().is_empty() && body.history.iter().all(|entry| entry.kind != Kind::Reply);
@@ -140,12 +164,14 @@ fn purpose(headers: &HeaderMap, body: &Body<'_>, agent: &str) -> Purpose {
         "compaction" => Purpose::Compaction,
         "auxiliary" => Purpose::Side,
         "main" | "subagent" => Purpose::Work,
-        _ if kind == "compaction" || last_said.is_some_and(wording::asks_for_compaction) => {
-            Purpose::Compaction
-        }
+        _ if about.text("request_kind") == "compaction" => Purpose::Compaction,
+        _ if last_said.is_some_and(wording::asks_for_compaction) => Purpose::Compaction,
         _ if is_bare && body.instructions().any(wording::sets_up_compaction) => Purpose::Compaction,
-        _ if last_said.is_some_and(wording::is_side_question) => Purpose::Side,
-        _ if is_bare && is_terminal_agent(agent) => Purpose::Side,
+        _ if is_side_chat(about) || (is_bare && is_terminal_agent(agent)) => Purpose::Side,
+        _ if unanswered().any(wording::is_side_question) => Purpose::Side,
         _ => Purpose::Work,
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,14 +1,15 @@
 //! Finds where a request belongs, from the marks that earlier requests and replies left, and says what is new in it.
 
-use transom_sdk::proxy::{Arrival, Mark, Start, Work};
+mod arrival;
+mod marks;
+
+use transom_sdk::proxy::{Mark, Start};
 
 use crate::caller::{Caller, Purpose};
-use crate::trail::{Step, Trail, content, key_of};
-use crate::wire::entry::{Entry, Kind, entries};
-use crate::wire::items::items;
-use crate::wire::reply::as_messages;
+use crate::trail::{Step, Trail, key_of};
+use crate::wire::entry::{Entry, Kind};
 use crate::wire::request::Body;
-use crate::{json, wording};
+use crate::wording;
 
 /// Nearly every request goes on from one of its last few entries, so those are looked up first.
 const LIKELY_STEPS: usize = 12;
@@ -44,16 +45,15 @@ impl<'a> Matcher<'a> {
     }
 
     pub(crate) fn likely_keys(&self) -> Vec<u64> {
-        self.trail.steps.iter().rev().take(LIKELY_STEPS).flat_map(|step| self.keys_of(step)).collect()
+        let steps = self.trail.steps.iter().rev().take(LIKELY_STEPS).flat_map(|step| self.keys_of(step));
+        steps.chain(self.line_key().filter(|_| self.is_subagents())).collect()
     }
 
     pub(crate) fn all_keys(&self) -> Vec<u64> {
         let steps = self.trail.steps.iter().flat_map(|step| self.keys_of(step));
-        steps
-            .chain(self.trail.signs.iter().copied())
-            .chain(self.line_key())
-            .chain(self.summary_key())
-            .collect()
+        let latest = self.latest_key().filter(|_| self.caller.purpose != Purpose::Work);
+        let others = [self.line_key(), self.summary_key(), self.compacting_key(), self.source_key(), latest];
+        steps.chain(self.trail.signs.iter().copied()).chain(others.into_iter().flatten()).collect()
     }
 
     /// The place where the history left off, if it is past any summary. `marks` are newest first.
@@ -72,7 +72,9 @@ impl<'a> Matcher<'a> {
         };
         Some(match mark.copied().cloned() {
             None => self.anew(None),
-            Some(mark) if self.caller.purpose == Purpose::Work => {
+            // A second compaction can leave the very words that the first did.
+            Some(mark) if !mark.is_head && self.has_new_summary(marks) => return None,
+            Some(mark) if self.caller.purpose == Purpose::Work && !self.is_new_subagents(marks) => {
                 Match { start: Start::At(mark), known: step.entries }
             }
             Some(mark) => Match { start: Start::Fork(mark), known: step.entries },
@@ -87,14 +89,35 @@ impl<'a> Matcher<'a> {
         let signs =
             Vec::from_iter(marks.iter().filter(named).filter(|mark| self.trail.signs.contains(&mark.key)));
         let signed = signs.first().copied().filter(|_| is_one_conversation(&signs));
+        let signed = signed.or_else(|| with_key(self.source_key()));
+        if self.caller.purpose != Purpose::Work {
+            // LangChain asks for its summary with nothing that tells whose it is. Only its tokens are at stake.
+            return self.anew(signed.or_else(|| with_key(self.latest_key())));
+        }
 
-        let is_new_summary = self.summary.is_some() && with_key(self.summary_key()).is_none();
         let is_trimmed = self.summary.is_none() && signed.is_some();
         let latest = if self.caller.conversation.is_some() { with_key(self.line_key()) } else { signed };
-        match latest.filter(|_| self.caller.purpose == Purpose::Work && (is_new_summary || is_trimmed)) {
+        match latest.filter(|_| is_trimmed || self.has_new_summary(marks)) {
             Some(mark) => Match { start: Start::Compacted(mark.clone()), known: 0 },
             None => self.anew(signed),
         }
+    }
+
+    fn is_subagents(&self) -> bool {
+        !self.caller.subagent.is_empty()
+    }
+
+    /// A sub-agent may begin with a copy of its parent's history, and must not take its parent's branch.
+    fn is_new_subagents(&self, marks: &[Mark]) -> bool {
+        let line = self.line_key();
+        self.is_subagents() && marks.iter().all(|mark| Some(mark.key) != line)
+    }
+
+    /// Whether the agent goes on from a compaction of its own that has yet to be counted.
+    fn has_new_summary(&self, marks: &[Mark]) -> bool {
+        let (counted, asked) = (self.summary_key(), self.compacting_key());
+        let newest = marks.iter().map(|mark| Some(mark.key)).find(|key| [counted, asked].contains(key));
+        self.caller.purpose == Purpose::Work && counted.is_some() && newest != Some(counted)
     }
 
     fn anew(&self, sign: Option<&Mark>) -> Match {
@@ -117,79 +140,6 @@ impl<'a> Matcher<'a> {
 
     fn keys_of(&self, step: &Step) -> impl Iterator<Item = u64> + use<> {
         [step.key].into_iter().chain(self.has_cleared_results.then_some(step.loose_key))
-    }
-
-    /// Marks the branch that this agent of the conversation worked in last.
-    fn line_key(&self) -> Option<u64> {
-        Some(key_of(&["line", self.caller.conversation.as_ref()?, &self.caller.subagent]))
-    }
-
-    /// Marks that a compaction has been counted. opencode's summary is the entry after its question.
-    fn summary_key(&self) -> Option<u64> {
-        let around = self.body.history[self.summary?..].iter().take(2);
-        let said = around.enumerate().filter(|(index, entry)| *index == 0 || entry.kind == Kind::Reply);
-        let said = Vec::from_iter(said.map(|(_, entry)| content(entry)));
-        Some(key_of(&[
-            "summary",
-            self.caller.conversation.as_deref().unwrap_or_default(),
-            &format!("{said:?}"),
-        ]))
-    }
-
-    /// What the request adds to its branch.
-    pub(crate) fn arrival(&self, found: &Match) -> Arrival {
-        let history = &self.body.history;
-        let is_instruction = |entry: &&Entry<'_>| entry.kind == Kind::Instruction;
-        let (known, new) = history.split_at(found.known);
-        // A retry's last instructions have been logged already, and a client may rewrite its opening ones.
-        let (new, repeated) =
-            if new.iter().all(|entry| is_instruction(&entry)) { (&[][..], new) } else { (new, &[][..]) };
-        let opening = known.iter().take_while(|entry| entry.kind != Kind::Reply);
-        let standing = opening.chain(repeated).filter(is_instruction);
-
-        let mut arrival = Arrival::new(items(new), self.work(found.known));
-        arrival.standing = standing.flat_map(|entry| items(std::slice::from_ref(entry))).collect();
-        arrival.fixed_tokens = self.body.fixed_tokens();
-        arrival.is_partial = self.caller.purpose != Purpose::Work || !self.caller.subagent.is_empty();
-        if !self.could_be_anybodys(history.len()) {
-            arrival.marks = self.request_marks();
-        }
-        arrival
-    }
-
-    /// It goes by the history alone, so that both arms count the same turns.
-    fn work(&self, known: usize) -> Work {
-        let history = &self.body.history;
-        let after_reply =
-            history.iter().rposition(|entry| entry.kind == Kind::Reply).map_or(0, |last| last + 1);
-        let new = &history[known.max(after_reply).max(self.summary.map_or(0, |at| at + 1))..];
-        let mut said = new.iter().filter(|entry| entry.kind == Kind::Said);
-        let has_results = new.iter().any(|entry| entry.kind == Kind::Result);
-        match said.next_back() {
-            _ if self.caller.purpose != Purpose::Work => Work::NewTurn,
-            Some(last) if wording::is_nudge(last) => Work::Afterthought,
-            Some(_) if !has_results || new.iter().any(wording::is_interruption) => Work::NewTurn,
-            _ => Work::SameTurn,
-        }
-    }
-
-    /// What a retry of this request will be found by.
-    pub(crate) fn request_marks(&self) -> Vec<u64> {
-        if self.caller.purpose != Purpose::Work {
-            return Vec::new();
-        }
-        self.trail.newest_keys().into_iter().chain(self.line_key()).chain(self.summary_key()).collect()
-    }
-
-    /// What a request that echoes this reply will be found by.
-    pub(crate) fn reply_marks(&self, whole: &str) -> Vec<u64> {
-        let (api, mut trail) = (self.body.api, self.trail.clone());
-        let messages = as_messages(api, whole);
-        trail.signs.clear();
-        trail.follow(&entries(api, &Vec::from_iter(messages.iter().map(String::as_str))));
-        let stored =
-            self.body.is_stored().then(|| key_of(&["response", &json::Object::parse(whole).text("id")]));
-        trail.newest_keys().into_iter().chain(trail.signs).chain(stored).collect()
     }
 }
 
