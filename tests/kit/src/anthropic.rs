@@ -10,25 +10,53 @@ pub(crate) const WIRE: Wire = Wire { read, reply, stream, refuse };
 const FIELDS: &str =
     "model max_tokens system messages tools thinking cache_control stream compaction context_management";
 const LEAST_THRESHOLD: u64 = 50_000;
+/// After this, Claude Code drops its earlier thinking and asks again.
+const UNBOUND_THINKING: &str =
+    "Invalid `signature` in `thinking` block: it is bound to a different conversation";
+const MOST_CACHE_MARKS: usize = 4;
+/// Claude Code's first system block, which is no part of the prompt.
+const BILLING_LINE: &str = "x-anthropic-billing-header";
 
 fn read(request: &Request, asked: &mut Asked) -> Checked {
     let body = &request.body;
-    only_fields(body, FIELDS)?;
+    if asked.is_the_sdks() {
+        only_fields(body, FIELDS)?;
+        require!(body["cache_control"]["type"] == "ephemeral", "nothing would be cached");
+    }
+    require!(cache_marks(body) <= MOST_CACHE_MARKS, "more than {MOST_CACHE_MARKS} cache marks");
     require!(!request.header("anthropic-version").is_empty(), "no anthropic-version");
     require!(body["max_tokens"].as_u64().is_some_and(|cap| cap > 0), "no output cap");
-    require!(body["cache_control"]["type"] == "ephemeral", "nothing would be cached");
     asked.key = request.header("x-api-key").to_owned();
-    asked.has_threshold = !body["context_management"].is_null();
+    asked.has_threshold = asked.is_the_sdks() && !body["context_management"].is_null();
     for tool in list(&body["tools"])? {
         require!(tool["input_schema"].is_object(), "a tool without an input schema");
         let spec = format!("{}{}{}", tool["name"], tool["description"], tool["input_schema"]);
         asked.tool(check_name(string(tool, "name")?, 128)?, &spec);
     }
-    let system = content(&body["system"], asked)?;
+    let system = match body["system"].as_array().map(Vec::as_slice) {
+        Some([first, rest @ ..]) if string(first, "text")?.starts_with(BILLING_LINE) => {
+            content(&json!(rest), asked)?
+        }
+        _ => content(&body["system"], asked)?,
+    };
     asked.instructions(&system);
 
     for message in list(&body["messages"])? {
-        let (role, blocks) = (string(message, "role")?, list(&message["content"])?);
+        let (role, content) = (string(message, "role")?, &message["content"]);
+        let as_block = [json!({"type": "text", "text": content})];
+        let blocks = if content.is_string() && !asked.is_the_sdks() { &as_block } else { list(content)? };
+        if role == "system" && !asked.is_the_sdks() {
+            require!(
+                matches!(asked.speaker.as_str(), "user" | "system"),
+                "a system message that follows no user's"
+            );
+            asked.turn_to(role);
+            let text = self::content(content, asked)?;
+            asked.check_answered()?;
+            asked.instructions(&text);
+            continue;
+        }
+        require!(asked.speaker != "system" || role == "assistant", "a user's message after a system message");
         require!(role != asked.speaker, "roles must alternate");
         require!(!blocks.is_empty(), "an empty message");
         let is_first = asked.speaker.is_empty();
@@ -41,8 +69,19 @@ fn read(request: &Request, asked: &mut Asked) -> Checked {
         }
         blocks.iter().try_for_each(|block| read_block(block, role, asked))?;
     }
-    require!(asked.speaker == "user", "there is nothing to answer");
-    read_compaction_settings(request, asked)
+    require!(matches!(asked.speaker.as_str(), "user" | "system"), "there is nothing to answer");
+    if asked.is_the_sdks() { read_compaction_settings(request, asked) } else { Ok(()) }
+}
+
+fn cache_marks(value: &Value) -> usize {
+    match value {
+        Value::Array(values) => values.iter().map(cache_marks).sum(),
+        Value::Object(fields) => {
+            let inside = ["tools", "system", "messages", "content"].map(|name| cache_marks(&value[name]));
+            usize::from(fields.contains_key("cache_control")) + inside.iter().sum::<usize>()
+        }
+        _ => 0,
+    }
 }
 
 fn read_block(block: &Value, role: &str, asked: &mut Asked) -> Checked {
@@ -60,9 +99,11 @@ fn read_block(block: &Value, role: &str, asked: &mut Asked) -> Checked {
         }
         ("thinking", "assistant") => {
             only_fields(block, "type thinking signature")?;
+            let reason =
+                if asked.is_the_sdks() { "thinking whose prefix has changed" } else { UNBOUND_THINKING };
             require!(
-                asked.verify(string(block, "signature")?)? == prefix,
-                "thinking whose prefix has changed"
+                asked.verify(string(block, "signature")?)? == prefix || !binds_thinking(asked),
+                "{reason}"
             );
             require!(block["thinking"] == THOUGHT, "a changed thinking block");
             asked.write(THOUGHT);
@@ -86,6 +127,13 @@ fn read_block(block: &Value, role: &str, asked: &mut Asked) -> Checked {
         }
         (kind, _) => Err(format!("a `{kind}` block from `{role}`")),
     }
+}
+
+/// Only the models that think adaptively refuse thinking whose prefix has changed, and a client may waive that.
+fn binds_thinking(asked: &Asked) -> bool {
+    let thinking = &asked.request.body["thinking"];
+    let is_waived = thinking["block_binding"]["prefix_mismatch_behavior"] == "drop_block";
+    asked.is_the_sdks() || (thinking["type"] == "adaptive" && !is_waived)
 }
 
 /// The text of a string, or of a list of plain blocks.

@@ -80,6 +80,11 @@ impl Asked {
         Self { mock: mock.clone(), ..Self::default() }
     }
 
+    /// Whether the request is held to the SDK's own habits, besides the vendor's rules.
+    pub(crate) fn is_the_sdks(&self) -> bool {
+        !self.mock.serves_any_client
+    }
+
     /// Drops the oldest messages until the rest fit the window, and leaves no room for the reply.
     pub(crate) fn truncate(&mut self) {
         self.reserved = 0;

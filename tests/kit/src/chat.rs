@@ -11,11 +11,14 @@ pub(crate) const WIRE: Wire = Wire { read, reply, stream, refuse };
 const FIELDS: &str = "model messages tools tool_choice max_tokens max_completion_tokens prompt_cache_key store stream stream_options reasoning_effort";
 
 fn read(Request { body, .. }: &Request, asked: &mut Asked) -> Checked {
-    only_fields(body, FIELDS)?;
+    let cap = body["max_completion_tokens"].as_u64().or(body["max_tokens"].as_u64());
+    asked.reserved = cap.unwrap_or(0);
+    if asked.is_the_sdks() {
+        only_fields(body, FIELDS)?;
+        require!(asked.reserved > 0, "no output cap");
+    }
     asked.mock.dialect.check_body(body)?;
     require!(asked.is_streamed || body["stream_options"].is_null(), "stream options without a stream");
-    let cap = body["max_completion_tokens"].as_u64().or(body["max_tokens"].as_u64());
-    asked.reserved = cap.filter(|&cap| cap > 0).ok_or("no output cap")?;
     require!(body["tools"] != json!([]), "an empty list of tools");
     for tool in list(&body["tools"])? {
         asked.tool(check_name(string(&tool["function"], "name")?, 64)?, &tool["function"].to_string());
@@ -34,7 +37,11 @@ fn read_message(message: &Value, asked: &mut Asked) -> Checked {
             | ("user" | "tool", "assistant")
             | ("assistant" | "tool", "tool")
     );
-    require!(in_turn, "roles must alternate, but `{role}` follows `{}`", asked.speaker);
+    require!(
+        in_turn || !asked.is_the_sdks(),
+        "roles must alternate, but `{role}` follows `{}`",
+        asked.speaker
+    );
     require!(calls.is_empty() || role == "assistant", "a call from `{role}`");
     let dialect = asked.mock.dialect;
     require!(

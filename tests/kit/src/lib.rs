@@ -19,6 +19,7 @@ mod anthropic;
 mod asked;
 mod chat;
 mod dialect;
+mod envelope;
 mod http;
 mod json;
 mod mock;

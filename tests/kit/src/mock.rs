@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::json::Checked;
-use crate::{Asked, Dialect, Request, Response, anthropic, chat, responses};
+use crate::{Asked, Dialect, Request, Response, anthropic, chat, envelope, responses};
 
 pub(crate) const ROUTES: [&str; 4] = ["/chat/completions", "/responses", "/responses/compact", "/messages"];
 /// The size that every reply reports.
@@ -26,6 +26,9 @@ pub struct Mock {
     pub reuses_ids: bool,
     /// Whose fields it writes, and whose rules it adds.
     pub dialect: Dialect,
+    /// Whether it serves other people's clients. They may name any model and send any field, and are held only
+    /// to the vendors' rules, where the SDK is also held to its own habits.
+    pub serves_any_client: bool,
     pub(crate) replies: u64,
 }
 
@@ -36,7 +39,8 @@ pub struct Speech {
     pub thinks: bool,
     /// The words, or what a compaction block holds. If it is empty, a compaction gives nothing.
     pub text: String,
-    /// Each tool call's name and arguments.
+    /// Each tool call's name and arguments. On Responses, a name may be `NAMESPACE.NAME`, and arguments that are
+    /// a string make it the call of a custom tool.
     pub calls: Vec<(&'static str, Value)>,
     /// Whether the reply stops at the output cap.
     pub cut_off: bool,
@@ -93,7 +97,11 @@ impl Mock {
     pub fn read(&self, request: &Request) -> Result<Asked, String> {
         let Request { route, body, .. } = request;
         require!(ROUTES.contains(route), "the unknown route `{route}`");
-        require!(body["model"] == self.model, "the unknown model {}", body["model"]);
+        require!(
+            self.serves_any_client || body["model"] == self.model,
+            "the unknown model {}",
+            body["model"]
+        );
         let mut asked = Asked::new(self);
         (asked.route, asked.is_streamed) = (route, body["stream"] == true);
         asked.request = request.clone();
@@ -119,11 +127,17 @@ impl Mock {
     pub fn reply(&mut self, asked: &Asked, speech: &Speech) -> Response {
         self.replies += 1;
         let wire = wire(asked.route);
-        let reply = (wire.reply)(self, asked, speech);
+        let mut reply = (wire.reply)(self, asked, speech);
+        if self.serves_any_client {
+            envelope::complete(&mut reply, self, asked);
+        }
         if !asked.is_streamed {
             return Response::whole(200, &reply);
         }
-        let events = (wire.stream)(reply);
+        let mut events = (wire.stream)(reply.clone());
+        if self.serves_any_client {
+            events = envelope::complete_stream(events, &reply, asked);
+        }
         Response::events(&events[..events.len() - if speech.breaks_off { 3 } else { 0 }], true)
     }
 

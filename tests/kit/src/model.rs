@@ -58,6 +58,17 @@ impl MockModel {
         model
     }
 
+    /// Has the mock [serve other people's clients](Mock::serves_any_client) from now on.
+    #[must_use]
+    pub fn for_any_client(self) -> Self {
+        let mut state = self.state.lock().unwrap();
+        (state.mock.serves_any_client, state.mock.reuses_ids) = (true, false);
+        // The name goes into call ids, which are then as long as a vendor's.
+        state.mock.model = "mock-for-any-client".to_owned();
+        drop(state);
+        self
+    }
+
     /// Plays this server from now on.
     #[must_use]
     pub fn speaking(self, dialect: Dialect) -> Self {
@@ -86,6 +97,11 @@ impl MockModel {
     #[track_caller]
     pub fn asked(&self) -> Vec<Asked> {
         assert_eq!(self.refusals(), Vec::<String>::new());
+        self.accepted()
+    }
+
+    /// Every request so far that was not refused.
+    pub fn accepted(&self) -> Vec<Asked> {
         self.state.lock().unwrap().asked.clone()
     }
 

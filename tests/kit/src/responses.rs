@@ -14,19 +14,16 @@ const OTHER_FIELDS: &str = "tool_choice max_output_tokens store include stream";
 
 fn read(Request { route, body, .. }: &Request, asked: &mut Asked) -> Checked {
     asked.is_for_block = *route == "/responses/compact";
-    if asked.is_for_block {
+    if asked.is_the_sdks() && asked.is_for_block {
         only_fields(body, COMPACT_FIELDS)?;
-    } else {
+    } else if asked.is_the_sdks() {
         only_fields(body, &format!("{COMPACT_FIELDS} {OTHER_FIELDS}"))?;
         require!(body["store"] == false, "the conversation would be stored");
         require!(body["max_output_tokens"].as_u64().is_some_and(|cap| cap >= 16), "a cap below 16");
     }
     let is_included = list(&body["include"])?.contains(&json!("reasoning.encrypted_content"));
     asked.gets_encrypted_reasoning = is_included || asked.mock.dialect != Dialect::Azure;
-    for tool in list(&body["tools"])? {
-        require!(tool["strict"].is_boolean(), "a tool that leaves `strict` to the server");
-        asked.tool(check_name(string(tool, "name")?, 64)?, &tool.to_string());
-    }
+    read_tools(&body["tools"], asked)?;
     asked.instructions(body["instructions"].as_str().unwrap_or_default());
 
     let (input, mut ids) = (list(&body["input"])?, HashSet::new());
@@ -34,10 +31,58 @@ fn read(Request { route, body, .. }: &Request, asked: &mut Asked) -> Checked {
     for (index, item) in input.iter().enumerate() {
         require!(item["id"].as_str().is_none_or(|id| ids.insert(id)), "{} comes twice", item["id"]);
         check_reasoning(input[..index].last(), item, input.get(index + 1))?;
-        read_item(item, asked)?;
+        require!(
+            item["type"] != "compaction_trigger" || index + 1 == input.len(),
+            "a trigger that is not last"
+        );
+        if asked.is_the_sdks() { read_item(item, asked)? } else { read_any_clients_item(item, asked)? }
     }
     require!(asked.is_for_block || asked.last("assistant").is_none(), "there is nothing to answer");
     Ok(())
+}
+
+fn read_tools(tools: &Value, asked: &mut Asked) -> Checked {
+    for tool in list(tools)? {
+        require!(
+            tool["strict"].is_boolean() || !asked.is_the_sdks(),
+            "a tool that leaves `strict` to the server"
+        );
+        let named_by = if tool["type"] == "function" || tool.get("name").is_some() { "name" } else { "type" };
+        asked.tool(check_name(string(tool, named_by)?, 64)?, &tool.to_string());
+    }
+    Ok(())
+}
+
+/// Reads the kinds of item that the SDK never sends, and rewrites the others as it would send them.
+fn read_any_clients_item(item: &Value, asked: &mut Asked) -> Checked {
+    let mut plain = item.clone();
+    let fields = plain.as_object_mut().ok_or("an item that is not an object")?;
+    fields.retain(|name, value| {
+        !value.is_null() && !["status", "internal_chat_message_metadata_passthrough"].contains(&&**name)
+    });
+    match (item["type"].as_str().unwrap_or("message"), item["role"].as_str()) {
+        ("additional_tools", _) => return read_tools(&item["tools"], asked),
+        ("configuration_update", _) => return asked.check_answered(),
+        ("compaction_trigger", _) => {
+            asked.is_for_block = true;
+            return asked.check_answered();
+        }
+        ("message", Some("system" | "developer")) => {
+            let text = content(&item["content"], "user", asked)?;
+            asked.instructions(&text);
+            return asked.check_answered();
+        }
+        ("reasoning", _) if item["id"].is_null() => {
+            plain["id"] = asked.verify(string(item, "encrypted_content")?)?.into();
+        }
+        ("agent_message", _) => return asked.message("user", &item["content"].to_string()),
+        ("custom_tool_call", _) => {
+            (plain["type"], plain["arguments"]) = ("function_call".into(), item["input"].clone())
+        }
+        ("custom_tool_call_output", _) => plain["type"] = "function_call_output".into(),
+        (kind, _) => plain["type"] = kind.into(),
+    }
+    read_item(&plain, asked)
 }
 
 /// A reasoning item `rs_X` and the item `…_X_led` that it led to come together or not at all.
@@ -120,10 +165,13 @@ fn reply(mock: &Mock, asked: &Asked, speech: &Speech) -> Value {
         "input_tokens_details": {"cached_tokens": asked.tokens() / 10 * 9},
         "output_tokens": OUTPUT_TOKENS,
     });
-    if asked.is_for_block {
+    if asked.route == "/responses/compact" {
         return json!({"object": "response.compaction", "output": compacted(mock, asked, speech), "usage": usage});
     }
     let mut reply = json!({"object": "response", "status": "completed", "output": output(mock, asked, speech), "usage": usage});
+    if asked.is_for_block {
+        reply["output"] = json!([compacted(mock, asked, speech).pop()]);
+    }
     if speech.cut_off {
         reply["status"] = "incomplete".into();
         reply["incomplete_details"] = json!({"reason": "max_output_tokens"});
@@ -139,10 +187,19 @@ fn output(mock: &Mock, asked: &Asked, speech: &Speech) -> Vec<Value> {
         items.push(json!({"type": "message", "id": id("msg", 0), "role": "assistant", "content": content}));
     }
     for (name, arguments) in &speech.calls {
-        items.push(json!({
-            "type": "function_call", "id": id("fc", items.len()), "call_id": mock.call_id("call", items.len()),
-            "name": name, "arguments": arguments.to_string(),
-        }));
+        let mut call = match arguments {
+            Value::String(input) if mock.serves_any_client => {
+                json!({"type": "custom_tool_call", "id": id("ctc", items.len()), "input": input})
+            }
+            _ => {
+                json!({"type": "function_call", "id": id("fc", items.len()), "arguments": arguments.to_string()})
+            }
+        };
+        (call["call_id"], call["name"]) = (mock.call_id("call", items.len()).into(), json!(name));
+        if let Some((namespace, name)) = name.split_once('.') {
+            (call["namespace"], call["name"]) = (namespace.into(), name.into());
+        }
+        items.push(call);
     }
     if speech.thinks {
         let id = mock.id("rs", 0);
