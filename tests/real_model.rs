@@ -12,7 +12,7 @@ fn options(server: &str, model: &str, api: &str, window: u32) -> String {
 }
 
 /// Each entry takes 22 tokens.
-fn diary(day: usize, entries: usize) -> String {
+pub(crate) fn diary(day: usize, entries: usize) -> String {
     let entry =
         format!("On day {day} we walked along the river, ate bread and cheese, and slept in a barn. ");
     format!("{} Reply with one short sentence: where did we sleep?", entry.repeat(entries))

@@ -1,5 +1,12 @@
 //! `transom run`, with shell scripts standing in for agents. `real` has the tests of the agents themselves.
 
+mod agents;
+mod local_model;
+mod machine;
+mod real;
+mod script;
+mod tap;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;

@@ -47,6 +47,19 @@ pub(crate) fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) ->
     }
 }
 
+/// Polls until `probe` gives what is expected, and else shows what it gave last.
+#[track_caller]
+pub(crate) fn eventually_equal<T: PartialEq + std::fmt::Debug>(mut probe: impl FnMut() -> T, expected: &T) {
+    let deadline = Instant::now() + PATIENCE;
+    while Instant::now() < deadline {
+        if probe() == *expected {
+            return;
+        }
+        thread::park_timeout(POLL_EVERY);
+    }
+    assert_eq!(probe(), *expected);
+}
+
 #[track_caller]
 pub(crate) fn assert_contains(text: &str, expected: &str) {
     assert!(text.contains(expected), "expected {expected:?} in:\n{text}");
