@@ -74,4 +74,9 @@ impl ToolSpec {
     pub fn is_strict(&self) -> bool {
         self.strict
     }
+
+    /// All that makes it this tool. How its schema is spaced and ordered does not.
+    pub(crate) fn meaning(&self) -> (&str, &str, &Value, bool) {
+        (&self.name, &self.description, &self.parameters, self.strict)
+    }
 }

@@ -115,7 +115,7 @@ impl Setup {
     pub(crate) fn has_model_and_tools_of(&self, outline: &Outline) -> bool {
         self.model == outline.model
             && self.endpoint == outline.endpoint
-            && self.host_tools().eq(&outline.tools)
+            && self.host_tools().map(ToolSpec::meaning).eq(outline.tools.iter().map(ToolSpec::meaning))
             && self.proxied.map(|proxied| proxied.fixed_key)
                 == outline.proxied.map(|proxied| proxied.fixed_key)
     }
