@@ -24,7 +24,7 @@ pub(crate) fn ask(url: &str, headers: &[(&str, &str)], body: &Value) -> Response
     headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)).send().unwrap()
 }
 
-fn start(home: &Home, model: &MockModel, options: &str) -> (Process, String) {
+pub(crate) fn start(home: &Home, model: &MockModel, options: &str) -> (Process, String) {
     let providers = format!("--openai {0} --anthropic {0} --context-window 20000", model.url());
     let mut command = home.command(&format!("gateway --json --listen 127.0.0.1:0 {providers} {options}"));
     let mut process = Process::spawn(command.stderr(File::create(home.path("log")).unwrap()));
@@ -58,6 +58,20 @@ fn a_reply_that_is_under_way_at_a_sigterm_is_finished_and_reported() {
     let lines = Vec::from_iter(log.lines().map(|line| line.parse::<Value>().unwrap()));
     assert!(lines.iter().any(|line| line["mode"] == "watched"), "{log}");
     assert!(["made-up-key", "morning", "Hello"].iter().all(|private| !log.contains(private)), "{log}");
+}
+
+#[test]
+fn a_failed_turn_keeps_the_providers_error_without_the_key_that_it_quotes() {
+    let (home, model) = (Home::new(), MockModel::start(20_000, |_| Answer::RefuseKey));
+    for (session, choice) in [("watched", "out"), ("managed", "in")] {
+        home.ok(&format!("opt {choice}"));
+        let (_gateway, url) = start(&home, &model, "");
+
+        assert_eq!(ask(&format!("{url}/v1"), &[("x-transom-session", session)], &greeting()).status(), 401);
+
+        assert_contains(&home.ok(&format!("session show {session}")).stdout, "Incorrect key: [redacted]");
+        assert!(!home.ok(&format!("session export {session}")).stdout.contains("made-up-key"));
+    }
 }
 
 #[test]

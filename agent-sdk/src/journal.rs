@@ -197,7 +197,10 @@ async fn load(store: &Store, key: SessionKey, has_lease: bool) -> Result<State> 
         match status {
             TurnStatus::Parked { until_ms } if until_ms < now_ms() => end_parked_turn(&mut writer),
             TurnStatus::Running if !has_lease && is_leased => return Err(leased_elsewhere()),
-            TurnStatus::Running if !has_lease => drop(writer.end_turn(TurnEnd::Failed, updated_ms)),
+            TurnStatus::Running if !has_lease => {
+                writer.note_error("the process that ran the turn died, or lost its store");
+                writer.end_turn(TurnEnd::Failed, updated_ms);
+            }
             _ => return Ok(state),
         }
         match store.append(key, writer.finish()).await {

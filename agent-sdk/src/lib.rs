@@ -60,7 +60,7 @@ mod tools;
 mod window;
 
 pub use agent::{Agent, Compaction, CompactionStatus, Hooks, SessionEvent, Tool, Verdict};
-pub use archive::{Archive, Fate, Loss, SearchFor};
+pub use archive::{Archive, Fate, FlagsInForce, Loss, PastTurn, SearchFor, Timeline};
 pub use client::{Client, ClientBuilder};
 pub use config::Config;
 pub use error::{Error, ErrorKind};

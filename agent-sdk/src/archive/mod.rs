@@ -1,6 +1,7 @@
 //! A stored session, read without a model.
 
 mod losses;
+mod timeline;
 
 use std::ops::RangeInclusive;
 
@@ -13,6 +14,7 @@ use crate::store::{Filter, Window};
 use crate::tools::call_unlogged;
 use crate::window::budget::TOOL_RESULT_TOKENS;
 pub use losses::{Fate, Loss, SearchFor};
+pub use timeline::{FlagsInForce, PastTurn, Timeline};
 
 /// All that a session has logged. It can be read while the session runs, in this process or another.
 #[derive(Clone, Debug)]
@@ -33,6 +35,15 @@ impl Archive {
     /// The session's windows, oldest first.
     pub async fn windows(&self) -> Result<Vec<Window>> {
         self.0.store.windows(self.0.key).await
+    }
+
+    /// How each turn ended, and each window's arms and flags.
+    pub async fn timeline(&self) -> Result<Timeline> {
+        let mut timeline = Timeline::default();
+        for window in self.windows().await? {
+            timeline.add(&self.0.store.load_window(self.0.key, Some(window.number)).await?.log);
+        }
+        Ok(timeline)
     }
 
     /// The items with these ids, whole and unredacted. The first item's id is 1.

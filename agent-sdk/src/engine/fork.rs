@@ -16,8 +16,12 @@ pub(crate) fn cut(log: &mut WindowLog, item: u64) -> Vec<u64> {
     // What followed the item, such as a request to compact, is the parent's alone. Only its turn's end stays.
     let last = log.records[..earlier].iter().rposition(|record| !record.items().is_empty());
     let kept = last.map_or(0, |last| last + 1);
-    let ends_its_turn = matches!(log.records.get(kept), Some(Record::TurnEnded { .. }));
-    log.records.truncate(kept + usize::from(ends_its_turn));
+    let ending = match log.records[kept..] {
+        [Record::TurnEnded { .. }, ..] => 1,
+        [Record::Erred { .. }, Record::TurnEnded { .. }, ..] => 2,
+        _ => 0,
+    };
+    log.records.truncate(kept + ending);
     log.last_item = item;
     part_of_a_reply
 }

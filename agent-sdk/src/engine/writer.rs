@@ -20,6 +20,7 @@ use transom_events::Turn as TurnReport;
 
 pub(super) const INTERRUPTED: &str =
     "This call was interrupted, may have run, and left no result. Check before you repeat it.";
+const LONGEST_ERROR: usize = 1_000;
 const UNANSWERED: &str = "[This turn ended without an answer.]";
 
 pub(crate) struct Writer<'a> {
@@ -101,6 +102,11 @@ impl<'a> Writer<'a> {
         budget.round().min(budget.allowance(budget.limit.saturating_sub(taken)))
     }
 
+    /// Keeps the start of an error's message with the open turn. A server may answer with a whole page.
+    pub(crate) fn note_error(&mut self, message: &str) {
+        self.record(Record::Erred { error: message.chars().take(LONGEST_ERROR).collect() });
+    }
+
     /// Ends the open turn, if there is one, and leaves a window that any provider accepts.
     pub(crate) fn end_turn(&mut self, end: TurnEnd, ended_ms: i64) -> Option<TurnReport> {
         let (report, event) = report::turn(self.state, end, ended_ms)?;
@@ -113,7 +119,7 @@ impl<'a> Writer<'a> {
         {
             self.show(Item { source: Source::Guidance, ..Item::assistant(UNANSWERED) });
         }
-        self.record(Record::TurnEnded { failed: report.failed });
+        self.record(Record::TurnEnded { failed: report.failed, cancelled: report.cancelled });
         if !report.partial || report.model_calls > 0 {
             self.changes.events.push(event);
         }

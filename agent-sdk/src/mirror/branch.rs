@@ -28,7 +28,7 @@ impl Launch {
 
         let mut writer = Writer::new(&mut state, now_ms());
         // The base has reported all that was open or tallied here.
-        writer.record(Record::TurnEnded { failed: writer.state.carried.last_turn_failed });
+        writer.record(Record::TurnEnded { failed: writer.state.carried.last_turn_failed, cancelled: false });
         let changes = Changes { origin: Some(origin.to_owned()), ..writer.finish() };
         store.fork(&id, point, changes).await?;
         Ok(())

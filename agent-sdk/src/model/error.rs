@@ -7,9 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, ErrorKind};
 use crate::text::redact::redact_error;
 
+/// A shorter key is a placeholder, such as `none`, and redacting it would garble messages.
+const SHORTEST_REAL_KEY: usize = 8;
+
 /// A model call that gave no reply. The host says what kind it is; the session decides what follows.
 ///
-/// Its message is logged, so it loses key-shaped strings, and the credentials and queries of URLs.
+/// Its message is logged and stored, so it loses key-shaped strings, and the credentials and queries of URLs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct ProviderError {
@@ -79,6 +82,15 @@ impl ProviderError {
     #[must_use]
     pub fn for_every_request(mut self) -> Self {
         self.general = true;
+        self
+    }
+
+    /// Takes a secret out of the message, since servers quote a key that they refuse.
+    #[must_use]
+    pub fn hiding(mut self, secret: &str) -> Self {
+        if secret.len() >= SHORTEST_REAL_KEY {
+            self.message = self.message.replace(secret, "[redacted]");
+        }
         self
     }
 

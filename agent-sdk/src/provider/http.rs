@@ -23,8 +23,6 @@ use crate::secret::Secret;
 /// The default is long, because a model can think, or a local server read its prompt, without sending
 /// anything.
 const IDLE_TIMEOUT: Duration = Duration::from_mins(5);
-/// A shorter key is a placeholder, such as `none`, and redacting it would garble messages.
-const SHORTEST_REAL_KEY: usize = 8;
 /// A server names one broken rule at a time.
 const MOST_CORRECTIONS: usize = 3;
 
@@ -197,13 +195,9 @@ fn key_header(api: Api, key: &Secret) -> Result<(HeaderName, HeaderValue), Provi
 
 impl Provider for HttpProvider {
     async fn complete(&self, request: &Request, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
-        self.call(request, deltas).await.map_err(|mut error| {
-            // Servers quote a key that they refuse.
+        self.call(request, deltas).await.map_err(|error| {
             let secrets = self.key.iter().map(Secret::expose).chain(self.additions.secrets());
-            for secret in secrets.filter(|secret| secret.len() >= SHORTEST_REAL_KEY) {
-                error.message = error.message.replace(secret, "[redacted]");
-            }
-            error
+            secrets.fold(error, ProviderError::hiding)
         })
     }
 

@@ -21,7 +21,7 @@ use transom_flags::{Context, FlagSet};
 use crate::agent::{Agent, SessionEvent};
 use crate::compaction;
 use crate::engine::writer::Writer;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, with_causes};
 use crate::item::{Item, Part, Role};
 use crate::journal::Journal;
 use crate::otel::Observer;
@@ -132,7 +132,7 @@ impl Session {
     /// Ends the open turn as failed, for a host that could not finish it.
     pub async fn fail_turn(&mut self) -> Result<()> {
         self.refresh_with_parked_turn().await?;
-        self.end_turn(TurnEnd::Failed).await
+        self.end_turn_for(TurnEnd::Failed, Some("the host could not finish the turn")).await
     }
 
     /// Ends the open turn on purpose with no answer, as when a tool hands the conversation over or a
@@ -192,11 +192,19 @@ impl Session {
     }
 
     async fn end_turn(&mut self, end: TurnEnd) -> Result<()> {
+        self.end_turn_for(end, None).await
+    }
+
+    async fn end_turn_for(&mut self, end: TurnEnd, error: Option<&str>) -> Result<()> {
         self.observer.stop_turn(end, &self.journal.state.carried.tally);
         self.drop_compaction();
         self.call = Default::default();
         if self.journal.state.carried.turn.is_some() {
-            let report = self.write(|writer| writer.end_turn(end, writer.changes.at_ms)).await?;
+            let ending = self.write(|writer| {
+                error.into_iter().for_each(|error| writer.note_error(error));
+                writer.end_turn(end, writer.changes.at_ms)
+            });
+            let report = ending.await?;
             self.announce_end(report);
         }
         self.journal.release().await;
@@ -206,7 +214,7 @@ impl Session {
     /// Ends the turn as failed, and gives `error` back unless that fails too.
     async fn fail_with(&mut self, error: Error) -> Error {
         self.observer.note_failure(error.kind());
-        self.end_turn(TurnEnd::Failed).await.err().unwrap_or(error)
+        self.end_turn_for(TurnEnd::Failed, Some(&with_causes(&error))).await.err().unwrap_or(error)
     }
 
     /// Ends the turn from a destructor. The write is queued ahead of any later one.

@@ -59,7 +59,8 @@ impl State {
                 self.change_turn(|turn| turn.began_ms = *at_ms);
                 self.carried.tally = Default::default();
             }
-            Record::TurnEnded { failed } => self.end_turn(*failed),
+            Record::Erred { .. } => {}
+            Record::TurnEnded { failed, .. } => self.end_turn(*failed),
             Record::Resumed => self.carried.calibration.forget_window(),
             Record::Reassigned { attribution, settings } => {
                 self.attribution = attribution.clone();

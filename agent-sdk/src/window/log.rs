@@ -232,8 +232,14 @@ pub(crate) enum Record {
     Inherited {
         at_ms: i64,
     },
+    /// What went wrong in the open turn, for a person who reads the session later.
+    Erred {
+        error: String,
+    },
     TurnEnded {
         failed: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        cancelled: bool,
     },
     /// The session was opened again, perhaps on a server that has changed since.
     Resumed,

@@ -1,5 +1,6 @@
 //! The flags, as typed settings.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,25 @@ impl Settings {
     /// The settings of a conversation that a proxy only watches, where the agent summarises for itself.
     pub(crate) fn for_watching(self) -> Self {
         Self { token_budget: false, history: false, summary_mode: Strategy::Summary, ..self }
+    }
+
+    /// The value of each flag, by its name.
+    pub(crate) fn values(&self) -> BTreeMap<&'static str, Value> {
+        let text = |text: &str| Value::String(text.to_owned());
+        let number = |number: u64| Value::Integer(number.cast_signed());
+        BTreeMap::from([
+            ("token_budget", Value::Bool(self.token_budget)),
+            (HISTORY_FLAG, Value::Bool(self.history)),
+            ("summary_mode", text(&self.summary_mode.to_string())),
+            ("compact_at_percent", number(self.compact_at_percent)),
+            ("compact_at_tokens", number(self.compact_at_tokens)),
+            ("reminder_threshold_tokens", number(self.reminder_threshold)),
+            ("carry_over", text(if self.carry_task { "task" } else { "none" })),
+            ("summary_prompt", text(&self.summary_prompt)),
+            ("handoff_prompt", text(&self.handoff_prompt)),
+            ("guidance_message", text(&self.guidance_message)),
+            ("reminder_message_template", text(&self.reminder_template)),
+        ])
     }
 
     pub(crate) fn strategy(&self) -> Strategy {

@@ -74,7 +74,7 @@ impl<'a> Manager<'a> {
                 }
                 (Err(error), _) => {
                     *refused = Some(Outcome { reply: Err(error.clone()), tail: outcome.tail });
-                    branch.record_answer(&request, Err(error)).await?;
+                    branch.record_answer(&request, Err(self.exchange.without_keys(error))).await?;
                 }
                 (Ok(reply), Ok(json)) if is_turn => {
                     self.rounds.push(json);

@@ -27,6 +27,9 @@ use manage::Manager;
 use outlet::{Outlet, Tail};
 use watch::watch;
 
+/// A header with one of these in its name holds a credential.
+const SECRET_HEADERS: [&str; 5] = ["auth", "cookie", "key", "secret", "token"];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Route {
     Reply,
@@ -174,9 +177,12 @@ impl Exchange<'_> {
             }
             Some(Ok(whole)) => branch.finish(self.matcher.reply_marks(whole)).await,
             Some(Err(error)) if self.caller.retries_refusals() && !error.is_overflow() => {
-                branch.fail(&ProviderError::transient(error.to_string()), self.matcher.request_marks()).await
+                let error = self.without_keys(ProviderError::transient(error.to_string()));
+                branch.fail(&error, self.matcher.request_marks()).await
             }
-            Some(Err(error)) => branch.fail(error, self.matcher.request_marks()).await,
+            Some(Err(error)) => {
+                branch.fail(&self.without_keys(error.clone()), self.matcher.request_marks()).await
+            }
             None => branch.hang_up(self.matcher.request_marks()).await,
         };
         closed.unwrap_or_else(|error| self.warn_of(&error));
@@ -196,6 +202,14 @@ impl Exchange<'_> {
             Ok(Answer::Stream(_)) => Tail::Broken,
             Err(error) => unanswered(error, self.body.api).tail,
         }
+    }
+
+    /// An error is stored with its turn, and may quote the client's credentials.
+    fn without_keys(&self, error: ProviderError) -> ProviderError {
+        let is_secret = |name: &str| SECRET_HEADERS.iter().any(|word| name.contains(word));
+        let values = self.incoming.headers.iter().filter(|(name, _)| is_secret(name.as_str()));
+        let words = values.filter_map(|(_, value)| value.to_str().ok()).flat_map(str::split_whitespace);
+        words.fold(error, ProviderError::hiding)
     }
 
     fn warn_of(&self, error: &transom_sdk::Error) {

@@ -9,10 +9,10 @@ use crate::agent::{Compaction, CompactionStatus, SessionEvent};
 use crate::compaction::Rebuilt;
 use crate::engine::reporting::NewWindow;
 use crate::error::Result;
+use crate::item::Item;
 use crate::window::log::Record;
 use crate::window::prompt::Prompt;
 use crate::window::setup::Setup;
-use crate::item::Item;
 use crate::window::slot::Slot;
 use crate::window::state::State;
 

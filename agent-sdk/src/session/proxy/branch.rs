@@ -179,7 +179,12 @@ impl Branch {
     pub async fn finish(self, marks: Vec<u64>) -> Result<()> {
         let end = self.last_reply.and_then(|reply| reply.end);
         self.close(marks, |writer| match end {
-            Some(end) => drop(writer.end_turn(end, writer.changes.at_ms)),
+            Some(end) => {
+                if end == TurnEnd::Failed {
+                    writer.note_error("the model refused, or gave no answer");
+                }
+                writer.end_turn(end, writer.changes.at_ms);
+            }
             None => writer.record(Record::Parked { at_ms: writer.changes.at_ms, broke_off: None }),
         })
         .await
@@ -199,6 +204,7 @@ impl Branch {
     pub async fn fail(self, error: &ProviderError, marks: Vec<u64>) -> Result<()> {
         let may_go_on = error.is_transient() || error.is_overflow();
         self.break_off(marks, |writer| {
+            writer.note_error(&error.to_string());
             if error.is_overflow() {
                 writer.record(Record::Mirrored { what: Reflection::Overflowed });
             }
