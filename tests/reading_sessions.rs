@@ -72,7 +72,7 @@ fn a_deleted_session_leaves_no_text_in_the_store() {
 /// Mentions two names, compacts, and has the model use one of them again.
 fn lost_after_a_compaction(home: &Home, options: &str) -> Value {
     let mut chat = Chat::start(home, &format!("{options} --session s"));
-    for line in ["Begin.", "/compact", "Go on."] {
+    for line in ["Begin.", "Wait.", "/compact", "Go on."] {
         chat.say(line);
     }
     chat.leave();
@@ -80,9 +80,10 @@ fn lost_after_a_compaction(home: &Home, options: &str) -> Value {
 }
 
 fn namer() -> MockModel {
-    MockModel::start(8_000, |asked| match asked.text().contains("Go on.") {
-        false => Answer::Say("I read src/old_name.rs and parse_header.".into()),
-        true => Answer::Say("Back to parse_header.".into()),
+    MockModel::start(8_000, |asked| match asked.last("user") {
+        Some(said) if said.ends_with("Go on.") => Answer::Say("Back to parse_header.".into()),
+        Some("Wait.") => Answer::Say("Waiting.".into()),
+        _ => Answer::Say("I read src/old_name.rs and parse_header.".into()),
     })
 }
 
@@ -94,7 +95,7 @@ fn lost_names_what_vanished_what_was_needed_again_and_whether_search_finds_it() 
     let compaction = lost_after_a_compaction(&home, &model.options());
 
     let expected = json!([
-        {"name": "parse_header", "kept": false, "used_again": 5, "found_by_search": true},
+        {"name": "parse_header", "kept": false, "used_again": 9, "found_by_search": true},
         {"name": "src/old_name.rs", "kept": false, "used_again": null, "found_by_search": true},
     ]);
     assert_eq!((&compaction["strategy"], &compaction["lost"]), (&json!("fresh_window"), &expected));

@@ -1,31 +1,40 @@
-//! `transom session`: the sessions stored on this machine.
+//! `transom session`: the sessions in this machine's store.
 
 mod lost;
 mod show;
+mod timeline;
+mod transfer;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::value_parser;
 use serde::Serialize;
 use serde_json::json;
-use transom_lab::Transcript;
 use transom_sdk::{Archive, Client, ErrorKind, SessionInfo};
 
 use crate::args::Global;
-use crate::output::{self, Output, table};
+use crate::output::{Output, counted, table};
+
+const NO_SESSIONS: &str = "No sessions yet. `transom chat` and `transom session import` make them.";
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// List them, the one last used first
-    List,
-    /// Store each conversation of a transcript as a session
+    List {
+        /// List only the sessions that this user owns
+        #[arg(long, value_name = "ID")]
+        user: Option<String>,
+    },
+    /// Store the sessions of an export, or each conversation of a transcript
     Import {
-        /// A Claude Code, Codex or OpenClaw session, or lists of Chat or Anthropic messages
+        /// An export, a Claude Code, Codex or OpenClaw session, or lists of Chat or Anthropic messages
         file: PathBuf,
     },
-    /// Print a session's items, window by window
+    /// Print sessions whole, in the form that `import` reads
+    Export(transfer::Export),
+    /// Print a session's items window by window, with its flags and its turns' errors
     Show {
         /// The session
         id: String,
@@ -52,25 +61,36 @@ pub(crate) enum Command {
         /// The session
         id: String,
     },
-    /// Delete a session, with its history and notes
+    /// Delete a session or all of a user's, with their history and notes
     Delete {
         /// The session
-        id: String,
+        #[arg(required_unless_present = "user")]
+        id: Option<String>,
+        /// Delete every session that this user owns
+        #[arg(long, value_name = "ID", conflicts_with = "id")]
+        user: Option<String>,
     },
 }
 
 pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
     let (client, output) = (Client::builder().offline().build().await?, global.output);
     match command {
-        Command::List => print_sessions(client.sessions().await?, output),
-        Command::Import { file } => print_sessions(import(&client, &file).await?, output),
+        Command::List { user: None } => print_sessions(client.sessions().await?, NO_SESSIONS, output),
+        Command::List { user: Some(user) } => {
+            print_sessions(client.sessions_of(&user).await?, "That user owns no session here.", output)
+        }
+        Command::Import { file } => {
+            print_sessions(transfer::import(&client, &file).await?, NO_SESSIONS, output)
+        }
+        Command::Export(what) => transfer::export(&client, what, output).await,
         Command::Show { id, item } => show::run(&open(&client, &id).await?, &id, item, output).await,
         Command::Search { id, query, more, limit } => {
             show::search(&open(&client, &id).await?, &[vec![query], more].concat().join(" "), limit, output)
                 .await
         }
         Command::Lost { id } => lost::run(&open(&client, &id).await?, &id, output).await,
-        Command::Delete { id } => {
+        Command::Delete { id: None, user } => delete_owned(&client, &user.unwrap_or_default(), output).await,
+        Command::Delete { id: Some(id), .. } => {
             client.delete(&id).await.map_err(with_cure)?;
             output.result(&json!({"id": id, "deleted": true}), |_| format!("Deleted {id}."))
         }
@@ -88,11 +108,19 @@ fn with_cure(error: transom_sdk::Error) -> anyhow::Error {
     }
 }
 
-async fn import(client: &Client, file: &Path) -> Result<Vec<SessionInfo>> {
-    ensure!(!file.is_dir(), "{} is a folder; import its files one at a time", file.display());
-    let transcript = Transcript::read(file)?;
-    transcript.warnings(file).into_iter().for_each(output::warn);
-    client.import(transcript.conversations).await.with_context(|| format!("cannot import {}", file.display()))
+async fn delete_owned(client: &Client, user: &str, output: Output) -> Result<()> {
+    let deleted = client.delete_sessions_of(user).await?;
+    let unowned = client.sessions().await?.iter().filter(|session| session.owner.is_none()).count();
+    output.result(&json!({"deleted": deleted, "without_owner": unowned}), |_| {
+        let deleted = format!("Deleted {}.", counted(deleted, "session"));
+        match unowned {
+            0 => deleted,
+            _ => format!(
+                "{deleted} The store also has {} with no owner, which `transom session list` shows.",
+                counted(unowned, "session")
+            ),
+        }
+    })
 }
 
 #[derive(Serialize)]
@@ -106,7 +134,7 @@ struct SessionRow {
     updated_at: String,
 }
 
-fn print_sessions(sessions: Vec<SessionInfo>, output: Output) -> Result<()> {
+fn print_sessions(sessions: Vec<SessionInfo>, if_none: &str, output: Output) -> Result<()> {
     let listed = |SessionInfo { id, owner, model, items, windows, created, updated, .. }| SessionRow {
         id,
         owner,
@@ -119,7 +147,7 @@ fn print_sessions(sessions: Vec<SessionInfo>, output: Output) -> Result<()> {
     let sessions: Vec<SessionRow> = sessions.into_iter().map(listed).collect();
     output.result(&json!({"sessions": sessions}), |_| {
         if sessions.is_empty() {
-            return "No sessions yet. `transom chat` and `transom session import` make them.".to_owned();
+            return if_none.to_owned();
         }
         let row = |session: &SessionRow| {
             let SessionRow { id, owner, model, items, windows, updated_at, .. } = session;

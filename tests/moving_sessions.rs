@@ -1,0 +1,117 @@
+//! A person's sessions are found, explained, exported and deleted.
+
+use serde_json::{Value, json};
+
+use crate::support::{Home, Server, Sidecar, assert_contains, staff_first};
+
+fn answer(sidecar: &mut Sidecar, session: &str, request: &Value) {
+    let body = json!({"choices": [{"message": {"content": "Noted."}, "finish_reason": "stop"}]});
+    sidecar.call("record_reply", json!({"session": session, "request": request["id"], "body": body}));
+}
+
+/// `a` and `b` are the user one's, `c` is two's, and `d` is nobody's.
+fn home_with_sessions() -> Home {
+    let home = Home::new();
+    let mut sidecar = Sidecar::start(&home, "");
+    for (session, user) in [("a", Some("one")), ("b", Some("one")), ("c", Some("two")), ("d", None)] {
+        sidecar.open(session, json!({"user": user}));
+        let request = sidecar.begin(session, format!("Größe of {session}?"));
+        answer(&mut sidecar, session, &request);
+    }
+    home
+}
+
+fn ids(listing: &Value) -> String {
+    let sessions = listing["sessions"].as_array().unwrap();
+    let mut ids = Vec::from_iter(sessions.iter().map(|session| session["id"].as_str().unwrap()));
+    ids.sort_unstable();
+    ids.concat()
+}
+
+#[test]
+fn one_users_sessions_are_listed_exported_and_deleted_alone() {
+    let (home, other) = (home_with_sessions(), Home::new());
+    assert_eq!(ids(&home.json("session list --user one")), "ab");
+
+    assert_eq!(home.json("session export --user one --output one.jsonl")["sessions"], 2);
+    other.write("one.jsonl", home.read("one.jsonl"));
+    assert_eq!(ids(&other.json("session import one.jsonl")), "ab");
+    assert_eq!(other.json("session list"), home.json("session list --user one"));
+    assert_eq!(other.json("session show a"), home.json("session show a"));
+
+    assert_eq!(home.json("session delete --user one"), json!({"deleted": 2, "without_owner": 1}));
+    assert_eq!(ids(&home.json("session list")), "cd");
+    assert_contains(&home.fails("session export --user one --output one.jsonl"), "owns no session");
+    assert_eq!(home.read("one.jsonl"), other.read("one.jsonl"));
+}
+
+#[test]
+fn an_export_is_read_however_it_was_saved() {
+    let export = home_with_sessions().ok("session export --all").stdout;
+    let indented = export.lines().map(|line| format!("{:#}\n", line.parse::<Value>().unwrap()));
+    let as_powershell_saves = format!("\u{feff}{}", export.replace('\n', "\r\n\r\n"));
+    let files = [
+        String::from_iter(indented).into_bytes(),
+        as_powershell_saves.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        as_powershell_saves.into_bytes(),
+    ];
+    for file in files {
+        let home = Home::new();
+        home.write("all.jsonl", file);
+
+        assert_eq!(ids(&home.json("session import all.jsonl")), "abcd");
+        assert_contains(&home.ok("session import all.jsonl").stderr, "already had 4 sessions");
+        assert_eq!(home.ok("session export --all").stdout, export);
+    }
+}
+
+#[test]
+fn an_export_that_is_cut_short_imports_nothing() {
+    let (export, home) = (home_with_sessions().ok("session export --all").stdout, Home::new());
+    home.write("all.jsonl", &export[..export.len() - 9]);
+
+    assert_contains(&home.fails("session import all.jsonl"), "cut short");
+    assert_eq!(ids(&home.json("session list")), "");
+}
+
+#[test]
+fn show_gives_each_turns_error_and_the_arms_and_flags_of_each_window() {
+    let server = Server::with(&staff_first("u-1"), &["fresh-windows"]);
+    let home = server.home_of("u-1", "agent");
+    let mut sidecar = Sidecar::start(&home, "");
+    sidecar.open("s", json!({}));
+    let request = sidecar.begin("s", "One.");
+    answer(&mut sidecar, "s", &request);
+    let (request, body) = (sidecar.begin("s", "Two."), json!({"error": {"message": "No credit\nis left."}}));
+    sidecar.refusal(
+        "record_reply",
+        json!({"session": "s", "request": request["id"], "status": 402, "body": body}),
+    );
+    sidecar.begin("s", "Three.");
+    sidecar.begin("s", "Four.");
+    drop(sidecar);
+    Sidecar::start(&home, "").open("s", json!({}));
+
+    expect_test::expect![[r#"
+        Window 1
+                [Rollout fresh-windows, attempt 1, stage 1: treatment]
+                [Flags: token_budget = true, use_history_notes_history = true]
+             1  user: One.
+             2  assistant: Noted.
+             3  user: Two.
+             4  guidance: [This turn ended without an answer.]
+                [The turn failed: the model call failed: HTTP 402: No credit is left.]
+             5  user: Three.
+             6  guidance: [This turn ended without an answer.]
+                [The turn was cancelled.]
+             7  user: Four.
+             8  guidance: [This turn ended without an answer.]
+                [The turn failed: the process that ran the turn died, or lost its store]
+    "#]]
+    .assert_eq(&home.ok("session show s").stdout);
+    let shown = home.json("session show s");
+    let outcomes = Vec::from_iter(shown["turns"].as_array().unwrap().iter().map(|turn| &turn["outcome"]));
+    assert_eq!(outcomes, ["finished", "failed", "cancelled", "failed"]);
+    assert_eq!(shown["windows"][0]["arms"][0]["arm"], "treatment");
+    assert_eq!(shown["windows"][0]["flags"]["carry_over"], "task");
+}
