@@ -16,6 +16,7 @@ mod hearing_of_changes;
 mod joining_a_rollout;
 mod judging_untidy_traffic;
 mod letting_a_rollout_decide;
+mod moving_sessions;
 mod opting_in;
 mod promises;
 mod reading_sessions;
@@ -32,6 +33,8 @@ mod running_replicas;
 mod sending_too_much;
 #[cfg(unix)]
 mod serving_a_gateway;
+#[cfg(unix)]
+mod sharing_sessions;
 mod steering_a_rollout;
 mod support;
 #[cfg(unix)]

@@ -91,18 +91,7 @@ fn a_database_that_will_not_do_is_refused_untouched_and_a_schema_beside_it_works
 #[test]
 #[ignore = "needs PostgreSQL: run it under .ci/postgres"]
 fn tls_is_verified_against_the_given_root() {
-    let postgres = Postgres::create();
-    let openssl = |words: &str| postgres.run("openssl", &Vec::from_iter(words.split_whitespace()));
-    let certificate = "req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:prime256v1";
-    openssl(&format!("{certificate} -subj /CN=root -keyout root.key -out root.crt"));
-    openssl(&format!("{certificate} -subj /CN=stranger -keyout stranger.key -out stranger.crt"));
-    openssl(&format!(
-        "{certificate} -subj /CN=db -keyout data/server.key -out data/server.crt -CA root.crt -CAkey root.key
-         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
-    ));
-    std::fs::write(postgres.path("data/pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust\n").unwrap();
-    postgres.configure("ssl = on");
-    postgres.resume();
+    let postgres = Postgres::with_tls();
     let trusting = |root| {
         format!("{}?sslmode=verify-full&sslrootcert={}", postgres.url(), postgres.path(root).display())
     };

@@ -22,6 +22,23 @@ impl Postgres {
         postgres
     }
 
+    /// It takes only TLS. Its certificate is signed by `root.crt`, and not by `stranger.crt`.
+    pub(crate) fn with_tls() -> Self {
+        let postgres = Self::create();
+        let openssl = |words: &str| postgres.run("openssl", &Vec::from_iter(words.split_whitespace()));
+        let certificate = "req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:prime256v1";
+        openssl(&format!("{certificate} -subj /CN=root -keyout root.key -out root.crt"));
+        openssl(&format!("{certificate} -subj /CN=stranger -keyout stranger.key -out stranger.crt"));
+        openssl(&format!(
+        "{certificate} -subj /CN=db -keyout data/server.key -out data/server.crt -CA root.crt -CAkey root.key
+         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    ));
+        std::fs::write(postgres.path("data/pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust\n").unwrap();
+        postgres.configure("ssl = on");
+        postgres.resume();
+        postgres
+    }
+
     /// A cluster that has yet to be started.
     pub(crate) fn create() -> Self {
         // Below the ports that the system hands out, one of which could be taken during a restart.

@@ -30,7 +30,11 @@ impl Process {
     }
 
     pub(crate) fn write(&mut self, bytes: impl AsRef<[u8]>) {
-        self.0.stdin.as_mut().unwrap().write_all(bytes.as_ref()).unwrap();
+        self.try_write(bytes).unwrap();
+    }
+
+    pub(crate) fn try_write(&mut self, bytes: impl AsRef<[u8]>) -> std::io::Result<()> {
+        self.0.stdin.as_mut().unwrap().write_all(bytes.as_ref())
     }
 
     pub(crate) fn close_stdin(&mut self) {

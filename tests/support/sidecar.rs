@@ -13,6 +13,10 @@ pub(crate) struct Sidecar {
     pub(crate) events: Vec<Value>,
 }
 
+fn call_line(method: &str, params: Value) -> String {
+    format!("{}\n", json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params}))
+}
+
 impl Sidecar {
     pub(crate) fn start(home: &Home, options: &str) -> Self {
         let mut command = home.command(&format!("sidecar {options}"));
@@ -28,23 +32,31 @@ impl Sidecar {
 
     /// Sends a call whose id is its method's name.
     pub(crate) fn send(&mut self, method: &str, params: Value) {
-        self.write(format!(
-            "{}\n",
-            json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
-        ));
+        self.write(call_line(method, params));
     }
 
     /// The next line that is not an event.
     #[track_caller]
     pub(crate) fn line(&mut self) -> String {
+        self.try_line().expect("no answer")
+    }
+
+    fn try_line(&mut self) -> Option<String> {
         loop {
-            let line = self.lines.recv_timeout(PATIENCE).expect("no answer");
+            let line = self.lines.recv_timeout(PATIENCE).ok()?;
             let message: Value = line.parse().unwrap();
             if message["method"] != "event" {
-                return line;
+                return Some(line);
             }
             self.events.push(message["params"].clone());
         }
+    }
+
+    /// The whole answer, or `None` if the sidecar has died.
+    #[cfg(unix)]
+    pub(crate) fn try_call(&mut self, method: &str, params: Value) -> Option<Value> {
+        self.process.try_write(call_line(method, params)).ok()?;
+        Some(self.try_line()?.parse().unwrap())
     }
 
     #[track_caller]
@@ -110,6 +122,11 @@ impl Sidecar {
     #[cfg(unix)]
     pub(crate) fn signal(&self, signal: rustix::process::Signal) {
         self.process.signal(signal);
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn pid(&self) -> rustix::process::Pid {
+        self.process.pid()
     }
 
     #[cfg(target_os = "linux")]
