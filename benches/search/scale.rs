@@ -46,7 +46,11 @@ async fn search(items: &[Item]) -> Result<()> {
     let archive = Client::builder().home(home.path()).offline().build().await?.archive(&session).await?;
     let megabytes = |path: &Path| path.metadata().map(|file| file.len() / 1_000_000);
     let store = home.path().join("sessions.db");
-    println!("{ITEMS} items: {} MB as a transcript, {} MB stored", megabytes(&file)?, megabytes(&store)?);
+    println!("{ITEMS} items: {} MB as a transcript", megabytes(&file)?);
+    // There is no file if `TRANSOM_STORE` names a database.
+    if let Ok(stored) = megabytes(&store) {
+        println!("{stored} MB stored");
+    }
 
     let names: Vec<String> = items.iter().flat_map(Item::identifiers).map(|name| renamed(&name, 3)).collect();
     let fragments = names.iter().filter(|name| name.len() > 8).map(|name| name[2..name.len() - 2].to_owned());

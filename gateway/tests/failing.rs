@@ -51,10 +51,12 @@ async fn a_turn_whose_agent_gives_up_or_is_refused_has_failed() {
 #[tokio::test]
 async fn a_managed_agent_never_sees_an_overflow_that_a_smaller_window_cures() {
     for (api, streams) in ways() {
-        for refusal in [Act::Refuse(Refusal::TooLong), Act::Answer(413, json!({}))] {
+        for refusal in [|| Act::Refuse(Refusal::TooLong), || Act::Answer(413, json!({}))] {
             let (rig, mut agent) = (Rig::managing().await, Agent::new(api, streams));
-            let again = matches!(refusal, Act::Answer(..)).then(|| Act::Answer(413, json!({})));
-            rig.provider.will(reads(5).chain([refusal]).chain(again));
+            rig.provider.will(reads(5));
+            let small_only =
+                move |asked: &Asked| if asked.rounds.len() < 5 { say("Done.") } else { refusal() };
+            rig.provider.world().otherwise = Some(Box::new(small_only));
 
             assert_eq!(agent.turn(&rig, "Go.").await.said(), "Done.");
 

@@ -103,7 +103,8 @@ async fn real_events_keep_a_stream_alive_through_a_slow_summary_and_the_reply_fo
         stream += &response.text().await.unwrap();
         let got = agent.read(axum::http::Response::new(stream).into()).await;
         assert_eq!(got.said(), "Done.");
-        assert!(rig.provider.last_prompt().contains("Asked to write at length"));
+        let prompt = rig.provider.last_prompt();
+        assert!(prompt.contains("Asked to write at length"), "{prompt}");
     }
 }
 

@@ -18,6 +18,8 @@ use crate::mock::APIS;
 use crate::support::*;
 
 const USUAL_SEEDS: Range<u64> = 0..72;
+/// In 212, a smaller window that is on trial holds a new item that has to be cut.
+const RARE_SEEDS: [u64; 1] = [212];
 /// After so many, more failures tell nothing new.
 const MOST_FAILURES: usize = 5;
 
@@ -28,20 +30,20 @@ struct Stage {
     disk: Disk,
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("SDK_SEEDS") else { return USUAL_SEEDS };
+fn seeds() -> Vec<u64> {
+    let Ok(range) = std::env::var("SDK_SEEDS") else { return USUAL_SEEDS.chain(RARE_SEEDS).collect() };
     let (first, end) = range.split_once("..").expect("SDK_SEEDS is a range, such as 0..5000");
-    first.parse().unwrap()..end.parse().unwrap()
+    (first.parse().unwrap()..end.parse().unwrap()).collect()
 }
 
 /// Runs the seeds whose session begins on `api`. Any twelve in a row hold each strategy on each API.
 async fn run_sessions_on(api: Api, session: impl AsyncFn(&Stage, u64, Api, Strategy)) {
     let (plane, home) = (Plane::start().await, home_with("telemetry = false"));
-    let client = plane.client_in(&home).await;
+    let client = plane.client_on_disk(&home).await;
     let stage = Stage { plane, client, disk: Disk::rig(&home) };
 
     let mut failed = Vec::new();
-    for seed in seeds().filter(|seed| APIS[(seed % 3) as usize] == api) {
+    for seed in seeds().into_iter().filter(|seed| APIS[(seed % 3) as usize] == api) {
         let strategy = STRATEGIES[(seed / 3 % 4) as usize];
         if AssertUnwindSafe(session(&stage, seed, api, strategy)).catch_unwind().await.is_err() {
             failed.push(seed);
