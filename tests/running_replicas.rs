@@ -2,6 +2,7 @@
 //!
 //! SQLite sends no notifications, so two servers on one file show what happens when they are all lost.
 
+mod pooled;
 mod postgres;
 
 use std::io::{BufRead, BufReader, Write};

@@ -143,6 +143,16 @@ async fn the_database_is_any_path_or_a_sqlite_url() {
 }
 
 #[tokio::test]
+async fn a_silent_database_is_given_up_after_the_timeout_in_its_url() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let database = format!("postgres://me@{}/flags?connect_timeout=1", silent.local_addr().unwrap());
+
+    let within_the_default = std::time::Duration::from_secs(10);
+    let refused = tokio::time::timeout(within_the_default, refusal(settings_for(&database))).await;
+    assert!(refused.unwrap().contains("cannot connect to the database flags"));
+}
+
+#[tokio::test]
 async fn settings_that_cannot_work_are_refused_without_repeating_a_secret() {
     let hanging_up = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let host = hanging_up.local_addr().unwrap();
@@ -154,7 +164,7 @@ async fn settings_that_cannot_work_are_refused_without_repeating_a_secret() {
         ),
         (format!("postgres://me:hunter2/x@{host}/flags"), "percent-encode".to_owned()),
         (format!("postgres://me:2/hunter2@{host}/flags"), "percent-encode".to_owned()),
-        (format!("postgres://{host}/flags?sslmod=hunter2"), "it takes only sslmode".to_owned()),
+        (format!("postgres://{host}/flags?sslmod=hunter2"), "`sslmod` in the database's URL".to_owned()),
         (format!("mysql://me:hunter2@{host}/flags"), "not supported".to_owned()),
         ("host=db password=hunter2".to_owned(), "write postgres://".to_owned()),
     ] {

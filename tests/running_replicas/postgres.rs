@@ -99,6 +99,11 @@ fn tls_is_verified_against_the_given_root() {
     assert_contains(&refusal(&trusting("stranger.crt")), "UnknownIssuer");
     assert_contains(&refusal(&format!("{}?sslmode=disable", postgres.url())), "no encryption");
     Server::on(&trusting("root.crt")).admin.ok("flag kill carry_over");
+
+    let pasted = format!("{}?sslmode=require&channel_binding=require", postgres.url());
+    assert_contains(&refusal(&pasted), "UnknownIssuer");
+    let server = Server::on(&format!("{pasted}&sslrootcert={}", postgres.path("root.crt").display()));
+    assert_contains(&server.log(), "Transom has no channel binding");
 }
 
 #[test]

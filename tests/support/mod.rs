@@ -5,6 +5,8 @@ mod chat;
 mod events;
 mod home;
 #[cfg(unix)]
+mod pooled;
+#[cfg(unix)]
 mod postgres;
 mod process;
 mod relay;
@@ -21,6 +23,8 @@ pub(crate) use agent::{Follower, Http};
 pub(crate) use chat::Chat;
 pub(crate) use events::{assignment, turn};
 pub(crate) use home::Home;
+#[cfg(unix)]
+pub(crate) use pooled::Pooled;
 #[cfg(unix)]
 pub(crate) use postgres::Postgres;
 pub(crate) use process::Process;

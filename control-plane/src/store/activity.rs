@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use sqlx::{AssertSqlSafe, Row};
 use transom_events::Counter;
 
 use super::columns::variant;
+use super::engine::sql::{self, Connection};
 use super::splits::{MAX_VALUES, OTHER};
 use super::upsert::{Upsert, amount, bind_counters};
 use super::{Store, StoreError};
@@ -39,7 +40,7 @@ fn admit<'a>(admitted: &mut HashSet<String>, value: &'a str) -> &'a str {
 }
 
 pub(super) async fn add(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     admitted: &mut ListedLabels,
     groups: &BTreeMap<Group, ActivitySums>,
     now: Timestamp,
@@ -87,7 +88,7 @@ impl Store {
         );
         // PostgreSQL refuses a NUL in text. No name holds that or any other control character.
         let [model, version] = [model, version].map(|name| name.map(|name| name.replace('\0', "\u{1}")));
-        let query = sqlx::query(AssertSqlSafe(sql)).bind(steps.resolution.name).bind(steps.first_ms);
+        let query = sql::query(AssertSqlSafe(sql)).bind(steps.resolution.name).bind(steps.first_ms);
         let query = query.bind(steps.step_ms).bind(model).bind(version);
 
         let mut transaction = self.engine.read().await?;
@@ -113,7 +114,7 @@ fn sums(row: &AnyRow) -> sqlx::Result<ActivitySums> {
 }
 
 /// The busiest first.
-async fn values(db: &mut AnyConnection, steps: &Steps, column: &str) -> sqlx::Result<Vec<String>> {
+async fn values(db: &mut Connection, steps: &Steps, column: &str) -> sqlx::Result<Vec<String>> {
     let sql = format!(
         "SELECT {column}
          FROM activity
@@ -122,6 +123,6 @@ async fn values(db: &mut AnyConnection, steps: &Steps, column: &str) -> sqlx::Re
          ORDER BY SUM(CAST(turns AS DOUBLE PRECISION)) DESC, {column}
          LIMIT $3"
     );
-    let query = sqlx::query_scalar(AssertSqlSafe(sql)).bind(steps.resolution.name).bind(steps.first_ms);
+    let query = sql::query_scalar(AssertSqlSafe(sql)).bind(steps.resolution.name).bind(steps.first_ms);
     query.bind(MAX_LISTED_VALUES).fetch_all(db).await
 }

@@ -4,6 +4,7 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::columns::{number, time};
+use super::engine::sql;
 use super::{Store, StoreError};
 use crate::wire::AuditEntry;
 
@@ -20,7 +21,7 @@ impl Store {
             return Ok(Vec::new());
         }
         let before = before.and_then(|revision| i64::try_from(revision).ok()).unwrap_or(i64::MAX);
-        let query = sqlx::query(
+        let query = sql::query(
             "SELECT revision, made_at, author, action, subject, detail, why
              FROM revisions
              WHERE revision < $1 AND ($2 IS NULL OR subject = $2)
@@ -35,7 +36,7 @@ impl Store {
 
     /// The entries that follow revision `after`, oldest first.
     pub(crate) async fn entries_after(&self, after: u64, limit: u32) -> Result<Vec<AuditEntry>, StoreError> {
-        let query = sqlx::query(
+        let query = sql::query(
             "SELECT revision, made_at, author, action, subject, detail, why
              FROM revisions
              WHERE revision > $1

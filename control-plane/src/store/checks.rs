@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::{AnyConnection, Row};
+use sqlx::Row;
 
 use super::columns::{duration, milliseconds, number, time};
+use super::engine::sql::{self, Connection};
 use super::{Store, StoreError};
 use crate::rollout::{Check, MonitoredTime, Schedule, StageId};
 
 impl Store {
     /// The newest check of each rollout's newest stage.
     pub(crate) async fn checks(&self) -> Result<HashMap<StageId, Arc<Check>>, StoreError> {
-        let query = sqlx::query(
+        let query = sql::query(
             "SELECT stage_id, json
              FROM checks
              WHERE stage_id IN (SELECT MAX(id) FROM stages GROUP BY rollout)",
@@ -32,7 +33,7 @@ impl Store {
 
     /// One stage's newest check.
     pub(crate) async fn check(&self, stage: StageId) -> Result<Option<Check>, StoreError> {
-        let query = sqlx::query_scalar("SELECT json FROM checks WHERE stage_id = $1").bind(stage.0);
+        let query = sql::query_scalar("SELECT json FROM checks WHERE stage_id = $1").bind(stage.0);
         let json: Option<String> = query.fetch_optional(&mut *self.engine.read().await?).await?;
         Ok(json.and_then(|json| serde_json::from_str(&json).ok()))
     }
@@ -40,14 +41,14 @@ impl Store {
     /// Replaces the stage's check, unless that one is final.
     pub(crate) async fn save_check(&self, stage: StageId, check: &Check) -> Result<(), StoreError> {
         let json = serde_json::to_string(check).map_err(|error| sqlx::Error::Encode(error.into()))?;
-        let save = sqlx::query(
+        let save = sql::query(
             "INSERT INTO checks (stage_id, is_final, json) VALUES ($1, $2, $3)
              ON CONFLICT (stage_id) DO UPDATE SET is_final = excluded.is_final, json = excluded.json
              WHERE checks.is_final = 0",
         );
         let mut transaction = self.engine.write().await?;
         save.bind(stage.0).bind(i64::from(check.is_final)).bind(json).execute(&mut *transaction).await?;
-        sqlx::query("UPDATE schedule SET saved_checks = saved_checks + 1").execute(&mut *transaction).await?;
+        sql::query("UPDATE schedule SET saved_checks = saved_checks + 1").execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -57,20 +58,18 @@ impl Store {
         let db = &mut *transaction;
         let before = load_schedule(db).await?;
         let after = before.after_check(took, rest, self.engine.now(db).await?);
-        sqlx::query(
-            "UPDATE schedule SET ended_at = $1, rest_ms = $2, watched_ms = $3 WHERE watched_ms <= $3",
-        )
-        .bind(after.ended_at.as_millisecond())
-        .bind(milliseconds(after.rest))
-        .bind(milliseconds(after.watched.0))
-        .execute(db)
-        .await?;
+        sql::query("UPDATE schedule SET ended_at = $1, rest_ms = $2, watched_ms = $3 WHERE watched_ms <= $3")
+            .bind(after.ended_at.as_millisecond())
+            .bind(milliseconds(after.rest))
+            .bind(milliseconds(after.watched.0))
+            .execute(db)
+            .await?;
         Ok(self.engine.commit_and_notify(transaction).await?)
     }
 }
 
-pub(super) async fn load_schedule(db: &mut AnyConnection) -> sqlx::Result<Schedule> {
-    let query = sqlx::query("SELECT saved_checks, ended_at, rest_ms, watched_ms FROM schedule");
+pub(super) async fn load_schedule(db: &mut Connection) -> sqlx::Result<Schedule> {
+    let query = sql::query("SELECT saved_checks, ended_at, rest_ms, watched_ms FROM schedule");
     let row = query.fetch_one(db).await?;
     Ok(Schedule {
         saved_checks: number(&row, "saved_checks")?,

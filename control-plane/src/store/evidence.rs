@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use sqlx::AnyConnection;
 use transom_events::Metric;
 
+use super::engine::sql::Connection;
 use super::units::{self, Totals, UnitRows};
 use super::{Store, StoreError, splits};
 use crate::judge::tripwire;
@@ -41,7 +41,7 @@ impl Store {
 
         let mut transaction = self.engine.read().await?;
         for (metric, measured) in measured {
-            evidence.metrics.insert(metric, name_units(&mut transaction, &read, metric, measured).await?);
+            evidence.metrics.insert(metric, name_units(&mut *transaction, &read, metric, measured).await?);
         }
         Ok(evidence)
     }
@@ -49,7 +49,7 @@ impl Store {
 
 /// All of the evidence but its metrics, and the units that those come from.
 async fn read(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     stage: &OpenedStage,
     metrics: &[Metric],
 ) -> sqlx::Result<(Evidence, UnitRows)> {
@@ -87,7 +87,7 @@ fn arm_totals(units: PerArm<u64>, splits: &SplitTotals) -> PerArm<ArmTotals> {
 }
 
 async fn name_units(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     read: &UnitRows,
     metric: Metric,
     Measured { sums, outliers, scaled_down }: Measured,

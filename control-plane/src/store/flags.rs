@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use sqlx::{AnyConnection, Row};
+use sqlx::Row;
 use transom_flags::Definitions;
 
 use super::columns::number;
+use super::engine::sql::{self, Connection};
 use super::{Store, StoreError};
 use crate::state::State;
 
@@ -16,7 +17,7 @@ impl Store {
         revision: u64,
     ) -> Result<Option<(u64, Definitions)>, StoreError> {
         let Ok(revision) = i64::try_from(revision) else { return Ok(None) };
-        let query = sqlx::query(
+        let query = sql::query(
             "SELECT revision, json
              FROM definitions
              WHERE revision <= $1 AND EXISTS (SELECT 1 FROM revisions WHERE revisions.revision = $1)
@@ -31,8 +32,8 @@ impl Store {
     }
 }
 
-pub(super) async fn load_definitions(db: &mut AnyConnection) -> sqlx::Result<Definitions> {
-    let query = sqlx::query_scalar("SELECT json FROM definitions ORDER BY revision DESC LIMIT 1");
+pub(super) async fn load_definitions(db: &mut Connection) -> sqlx::Result<Definitions> {
+    let query = sql::query_scalar("SELECT json FROM definitions ORDER BY revision DESC LIMIT 1");
     let json: String = query.fetch_one(db).await?;
     decode(&json)
 }
@@ -43,10 +44,10 @@ fn decode(json: &str) -> sqlx::Result<Definitions> {
     stored.map(Definitions::with_newer_shipped_flags)
 }
 
-pub(super) async fn save_definitions(db: &mut AnyConnection, state: &State) -> sqlx::Result<()> {
+pub(super) async fn save_definitions(db: &mut Connection, state: &State) -> sqlx::Result<()> {
     let json =
         serde_json::to_string(&state.definitions).map_err(|error| sqlx::Error::Encode(error.into()))?;
-    sqlx::query("INSERT INTO definitions (revision, json) VALUES ($1, $2)")
+    sql::query("INSERT INTO definitions (revision, json) VALUES ($1, $2)")
         .bind(state.revision.cast_signed())
         .bind(json)
         .execute(db)
@@ -54,21 +55,21 @@ pub(super) async fn save_definitions(db: &mut AnyConnection, state: &State) -> s
     Ok(())
 }
 
-pub(super) async fn load_kills(db: &mut AnyConnection) -> sqlx::Result<BTreeSet<String>> {
-    let flags: Vec<String> = sqlx::query_scalar("SELECT flag FROM kills").fetch_all(db).await?;
+pub(super) async fn load_kills(db: &mut Connection) -> sqlx::Result<BTreeSet<String>> {
+    let flags: Vec<String> = sql::query_scalar("SELECT flag FROM kills").fetch_all(db).await?;
     Ok(flags.into_iter().collect())
 }
 
 pub(super) async fn save_kills(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     before: &BTreeSet<String>,
     after: &BTreeSet<String>,
 ) -> sqlx::Result<()> {
     for flag in after.difference(before) {
-        sqlx::query("INSERT INTO kills (flag) VALUES ($1)").bind(flag).execute(&mut *db).await?;
+        sql::query("INSERT INTO kills (flag) VALUES ($1)").bind(flag).execute(&mut *db).await?;
     }
     for flag in before.difference(after) {
-        sqlx::query("DELETE FROM kills WHERE flag = $1").bind(flag).execute(&mut *db).await?;
+        sql::query("DELETE FROM kills WHERE flag = $1").bind(flag).execute(&mut *db).await?;
     }
     Ok(())
 }

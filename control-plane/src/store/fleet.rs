@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, RandomState};
 
 use jiff::{SignedDuration, Timestamp};
-use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use sqlx::{AssertSqlSafe, Row};
 
 use super::columns::{number, time};
+use super::engine::sql::{self, Connection};
 use super::engine::{in_statements, placeholders};
 use super::{Store, StoreError};
 use crate::wire::FleetGroup;
@@ -50,7 +51,7 @@ impl RecentWrites {
 }
 
 pub(super) async fn save(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     presences: &[&AgentPresence],
     now: Timestamp,
 ) -> sqlx::Result<()> {
@@ -61,7 +62,7 @@ pub(super) async fn save(
              SET version = excluded.version, revision = excluded.revision, seen_at = excluded.seen_at",
             placeholders(db, presences.len(), 4)
         );
-        let mut query = sqlx::query(AssertSqlSafe(sql));
+        let mut query = sql::query(AssertSqlSafe(sql));
         for AgentPresence { id, version, revision } in presences {
             query = query.bind(id).bind(version.as_deref()).bind(*revision).bind(now.as_millisecond());
         }
@@ -77,8 +78,8 @@ impl Store {
         since: Timestamp,
         limit: u32,
     ) -> Result<(u64, Vec<FleetGroup>), StoreError> {
-        let count = sqlx::query("SELECT COUNT(*) AS agents FROM agents WHERE seen_at >= $1");
-        let group = sqlx::query(
+        let count = sql::query("SELECT COUNT(*) AS agents FROM agents WHERE seen_at >= $1");
+        let group = sql::query(
             "SELECT version, revision, COUNT(*) AS agents, MAX(seen_at) AS seen_at
              FROM agents
              WHERE seen_at >= $1

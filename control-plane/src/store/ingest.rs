@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
-use sqlx::{AnyConnection, AssertSqlSafe};
+use sqlx::AssertSqlSafe;
 
+use super::engine::sql::{self, Connection};
 use super::engine::{in_statements, placeholders};
 use super::splits::KnownValues;
 use super::units::{self, Arrived};
@@ -46,7 +47,7 @@ impl Store {
         (now, watched): (Timestamp, MonitoredTime),
     ) -> Result<Vec<Arrival>, StoreError> {
         let mut transaction = self.engine.write().await?;
-        let mut new_ids = claim_ids(&mut transaction, &group, now).await?;
+        let mut new_ids = claim_ids(&mut *transaction, &group, now).await?;
 
         let mut arrivals = Vec::with_capacity(group.len());
         let mut firsts = Vec::with_capacity(group.len());
@@ -61,7 +62,7 @@ impl Store {
         }
 
         let senders = memory.agents.news(firsts.iter().filter_map(|tally| tally.sender.as_ref()), now);
-        fleet::save(&mut transaction, &senders, now).await?;
+        fleet::save(&mut *transaction, &senders, now).await?;
         let (mut reports, mut groups) = (Vec::new(), BTreeMap::<Group, ActivitySums>::new());
         for tally in firsts {
             reports.extend(tally.reports);
@@ -69,11 +70,11 @@ impl Store {
                 *groups.entry(group).or_default() += &sums;
             }
         }
-        memory.split_values.admit(&mut transaction, &mut reports).await?;
+        memory.split_values.admit(&mut *transaction, &mut reports).await?;
         let arrived = Arrived { hour: units::hour_of(now), watched };
-        units::add(&mut transaction, &reports, Some(arrived)).await?;
-        splits::add(&mut transaction, &reports).await?;
-        activity::add(&mut transaction, &mut memory.admitted, &groups, now).await?;
+        units::add(&mut *transaction, &reports, Some(arrived)).await?;
+        splits::add(&mut *transaction, &reports).await?;
+        activity::add(&mut *transaction, &mut memory.admitted, &groups, now).await?;
         transaction.commit().await?;
         Ok(arrivals)
     }
@@ -81,7 +82,7 @@ impl Store {
 
 /// Records the group's ids, and returns those that were not there before.
 async fn claim_ids(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     group: &[FoldedBatch],
     now: Timestamp,
 ) -> sqlx::Result<HashSet<String>> {
@@ -97,7 +98,7 @@ async fn claim_ids(
              RETURNING id",
             placeholders(db, ids.len(), 2)
         );
-        let mut query = sqlx::query_scalar::<_, String>(AssertSqlSafe(sql));
+        let mut query = sql::query_scalar::<String>(AssertSqlSafe(sql));
         for &id in ids {
             query = query.bind(id).bind(now.as_millisecond());
         }

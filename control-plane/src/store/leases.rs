@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::columns::milliseconds;
+use super::engine::sql;
 use super::{Store, StoreError};
 
 impl Store {
@@ -14,13 +15,13 @@ impl Store {
         term: Duration,
     ) -> Result<bool, StoreError> {
         // A lease from far in the future was taken before the clock was set back.
-        let take = sqlx::query(
+        let take = sql::query(
             "INSERT INTO leases (job, holder, taken_at) VALUES ($1, $2, $3)
              ON CONFLICT (job) DO UPDATE SET holder = excluded.holder, taken_at = excluded.taken_at
              WHERE leases.holder = excluded.holder OR ABS(excluded.taken_at - leases.taken_at) >= $4",
         );
         let mut transaction = self.engine.write().await?;
-        let now = self.engine.now(&mut transaction).await?;
+        let now = self.engine.now(&mut *transaction).await?;
         let take = take.bind(job).bind(holder).bind(now.as_millisecond()).bind(milliseconds(term));
         let taken = take.execute(&mut *transaction).await?;
         transaction.commit().await?;
@@ -28,7 +29,7 @@ impl Store {
     }
 
     pub(crate) async fn release_lease(&self, job: &str, holder: &str) -> Result<(), StoreError> {
-        let release = sqlx::query("DELETE FROM leases WHERE job = $1 AND holder = $2");
+        let release = sql::query("DELETE FROM leases WHERE job = $1 AND holder = $2");
         let mut transaction = self.engine.write().await?;
         release.bind(job).bind(holder).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)

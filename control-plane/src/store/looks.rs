@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::engine::sql;
 use super::{Store, StoreError};
 use crate::rollout::StageId;
 use crate::wire::Look;
@@ -20,8 +21,8 @@ impl Store {
         look: &Look,
     ) -> Result<(), StoreError> {
         let json = serde_json::to_string(look).map_err(|error| sqlx::Error::Encode(error.into()))?;
-        let opened = sqlx::query_scalar("SELECT made_at FROM revisions WHERE revision = $1");
-        let save = sqlx::query(
+        let opened = sql::query_scalar("SELECT made_at FROM revisions WHERE revision = $1");
+        let save = sql::query(
             "INSERT INTO looks (stage_id, slot, json) VALUES ($1, $2, $3)
              ON CONFLICT (stage_id, slot) DO UPDATE SET json = excluded.json",
         );
@@ -34,7 +35,7 @@ impl Store {
 
     /// Oldest first.
     pub(crate) async fn looks(&self, rollout: &str, attempt: u32) -> Result<Vec<Look>, StoreError> {
-        let query = sqlx::query_scalar(
+        let query = sql::query_scalar(
             "SELECT json
              FROM looks JOIN stages ON stages.id = looks.stage_id
              WHERE rollout = $1 AND attempt = $2

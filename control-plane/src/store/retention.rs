@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, Row};
 
 use super::columns::milliseconds;
+use super::engine::sql;
 use super::{Store, StoreError, rollouts};
 use crate::activity::Resolution;
 use crate::rollout::{OpenedStage, StageId, Stages};
@@ -47,7 +48,7 @@ impl Store {
             self.delete(table, "stage_id, key", "stage_id = $1", stage.0).await?;
         }
         self.delete("recent_sessions", "id", "stage_id = $1", stage.0).await?;
-        let note = sqlx::query("UPDATE stages SET purged_at = $1 WHERE id = $2");
+        let note = sql::query("UPDATE stages SET purged_at = $1 WHERE id = $2");
         let mut transaction = self.engine.write().await?;
         note.bind(now.as_millisecond()).bind(stage.0).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
@@ -67,7 +68,7 @@ impl Store {
         // A completed attempt is judged again once it is promoted to a further stage.
         let note_revivals =
             format!("UPDATE stages SET ended_at = NULL WHERE ended_at IS NOT NULL AND {is_judged}");
-        let find_expired = sqlx::query(
+        let find_expired = sql::query(
             "SELECT id, COALESCE(is_final, 0) AS is_final
              FROM stages LEFT JOIN checks ON checks.stage_id = id
              WHERE ended_at < $1 AND COALESCE(purged_at <= $2, TRUE) AND (
@@ -77,8 +78,8 @@ impl Store {
         );
         let mut transaction = self.engine.write().await?;
         let db = &mut *transaction;
-        sqlx::query(AssertSqlSafe(note_ends)).bind(now.as_millisecond()).execute(&mut *db).await?;
-        sqlx::query(AssertSqlSafe(note_revivals)).execute(&mut *db).await?;
+        sql::query(AssertSqlSafe(note_ends)).bind(now.as_millisecond()).execute(&mut *db).await?;
+        sql::query(AssertSqlSafe(note_revivals)).execute(&mut *db).await?;
         let purged_by = now.as_millisecond() - milliseconds(PURGED_EVERY);
         let rows = find_expired.bind(cutoff.as_millisecond()).bind(purged_by).fetch_all(&mut *db).await?;
         let stages = if rows.is_empty() { Stages::default() } else { rollouts::load_stages(db).await? };
@@ -101,7 +102,7 @@ impl Store {
         );
         loop {
             let mut transaction = self.engine.write().await?;
-            let query = sqlx::query(AssertSqlSafe(sql.as_str())).bind(bound);
+            let query = sql::query(AssertSqlSafe(sql.as_str())).bind(bound);
             let deleted = query.execute(&mut *transaction).await?;
             transaction.commit().await?;
             if deleted.rows_affected() < ROWS_PER_TRANSACTION {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::json;
-use sqlx::AnyConnection;
 
 use super::columns::{number, time};
+use super::engine::sql::{self, Connection};
 use super::{Store, StoreError, checks, flags, rollouts, tokens};
 use crate::change::{Author, Entry};
 use crate::rollout::{Schedule, StageId};
@@ -59,7 +59,7 @@ impl Store {
         let stored = Stored { revision: newest(db).await?, definitions: newest_definitions(db).await? };
         let state = State {
             revision: stored.revision.number,
-            salt: sqlx::query_scalar("SELECT salt FROM deployment").fetch_one(&mut *db).await?,
+            salt: sql::query_scalar("SELECT salt FROM deployment").fetch_one(&mut *db).await?,
             definitions: match known {
                 Some((state, known)) if known.definitions == stored.definitions => state.definitions.clone(),
                 _ => Arc::new(flags::load_definitions(db).await?),
@@ -77,10 +77,10 @@ impl Store {
         let author = Author::server("a new database starts with the shipped flags");
         let entry = Entry::new("definitions.seed", "definitions", json!({}));
         let mut transaction = self.engine.write().await?;
-        if claim(&mut transaction, state.revision, &author, &entry, now).await? {
-            let deployment = sqlx::query("INSERT INTO deployment (id, salt) VALUES (1, $1)");
+        if claim(&mut *transaction, state.revision, &author, &entry, now).await? {
+            let deployment = sql::query("INSERT INTO deployment (id, salt) VALUES (1, $1)");
             deployment.bind(&state.salt).execute(&mut *transaction).await?;
-            flags::save_definitions(&mut transaction, state).await?;
+            flags::save_definitions(&mut *transaction, state).await?;
             transaction.commit().await?;
         }
         Ok(())
@@ -111,11 +111,11 @@ impl Store {
     }
 }
 
-async fn newest(db: &mut AnyConnection) -> sqlx::Result<RevisionId> {
+async fn newest(db: &mut Connection) -> sqlx::Result<RevisionId> {
     mark(db, "SELECT revision, made_at FROM revisions ORDER BY revision DESC LIMIT 1").await
 }
 
-async fn newest_definitions(db: &mut AnyConnection) -> sqlx::Result<RevisionId> {
+async fn newest_definitions(db: &mut Connection) -> sqlx::Result<RevisionId> {
     mark(
         db,
         "SELECT revision, made_at FROM revisions WHERE revision = (SELECT MAX(revision) FROM definitions)",
@@ -123,20 +123,20 @@ async fn newest_definitions(db: &mut AnyConnection) -> sqlx::Result<RevisionId> 
     .await
 }
 
-async fn mark(db: &mut AnyConnection, sql: &'static str) -> sqlx::Result<RevisionId> {
-    let row = sqlx::query(sql).fetch_one(db).await?;
+async fn mark(db: &mut Connection, sql: &'static str) -> sqlx::Result<RevisionId> {
+    let row = sql::query(sql).fetch_one(db).await?;
     Ok(RevisionId { number: number(&row, "revision")?, made_at_ms: time(&row, "made_at")?.as_millisecond() })
 }
 
 /// Reserves a revision's number, unless another replica has taken it.
 async fn claim(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     revision: u64,
     author: &Author,
     entry: &Entry,
     now: Timestamp,
 ) -> sqlx::Result<bool> {
-    let inserted = sqlx::query(
+    let inserted = sql::query(
         "INSERT INTO revisions (revision, made_at, author, action, subject, detail, why)
          VALUES ($1, $2, $3, $4, $5, $6, $7)
          ON CONFLICT (revision) DO NOTHING",
@@ -153,7 +153,7 @@ async fn claim(
     Ok(inserted.rows_affected() == 1)
 }
 
-async fn save_differences(db: &mut AnyConnection, before: &State, after: &State) -> sqlx::Result<()> {
+async fn save_differences(db: &mut Connection, before: &State, after: &State) -> sqlx::Result<()> {
     flags::save_kills(db, &before.kills, &after.kills).await?;
     for (name, progress) in &after.progress {
         if before.progress.get(name) != Some(progress) {

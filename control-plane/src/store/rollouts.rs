@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use sqlx::{AnyConnection, Row};
+use sqlx::Row;
 
 use super::columns::{duration, milliseconds, number, optional_json, variant};
+use super::engine::sql::{self, Connection};
 use crate::rollout::{Clock, MonitoredTime, OpenedStage, Progress, StageId, Stages};
 
-pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeMap<String, Progress>> {
-    let query = sqlx::query(
+pub(super) async fn load_progress(db: &mut Connection) -> sqlx::Result<BTreeMap<String, Progress>> {
+    let query = sql::query(
         "SELECT name, state, attempt, stage, baked_ms, baking_since, note, harm, announced, alarm
          FROM rollouts",
     );
@@ -36,12 +37,8 @@ pub(super) async fn load_progress(db: &mut AnyConnection) -> sqlx::Result<BTreeM
     Ok(rollouts)
 }
 
-pub(super) async fn save_progress(
-    db: &mut AnyConnection,
-    name: &str,
-    progress: &Progress,
-) -> sqlx::Result<()> {
-    sqlx::query(
+pub(super) async fn save_progress(db: &mut Connection, name: &str, progress: &Progress) -> sqlx::Result<()> {
+    sql::query(
         "INSERT INTO rollouts (name, state, attempt, stage, baked_ms, baking_since, note, harm, announced, alarm)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
          ON CONFLICT (name) DO UPDATE SET
@@ -70,8 +67,8 @@ pub(super) async fn save_progress(
     Ok(())
 }
 
-pub(super) async fn load_stages(db: &mut AnyConnection) -> sqlx::Result<Stages> {
-    let query = sqlx::query("SELECT id, rollout, attempt, stage, unit, session_key FROM stages ORDER BY id");
+pub(super) async fn load_stages(db: &mut Connection) -> sqlx::Result<Stages> {
+    let query = sql::query("SELECT id, rollout, attempt, stage, unit, session_key FROM stages ORDER BY id");
     let mut stages = Stages::default();
     for row in &query.fetch_all(db).await? {
         let (id, attempt) = (StageId(row.try_get("id")?), number(row, "attempt")?);
@@ -89,12 +86,8 @@ pub(super) async fn load_stages(db: &mut AnyConnection) -> sqlx::Result<Stages> 
     Ok(stages)
 }
 
-pub(super) async fn save_stage(
-    db: &mut AnyConnection,
-    rollout: &str,
-    stage: &OpenedStage,
-) -> sqlx::Result<()> {
-    sqlx::query(
+pub(super) async fn save_stage(db: &mut Connection, rollout: &str, stage: &OpenedStage) -> sqlx::Result<()> {
+    sql::query(
         "INSERT INTO stages (id, rollout, attempt, stage, unit, session_key) VALUES ($1, $2, $3, $4, $5, $6)",
     )
     .bind(stage.id.0)

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
-use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use sqlx::{AssertSqlSafe, Row};
 use transom_events::{Arm, Counter, Counters};
 
 use super::columns::{number, variant};
+use super::engine::sql::{self, Connection};
 use super::upsert::{Upsert, bind_counters};
 use super::{Labels, SessionReport};
 use crate::rollout::{SplitTotals, StageId};
@@ -29,7 +30,7 @@ impl KnownValues {
     /// Relabels as `other` each model and version for which its stage has no room.
     pub(super) async fn admit(
         &mut self,
-        db: &mut AnyConnection,
+        db: &mut Connection,
         reports: &mut [SessionReport],
     ) -> sqlx::Result<()> {
         for SessionReport { stage, progress, .. } in reports {
@@ -52,12 +53,12 @@ impl KnownValues {
     }
 }
 
-async fn stored_values(db: &mut AnyConnection, stage: StageId, label: SplitBy) -> sqlx::Result<Vec<String>> {
-    let query = sqlx::query_scalar("SELECT value FROM split_counters WHERE stage_id = $1 AND label = $2");
+async fn stored_values(db: &mut Connection, stage: StageId, label: SplitBy) -> sqlx::Result<Vec<String>> {
+    let query = sql::query_scalar("SELECT value FROM split_counters WHERE stage_id = $1 AND label = $2");
     query.bind(stage.0).bind(label.as_str()).fetch_all(db).await
 }
 
-pub(super) async fn add(db: &mut AnyConnection, reports: &[SessionReport]) -> sqlx::Result<()> {
+pub(super) async fn add(db: &mut Connection, reports: &[SessionReport]) -> sqlx::Result<()> {
     let mut sums = BTreeMap::<_, Counters>::new();
     for SessionReport { stage, arm, counters, progress, .. } in reports {
         let Some(Labels { model, version }) = &progress.labels else { continue };
@@ -72,7 +73,7 @@ pub(super) async fn add(db: &mut AnyConnection, reports: &[SessionReport]) -> sq
     adding.await.map(drop)
 }
 
-pub(super) async fn load(db: &mut AnyConnection, stage: StageId) -> sqlx::Result<SplitTotals> {
+pub(super) async fn load(db: &mut Connection, stage: StageId) -> sqlx::Result<SplitTotals> {
     let columns: Vec<_> = Counter::ALL.iter().map(|counter| counter.as_str()).collect();
     let sql = format!(
         "SELECT label, value, arm, {}
@@ -81,7 +82,7 @@ pub(super) async fn load(db: &mut AnyConnection, stage: StageId) -> sqlx::Result
         columns.join(", ")
     );
     let mut totals = SplitTotals::new();
-    for row in &sqlx::query(AssertSqlSafe(sql)).bind(stage.0).fetch_all(db).await? {
+    for row in &sql::query(AssertSqlSafe(sql)).bind(stage.0).fetch_all(db).await? {
         let arms =
             totals.entry(variant(row, "label")?).or_default().entry(row.try_get("value")?).or_default();
         let counters = arms.arm_mut(variant::<Arm>(row, "arm")? == Arm::Treatment);

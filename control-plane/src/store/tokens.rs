@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use sqlx::{AnyConnection, Row};
+use sqlx::Row;
 
 use super::columns::{optional_time, time, variant};
+use super::engine::sql::{self, Connection};
 use crate::token::{Token, TokenHash};
 
-pub(super) async fn load(db: &mut AnyConnection) -> sqlx::Result<BTreeMap<TokenHash, Token>> {
-    let query = sqlx::query("SELECT hash, name, role, created_at, expires_at, revoked_at FROM tokens");
+pub(super) async fn load(db: &mut Connection) -> sqlx::Result<BTreeMap<TokenHash, Token>> {
+    let query = sql::query("SELECT hash, name, role, created_at, expires_at, revoked_at FROM tokens");
     let mut tokens = BTreeMap::new();
     for row in &query.fetch_all(db).await? {
         let token = Token {
@@ -23,8 +24,8 @@ pub(super) async fn load(db: &mut AnyConnection) -> sqlx::Result<BTreeMap<TokenH
     Ok(tokens)
 }
 
-pub(super) async fn save(db: &mut AnyConnection, hash: &TokenHash, token: &Token) -> sqlx::Result<()> {
-    sqlx::query(
+pub(super) async fn save(db: &mut Connection, hash: &TokenHash, token: &Token) -> sqlx::Result<()> {
+    sql::query(
         "INSERT INTO tokens (hash, name, role, created_at, expires_at, revoked_at)
          VALUES ($1, $2, $3, $4, $5, $6)
          ON CONFLICT (hash) DO UPDATE SET revoked_at = excluded.revoked_at",

@@ -4,11 +4,12 @@
 use std::sync::Arc;
 
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use sqlx::{AssertSqlSafe, Row};
 use transom_events::{Arm, Counter, Counters, Exclusion};
 use transom_flags::Unit;
 
 use super::columns::number;
+use super::engine::sql::{self, Connection};
 use super::rollouts;
 use super::units::{self, SessionProgress, SessionReport};
 use crate::judge::tripwire::Tries;
@@ -19,7 +20,7 @@ pub(super) const RELEASED_UNITS: &str = "unit_counters";
 const ROWS_PER_READ: i64 = 5_000;
 
 /// Moves release 0.1's rows into the new tables, within the caller's transaction.
-pub(super) async fn move_released_units(db: &mut AnyConnection) -> sqlx::Result<()> {
+pub(super) async fn move_released_units(db: &mut Connection) -> sqlx::Result<()> {
     for stage in rollouts::load_stages(db).await?.all() {
         for arm in [Arm::Treatment, Arm::Control, Arm::Excluded] {
             let rows = format!("SELECT * FROM unit_counters WHERE arm = '{arm}' AND");
@@ -31,11 +32,11 @@ pub(super) async fn move_released_units(db: &mut AnyConnection) -> sqlx::Result<
             move_rows(db, stage, "SELECT * FROM session_signs WHERE", "session", report).await?;
         }
     }
-    sqlx::raw_sql("DROP TABLE unit_counters; DROP TABLE session_signs").execute(db).await.map(drop)
+    sql::run_script(db, "DROP TABLE unit_counters; DROP TABLE session_signs").await
 }
 
 async fn move_rows(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     stage: &OpenedStage,
     select: &str,
     id_column: &str,
@@ -44,7 +45,7 @@ async fn move_rows(
     let sql = format!("{select} stage_id = $1 AND {id_column} > $2 ORDER BY {id_column} LIMIT $3");
     let mut last_id = String::new();
     loop {
-        let query = sqlx::query(AssertSqlSafe(sql.as_str())).bind(stage.id.0).bind(&last_id);
+        let query = sql::query(AssertSqlSafe(sql.as_str())).bind(stage.id.0).bind(&last_id);
         let mut reports = Vec::new();
         for row in &query.bind(ROWS_PER_READ).fetch_all(&mut *db).await? {
             last_id = row.try_get(id_column)?;

@@ -1,16 +1,16 @@
 //! The one statement that adds to running sums, in any table.
 
-use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::query::Query;
-use sqlx::{Any, AnyConnection, AssertSqlSafe};
+use sqlx::AssertSqlSafe;
+use sqlx::any::AnyRow;
 use transom_events::{Counter, Counters};
 
+use super::engine::sql::{self, Connection};
 use super::engine::{in_statements, placeholders};
 
 /// Sums stop here, so that adding two of them cannot overflow and fail a whole group.
 const CEILING: i64 = 1 << 61;
 
-pub(super) type Statement = Query<'static, Any, AnyArguments>;
+pub(super) type Statement = sql::Query<AnyRow>;
 
 /// Inserts rows, or else updates those that have their keys. Columns are bound in the order of their naming.
 pub(super) struct Upsert {
@@ -63,7 +63,7 @@ impl Upsert {
     /// Writes the rows. Keys must be unique, and sorted so that two writers cannot deadlock.
     pub(super) async fn run<T>(
         &self,
-        db: &mut AnyConnection,
+        db: &mut Connection,
         rows: &[T],
         bind: impl Fn(Statement, &T) -> Statement,
     ) -> sqlx::Result<Vec<AnyRow>> {
@@ -76,7 +76,7 @@ impl Upsert {
                 placeholders(db, rows.len(), columns.len()),
                 updates.join(", "),
             );
-            let statement = rows.iter().fold(sqlx::query(AssertSqlSafe(sql)), &bind);
+            let statement = rows.iter().fold(sql::query(AssertSqlSafe(sql)), &bind);
             returned.extend(statement.fetch_all(&mut *db).await?);
         }
         Ok(returned)

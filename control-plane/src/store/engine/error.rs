@@ -16,8 +16,16 @@ pub(crate) enum OpenError {
          and percent-encode any punctuation in the password"
     )]
     BadUrl,
-    #[error("the database's URL has a parameter that would have no effect: it takes only {0}")]
-    UnknownParameter(String),
+    #[error("{which} in the database's URL would have no effect: it takes only {known}")]
+    UnknownParameter { which: String, known: String },
+    #[error("`{name}` in the database's URL must be {expected}")]
+    BadValue { name: &'static str, expected: &'static str },
+    #[error(
+        "cannot connect to {database}: check the address and the credentials. Transom has no channel binding, \
+         so `channel_binding=require` makes it verify the server's certificate: name a private root with \
+         `sslrootcert`"
+    )]
+    UnreachableWhenVerified { database: String, source: Cause },
     #[error("cannot create the database {}: choose a path that you can write to", path.display())]
     Create { path: PathBuf, source: io::Error },
     #[error("cannot connect to {database}: check the address, the credentials and the TLS settings")]

@@ -1,10 +1,12 @@
 //! Brings a database to this release's schema.
 
-use sqlx::migrate::{MigrateError, MigrationType, Migrator};
-use sqlx::{AnyConnection, Connection, SqlSafeStr};
+use sqlx::SqlSafeStr;
+use sqlx::migrate::{Migrate, MigrateError, MigrationType, Migrator};
+use sqlx_core::any::AnyConnectionBackend;
 use transom_migrations::Migration;
 
 use super::OpenError;
+use super::sql::{self, Connection};
 use crate::store::upgrade;
 
 const MIGRATOR_TABLE: &str = "_sqlx_migrations";
@@ -12,51 +14,46 @@ const MIGRATOR_TABLE: &str = "_sqlx_migrations";
 /// use it too.
 const OUR_TABLES: [&str; 3] = [MIGRATOR_TABLE, "deployment", "revisions"];
 
-/// Migrates a database that is empty or ours, and writes nothing to any other. On PostgreSQL the
-/// migrator takes a lock, so replicas can start together.
-pub(super) async fn adopt(
-    db: &mut AnyConnection,
+/// Migrates a database that is empty or ours, and writes nothing to any other. It takes no lock of its own.
+pub(super) async fn migrate(
+    db: &mut (impl Migrate + AnyConnectionBackend),
     list_tables: &'static str,
     migrations: &[Migration],
-    database: String,
+    name: &str,
 ) -> Result<(), OpenError> {
-    match sqlx::query_scalar(list_tables).fetch_all(&mut *db).await {
+    let database = name.to_owned();
+    match sql::query_scalar(list_tables).fetch_all(db).await {
         Ok(tables) if is_empty_or_ours(&tables) => {}
         Ok(_) => return Err(OpenError::Foreign { database }),
-        Err(source) => return Err(OpenError::unusable(&database, source)),
+        Err(source) => return Err(OpenError::unusable(name, source)),
     }
     match migrator(migrations).run_direct(None, db, false).await {
-        Ok(()) => finish(db, list_tables).await.map_err(|source| OpenError::unusable(&database, source)),
+        Ok(()) => Ok(()),
         Err(MigrateError::VersionMissing(version)) => Err(OpenError::Newer { database, version }),
         Err(MigrateError::VersionMismatch(version)) => Err(OpenError::Diverged { database, version }),
         Err(MigrateError::Execute(source) | MigrateError::ExecuteMigration(source, _)) => {
-            Err(OpenError::unusable(&database, source))
+            Err(OpenError::unusable(name, source))
         }
-        Err(other) => Err(OpenError::unusable(&database, other.into())),
+        Err(other) => Err(OpenError::unusable(name, other.into())),
     }
 }
 
-/// Does what the migrations' SQL cannot, unless that has been done.
-async fn finish(db: &mut AnyConnection, list_tables: &'static str) -> sqlx::Result<()> {
-    if !has_released_units(db, list_tables).await? {
-        return Ok(());
+/// Does what the migrations' SQL cannot, unless that has been done. The caller's transaction must keep other
+/// servers from doing so at the same time.
+pub(super) async fn finish(db: &mut Connection, list_tables: &'static str) -> sqlx::Result<()> {
+    if is_unfinished(db, list_tables).await? {
+        upgrade::move_released_units(db).await?;
     }
-    let mut transaction = db.begin().await?;
-    // Replicas that start together wait here for the first, and then find nothing left to do.
-    sqlx::query("UPDATE schedule SET id = id").execute(&mut *transaction).await?;
-    if has_released_units(&mut transaction, list_tables).await? {
-        upgrade::move_released_units(&mut transaction).await?;
-    }
-    transaction.commit().await
+    Ok(())
 }
 
-async fn has_released_units(db: &mut AnyConnection, list_tables: &'static str) -> sqlx::Result<bool> {
-    let tables: Vec<String> = sqlx::query_scalar(list_tables).fetch_all(db).await?;
+pub(super) async fn is_unfinished(db: &mut Connection, list_tables: &'static str) -> sqlx::Result<bool> {
+    let tables: Vec<String> = sql::query_scalar(list_tables).fetch_all(db).await?;
     Ok(tables.iter().any(|table| table == upgrade::RELEASED_UNITS))
 }
 
-pub(super) async fn is_newer_than(db: &mut AnyConnection, migrations: &[Migration]) -> sqlx::Result<bool> {
-    let query = sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations");
+pub(super) async fn is_newer_than(db: &mut Connection, migrations: &[Migration]) -> sqlx::Result<bool> {
+    let query = sql::query_scalar("SELECT MAX(version) FROM _sqlx_migrations");
     let stored: Option<i64> = query.fetch_one(db).await?;
     Ok(stored > migrations.last().map(|newest| newest.version))
 }
@@ -72,5 +69,8 @@ fn migrator(migrations: &[Migration]) -> Migrator {
         let (name, sql) = (migration.name.into(), migration.sql.into_sql_str());
         sqlx::migrate::Migration::new(migration.version, name, MigrationType::Simple, sql, false)
     });
-    Migrator::with_migrations(steps.collect())
+    let mut migrator = Migrator::with_migrations(steps.collect());
+    // Its lock belongs to a session, which a pooler may hand to another client.
+    migrator.set_locking(false);
+    migrator
 }

@@ -1,15 +1,12 @@
 //! Opens a SQLite file.
 
-use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
+use std::path::{self, PathBuf};
 use std::time::Duration;
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, Connection};
+use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
+use sqlx::{ConnectOptions, Connection, SqliteConnection, SqlitePool};
 
-use super::{Engine, Kind, OpenError, schema};
+use super::{OpenError, schema};
 use crate::private_file;
 
 /// How long a request waits for a connection before the database counts as down.
@@ -22,42 +19,54 @@ const WRITER_SETTINGS: &str = "
     PRAGMA wal_autocheckpoint = 8000;
     PRAGMA cache_size = -32000";
 const READER_SETTINGS: &str = "PRAGMA query_only = TRUE";
+/// A transaction that reads first can fail to get the write lock later.
+pub(super) const BEGIN_WRITING: &str = "BEGIN IMMEDIATE";
 const LIST_TABLES: &str = "SELECT DISTINCT tbl_name FROM sqlite_schema";
 
-pub(super) async fn open(database: &str) -> Result<Engine, OpenError> {
+pub(super) struct Sqlite {
+    pub(super) path: PathBuf,
+    pub(super) writers: SqlitePool,
+    pub(super) readers: SqlitePool,
+}
+
+pub(super) async fn open(database: &str) -> Result<Sqlite, OpenError> {
     let path = file_of(database)?;
     let created = private_file::create_if_missing(&path).and_then(|()| path::absolute(&path));
     let path = created.map_err(|source| OpenError::Create { path, source })?;
     let name = path.display().to_string();
     let unusable = |source| OpenError::unusable(&name, source);
 
-    let options = options_for(&path).map_err(unusable)?;
+    let options = SqliteConnectOptions::new().filename(&path).disable_statement_logging();
     let mut db = options.connect().await.map_err(unusable)?;
-    let mut adopted = schema::adopt(&mut db, LIST_TABLES, transom_migrations::SQLITE, name.clone()).await;
-    if adopted.is_ok() {
-        // The journal mode is stored in the file, so it is set only once the file is known to be ours.
-        adopted = sqlx::query("PRAGMA journal_mode = WAL").execute(&mut db).await.map(drop).map_err(unusable);
-    }
+    let adopted = adopt(&mut db, &name).await;
     let closed = db.close().await;
     adopted?;
     closed.map_err(unusable)?;
 
-    Ok(Engine {
+    Ok(Sqlite {
         // SQLite has one writer at a time, and a pool of one queues them more fairly than its lock does.
         writers: pool(1, WRITER_SETTINGS).connect_with(options.clone()).await.map_err(unusable)?,
         readers: pool(READERS, READER_SETTINGS).connect_with(options).await.map_err(unusable)?,
-        kind: Arc::new(Kind::Sqlite { path }),
+        path,
     })
 }
 
-fn options_for(path: &Path) -> sqlx::Result<AnyConnectOptions> {
-    let encoded = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-    let options: AnyConnectOptions = format!("sqlite:{encoded}").parse()?;
-    Ok(options.disable_statement_logging())
+async fn adopt(db: &mut SqliteConnection, name: &str) -> Result<(), OpenError> {
+    let unusable = |source| OpenError::unusable(name, source);
+    schema::migrate(db, LIST_TABLES, transom_migrations::SQLITE, name).await?;
+
+    if schema::is_unfinished(db, LIST_TABLES).await.map_err(unusable)? {
+        let mut transaction = db.begin_with(BEGIN_WRITING).await.map_err(unusable)?;
+        schema::finish(&mut *transaction, LIST_TABLES).await.map_err(unusable)?;
+        transaction.commit().await.map_err(unusable)?;
+    }
+
+    // The journal mode is stored in the file, so it is set only once the file is known to be ours.
+    sqlx::query("PRAGMA journal_mode = WAL").execute(db).await.map(drop).map_err(unusable)
 }
 
-fn pool(connections: u32, settings: &'static str) -> AnyPoolOptions {
-    AnyPoolOptions::new()
+fn pool(connections: u32, settings: &'static str) -> SqlitePoolOptions {
+    SqlitePoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(ACQUIRE_TIMEOUT)
         .test_before_acquire(false)

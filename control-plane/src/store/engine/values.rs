@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use sqlx::{AnyConnection, Database, Sqlite};
+use sqlx::{Database, Sqlite};
+
+use super::sql::Connection;
 
 const MOST_ROWS: usize = 64;
 /// Each count of rows is a statement of its own to prepare and cache, so above this only powers of two are used.
@@ -25,8 +27,8 @@ pub(in crate::store) fn in_statements<T>(mut rows: &[T]) -> Vec<&[T]> {
 
 /// `($1,$2),($3,$4)` for two rows of two columns. SQLite gets `?` for each: the driver looks each `$1` up
 /// by name, in a time that grows with their number.
-pub(in crate::store) fn placeholders(db: &AnyConnection, rows: usize, columns: usize) -> String {
-    if db.backend_name() == Sqlite::NAME {
+pub(in crate::store) fn placeholders(db: &Connection, rows: usize, columns: usize) -> String {
+    if db.name() == Sqlite::NAME {
         let row = format!("({})", vec!["?"; columns].join(","));
         return vec![row; rows].join(",");
     }

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{NOW, STAGE, change, on_both_engines, steer};
 use crate::change::{Author, Entry, create_token};
 use crate::rollout::{Check, Command, Evidence};
+use crate::store::engine::sql;
 use crate::store::{Commit, Store};
 use crate::token::TokenHash;
 use crate::wire::{CreateToken, Role};
@@ -59,7 +60,7 @@ async fn of_writers_who_read_the_same_revision_only_one_writes(store: Store) {
 async fn a_revision_that_a_restore_replaced_cannot_be_built_on(store: Store) {
     let (before, stored) = store.load(None).await.unwrap();
     let mut transaction = store.engine.write().await.unwrap();
-    sqlx::query("UPDATE revisions SET made_at = made_at + 1").execute(&mut *transaction).await.unwrap();
+    sql::query("UPDATE revisions SET made_at = made_at + 1").execute(&mut *transaction).await.unwrap();
     transaction.commit().await.unwrap();
 
     assert_ne!(store.head().await.unwrap().revision, stored.revision);

@@ -8,6 +8,7 @@ use super::{NOW, STAGE, batch, ingest, on_both_engines, report};
 use crate::judge::PerArm;
 use crate::judge::tripwire::{Census, Hits, Session, Sign, Slice, Tries};
 use crate::rollout::MonitoredTime;
+use crate::store::engine::sql;
 use crate::store::{IngestMemory, Labels, SessionProgress, SessionReport, Store};
 
 on_both_engines!(
@@ -124,6 +125,6 @@ async fn the_newest_sessions_come_with_the_control_sessions_of_their_period(stor
         assert_eq!(span(newest.last_control), (100, 102));
     }
     assert!(store.newest_sessions(STAGE, true, Some(NOW)).await.unwrap().sessions.treatment.is_empty());
-    let logged = sqlx::query_scalar::<_, i64>("SELECT COUNT(*) FROM recent_sessions");
+    let logged = sql::query_scalar::<i64>("SELECT COUNT(*) FROM recent_sessions");
     assert_eq!(logged.fetch_one(&mut *store.engine.read().await.unwrap()).await.unwrap(), 15);
 }

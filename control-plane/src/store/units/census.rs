@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use sqlx::{AnyConnection, Row};
+use sqlx::Row;
 use transom_events::Arm;
 
 use super::{Labels, RowId, SessionProgress, keys};
 use crate::judge::tripwire::{Census, Hits, Sign};
 use crate::rollout::StageId;
 use crate::store::columns::variant;
+use crate::store::engine::sql::{self, Connection};
 use crate::store::upsert::Upsert;
 
 /// Stands for the labels of a session that has none. No real label is empty.
@@ -42,7 +43,7 @@ impl CensusChanges {
         }
     }
 
-    pub(super) async fn save(self, db: &mut AnyConnection) -> sqlx::Result<()> {
+    pub(super) async fn save(self, db: &mut Connection) -> sqlx::Result<()> {
         let rows = Vec::from_iter(self.0.into_iter().filter(|(_, change)| *change != [0, 0]));
         let adding = ADD.run(db, &rows, |statement, ((stage, arm, sign, labels), [sessions, hit])| {
             let (model, version) = match labels {
@@ -56,8 +57,8 @@ impl CensusChanges {
     }
 }
 
-pub(in crate::store) async fn load(db: &mut AnyConnection, stage: StageId) -> sqlx::Result<Census> {
-    let query = sqlx::query(
+pub(in crate::store) async fn load(db: &mut Connection, stage: StageId) -> sqlx::Result<Census> {
+    let query = sql::query(
         "SELECT arm, sign, model, version, sessions, hit FROM census WHERE stage_id = $1 AND sessions > 0",
     );
     let mut census = Census::default();

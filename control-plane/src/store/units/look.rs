@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use sqlx::{AssertSqlSafe, Row};
 use transom_events::{Arm, CostWeights, Metric};
 use transom_flags::Unit;
 
@@ -10,6 +10,7 @@ use super::keys;
 use super::packed::{Fields, pack};
 use crate::judge::{PerArm, Units};
 use crate::rollout::{OpenedStage, UnitName};
+use crate::store::engine::sql::{self, Connection};
 
 /// Past this many units, a look reads a sample of half as many in each arm, so that it always ends.
 const MOST_UNITS: u64 = 2_000_000;
@@ -26,7 +27,7 @@ pub(in crate::store) struct UnitRows {
 
 /// `totals` says how many units each arm has.
 pub(in crate::store) async fn read(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     stage: &OpenedStage,
     totals: PerArm<u64>,
     metrics: &[Metric],
@@ -47,8 +48,7 @@ pub(in crate::store) async fn read(
     for (arm, total, wanted) in arms {
         let sample = keys::sample(arm, total, wanted);
         for Range { start, end } in keys::parts(&sample, wanted.div_ceil(UNITS_PER_QUERY)) {
-            let query =
-                sqlx::query_scalar(AssertSqlSafe(sql.as_str())).bind(stage.id.0).bind(start).bind(end);
+            let query = sql::query_scalar(AssertSqlSafe(sql.as_str())).bind(stage.id.0).bind(start).bind(end);
             let lines: Option<String> = query.fetch_one(&mut *db).await?;
             lines.unwrap_or_default().lines().try_for_each(|line| read.push(line))?;
         }
@@ -86,13 +86,13 @@ impl UnitRows {
     }
 
     /// The ids of the unit at this position.
-    pub(in crate::store) async fn name(&self, db: &mut AnyConnection, unit: u32) -> sqlx::Result<UnitName> {
+    pub(in crate::store) async fn name(&self, db: &mut Connection, unit: u32) -> sqlx::Result<UnitName> {
         let session = if self.stage.unit == Unit::Session { "session_id" } else { "CAST(NULL AS TEXT)" };
         let sql = format!(
             "SELECT user_id, {session} AS session_id FROM {} WHERE stage_id = $1 AND key = $2",
             table(&self.stage)
         );
-        let query = sqlx::query(AssertSqlSafe(sql)).bind(self.stage.id.0);
+        let query = sql::query(AssertSqlSafe(sql)).bind(self.stage.id.0);
         let Some(row) = query.bind(self.keys.get(unit as usize).copied()).fetch_optional(db).await? else {
             return Ok(UnitName::default());
         };
@@ -102,7 +102,7 @@ impl UnitRows {
 
 /// The treated sessions with the most of what the metric counts. `totals` says how many each arm has.
 pub(in crate::store) async fn worst_sessions(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     stage: &OpenedStage,
     totals: PerArm<u64>,
     metric: Metric,
@@ -117,7 +117,7 @@ pub(in crate::store) async fn worst_sessions(
          LIMIT $4"
     );
     let keys = keys::sample(Arm::Treatment, totals.treatment, wanted(totals).treatment);
-    let query = sqlx::query_scalar(AssertSqlSafe(sql)).bind(stage.id.0).bind(keys.start).bind(keys.end);
+    let query = sql::query_scalar(AssertSqlSafe(sql)).bind(stage.id.0).bind(keys.start).bind(keys.end);
     let mut sessions: Vec<String> = query.bind(SESSIONS_TO_READ).fetch_all(db).await?;
     sessions.dedup();
     Ok(sessions)

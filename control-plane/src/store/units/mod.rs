@@ -15,7 +15,7 @@ use std::collections::btree_map::Entry;
 use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
-use sqlx::{AnyConnection, Row};
+use sqlx::Row;
 use transom_events::{Arm, Counters, Exclusion};
 use transom_flags::Unit;
 
@@ -26,6 +26,7 @@ pub(super) use self::totals::Totals;
 use super::upsert::{Upsert, bind_counters};
 use crate::judge::tripwire::Tries;
 use crate::rollout::{MonitoredTime, OpenedStage, StageId};
+use crate::store::engine::sql::Connection;
 
 static ADD_TO_USERS: LazyLock<Upsert> = LazyLock::new(|| {
     let upsert = Upsert::new("user_counters", &["stage_id", "key"]).initial(&["hour", "user_id"]);
@@ -94,7 +95,7 @@ struct Addition {
 
 /// Adds reports, oldest first, to their rows and to every count that is kept of those.
 pub(super) async fn add(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     reports: &[SessionReport],
     arrived: Option<Arrived>,
 ) -> sqlx::Result<()> {
@@ -141,7 +142,7 @@ fn by_row(reports: &[SessionReport], key_of: fn(&SessionReport) -> Option<i64>) 
 
 /// Adds to the users' rows, and returns the additions that created a row.
 async fn add_to_users<'a>(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     users: &'a BTreeMap<RowId, Addition>,
     arrived: Option<Arrived>,
 ) -> sqlx::Result<Vec<&'a Addition>> {

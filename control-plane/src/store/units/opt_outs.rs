@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use sqlx::AnyConnection;
 use transom_events::{Arm, Exclusion};
 
 use super::{Addition, RowId, keys};
 use crate::judge::OptOuts;
 use crate::rollout::StageId;
 use crate::store::columns::number;
+use crate::store::engine::sql::{self, Connection};
 use crate::store::upsert::Upsert;
 
 /// Past this many users only a sample is counted, which gives the same share.
@@ -31,7 +31,7 @@ struct Noted {
 }
 
 pub(super) async fn note<'a>(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     new_units: impl Iterator<Item = &'a Addition>,
 ) -> sqlx::Result<()> {
     let mut new_units = Vec::from_iter(new_units);
@@ -57,8 +57,8 @@ pub(super) async fn note<'a>(
 }
 
 /// `attempt` is its first stage.
-pub(in crate::store) async fn count(db: &mut AnyConnection, attempt: StageId) -> sqlx::Result<OptOuts> {
-    let query = sqlx::query(
+pub(in crate::store) async fn count(db: &mut Connection, attempt: StageId) -> sqlx::Result<OptOuts> {
+    let query = sql::query(
         "SELECT COUNT(*) AS treated, COUNT(*) FILTER (WHERE opted_out = 1) AS opted_out
          FROM (
              SELECT opted_out FROM attempt_users WHERE stage_id = $1 AND treated = 1 ORDER BY key LIMIT $2

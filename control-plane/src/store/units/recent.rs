@@ -3,13 +3,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use sqlx::{AnyConnection, Row};
+use sqlx::Row;
 use transom_events::Arm;
 
 use super::{Addition, RowId, keys};
 use crate::judge::PerArm;
 use crate::judge::tripwire::{NEWEST_SESSIONS, Tries};
 use crate::rollout::StageId;
+use crate::store::engine::sql::{self, Connection};
 
 const ROWS_PER_READ: i64 = 200;
 /// The search gives up after this many keys, as it must in a stage that treats almost nobody.
@@ -17,7 +18,7 @@ const MOST_KEYS_READ: usize = 200_000;
 /// More control sessions than this are sampled.
 const MOST_IN_CONTROL: usize = 1_000;
 
-pub(super) async fn note(db: &mut AnyConnection, sessions: &BTreeMap<RowId, Addition>) -> sqlx::Result<()> {
+pub(super) async fn note(db: &mut Connection, sessions: &BTreeMap<RowId, Addition>) -> sqlx::Result<()> {
     let mut heard = Vec::from_iter(sessions.iter().filter(|(_, Addition { report, .. })| {
         report.arm != Arm::Excluded && report.progress.tries != Tries::default()
     }));
@@ -25,7 +26,7 @@ pub(super) async fn note(db: &mut AnyConnection, sessions: &BTreeMap<RowId, Addi
     for of_one_stage in heard.chunk_by(|(one, _), (other, _)| one.0 == other.0) {
         let keys = Vec::from_iter(of_one_stage.iter().map(|((_, key), _)| key.to_string()));
         let ((stage, _), _) = of_one_stage[0];
-        let insert = sqlx::query("INSERT INTO recent_sessions (stage_id, keys) VALUES ($1, $2)");
+        let insert = sql::query("INSERT INTO recent_sessions (stage_id, keys) VALUES ($1, $2)");
         insert.bind(stage.0).bind(keys.join(" ")).execute(&mut *db).await?;
     }
     Ok(())
@@ -41,7 +42,7 @@ pub(super) struct NewestKeys {
 
 impl NewestKeys {
     pub(super) async fn find(
-        db: &mut AnyConnection,
+        db: &mut Connection,
         stage: StageId,
         with_last_control: bool,
     ) -> sqlx::Result<Self> {
@@ -49,7 +50,7 @@ impl NewestKeys {
         let mut search = Search { control_wanted, ..Search::default() };
         let (mut oldest_read, mut needless_below) = (i64::MAX, None);
         while needless_below.is_none() {
-            let query = sqlx::query(
+            let query = sql::query(
                 "SELECT id, keys FROM recent_sessions WHERE stage_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
             );
             let rows = query.bind(stage.0).bind(oldest_read).bind(ROWS_PER_READ).fetch_all(&mut *db).await?;
@@ -110,7 +111,7 @@ impl Search {
     }
 }
 
-pub(super) async fn trim(db: &mut AnyConnection, stage: StageId, below: i64) -> sqlx::Result<()> {
-    let delete = sqlx::query("DELETE FROM recent_sessions WHERE stage_id = $1 AND id < $2");
+pub(super) async fn trim(db: &mut Connection, stage: StageId, below: i64) -> sqlx::Result<()> {
+    let delete = sql::query("DELETE FROM recent_sessions WHERE stage_id = $1 AND id < $2");
     delete.bind(stage.0).bind(below).execute(db).await.map(drop)
 }

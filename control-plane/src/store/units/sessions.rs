@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use sqlx::{AssertSqlSafe, Row};
 use transom_events::Arm;
 
 use super::census::CensusChanges;
@@ -14,6 +14,7 @@ use super::packed::{Fields, TRIES, pack};
 use super::{Addition, Arrived, Labels, RowId, SessionProgress};
 use crate::rollout::{MonitoredTime, StageId};
 use crate::store::columns::milliseconds;
+use crate::store::engine::sql::{self, Connection};
 use crate::store::upsert::{Statement, Upsert, amount, bind_counters};
 use crate::store::{Store, StoreError};
 
@@ -43,7 +44,7 @@ pub(super) struct Stored<'a> {
 }
 
 pub(super) async fn add<'a>(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     sessions: &'a BTreeMap<RowId, Addition>,
     arrived: Option<Arrived>,
 ) -> sqlx::Result<Stored<'a>> {
@@ -95,7 +96,7 @@ impl Store {
                 pack(&format!("key, {LABELS}, {TRIES}")),
                 self.engine.using_index("sessions_waiting"),
             );
-            sqlx::query(AssertSqlSafe(sql)).bind(stage.0).bind(milliseconds(cutoff.0))
+            sql::query(AssertSqlSafe(sql)).bind(stage.0).bind(milliseconds(cutoff.0))
         };
         // There are usually no such sessions, so look with a read before taking the write lock.
         let mut has_more = find("").fetch_optional(&mut *self.engine.read().await?).await?.is_some();
@@ -109,8 +110,8 @@ impl Store {
                 census.note(id, &before, &after);
                 silent.push((id, after));
             }
-            reorder(&mut transaction, &silent).await?;
-            census.save(&mut transaction).await?;
+            reorder(&mut *transaction, &silent).await?;
+            census.save(&mut *transaction).await?;
             transaction.commit().await?;
             has_more = silent.len() == ROWS_PER_TRANSACTION;
         }
@@ -119,7 +120,7 @@ impl Store {
 }
 
 /// Writes back the columns that depend on the order of events. The caller has locked these rows.
-async fn reorder(db: &mut AnyConnection, rows: &[(RowId, SessionProgress)]) -> sqlx::Result<()> {
+async fn reorder(db: &mut Connection, rows: &[(RowId, SessionProgress)]) -> sqlx::Result<()> {
     let bind = |statement: Statement, ((stage, key), progress): &(RowId, SessionProgress)| {
         bind_order(statement.bind(stage.0).bind(*key), progress)
     };

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use sqlx::AnyConnection;
 use transom_events::{Arm, Exclusion};
 use transom_flags::Unit;
 
@@ -11,6 +10,7 @@ use super::Addition;
 use crate::judge::PerArm;
 use crate::rollout::{OpenedStage, StageId};
 use crate::store::columns::{number, variant};
+use crate::store::engine::sql::{self, Connection};
 use crate::store::upsert::Upsert;
 
 static ADD: LazyLock<Upsert> = LazyLock::new(|| {
@@ -28,9 +28,9 @@ pub(in crate::store) struct Totals {
 }
 
 impl Totals {
-    pub(in crate::store) async fn load(db: &mut AnyConnection, stage: &OpenedStage) -> sqlx::Result<Self> {
+    pub(in crate::store) async fn load(db: &mut Connection, stage: &OpenedStage) -> sqlx::Result<Self> {
         let query =
-            sqlx::query("SELECT arm, reason, sessions, users, replayed FROM unit_totals WHERE stage_id = $1");
+            sql::query("SELECT arm, reason, sessions, users, replayed FROM unit_totals WHERE stage_id = $1");
         let mut totals = Self::default();
         for row in &query.bind(stage.id.0).fetch_all(db).await? {
             let units = number(row, if stage.unit == Unit::Session { "sessions" } else { "users" })?;
@@ -55,7 +55,7 @@ struct Added {
 }
 
 pub(super) async fn add(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     new_sessions: &[&Addition],
     new_users: &[&Addition],
 ) -> sqlx::Result<()> {

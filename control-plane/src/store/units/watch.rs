@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, AssertSqlSafe, Row};
+use sqlx::{AssertSqlSafe, Row};
 use transom_events::Arm;
 
 use super::packed::{Fields, TRIES, pack};
@@ -12,6 +12,7 @@ use crate::judge::PerArm;
 use crate::judge::tripwire::{Census, Newest, Session, Slice};
 use crate::rollout::StageId;
 use crate::store::engine::in_statements;
+use crate::store::engine::sql::{self, Connection};
 use crate::store::{Store, StoreError};
 
 /// In each arm of a slice. A sample of this many shows whether its trouble belongs to a few users.
@@ -46,7 +47,7 @@ impl Store {
         for (arm, size) in [(Arm::Treatment, size.treatment), (Arm::Control, size.control)] {
             let keys = keys::sample(arm, size, MOST_SESSIONS);
             let mut query =
-                sqlx::query(AssertSqlSafe(sql.as_str())).bind(stage.0).bind(keys.start).bind(keys.end);
+                sql::query(AssertSqlSafe(sql.as_str())).bind(stage.0).bind(keys.start).bind(keys.end);
             if let Some(label) = label {
                 query = query.bind(label);
             }
@@ -65,13 +66,13 @@ impl Store {
     ) -> Result<Newest, StoreError> {
         let mut transaction = self.engine.read().await?;
         let NewestKeys { keys, last_control, needless_below } =
-            NewestKeys::find(&mut transaction, stage, with_last_control).await?;
-        let rows = fetch(&mut transaction, stage, &[keys.treatment, keys.control].concat(), since).await?;
-        let last_control = fetch(&mut transaction, stage, &last_control, since).await?;
+            NewestKeys::find(&mut *transaction, stage, with_last_control).await?;
+        let rows = fetch(&mut *transaction, stage, &[keys.treatment, keys.control].concat(), since).await?;
+        let last_control = fetch(&mut *transaction, stage, &last_control, since).await?;
         drop(transaction);
         if let Some(id) = needless_below {
             let mut transaction = self.engine.write().await?;
-            recent::trim(&mut transaction, stage, id).await?;
+            recent::trim(&mut *transaction, stage, id).await?;
             transaction.commit().await?;
         }
         Ok(Newest { sessions: by_arm(&rows)?, last_control: by_arm(&last_control)?.control })
@@ -79,7 +80,7 @@ impl Store {
 }
 
 async fn fetch(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     stage: StageId,
     keys: &[i64],
     since: Option<Timestamp>,
@@ -91,7 +92,7 @@ async fn fetch(
             "SELECT {columns} FROM session_counters WHERE stage_id = $1 AND COALESCE(hour, 0) > $2 AND key IN ({})",
             parameters.join(", ")
         );
-        let query = sqlx::query(AssertSqlSafe(sql)).bind(stage.0).bind(since.map_or(-1, hour_of));
+        let query = sql::query(AssertSqlSafe(sql)).bind(stage.0).bind(since.map_or(-1, hour_of));
         rows.extend(keys.iter().fold(query, |query, &key| query.bind(key)).fetch_all(&mut *db).await?);
     }
     Ok(rows)
