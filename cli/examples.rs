@@ -42,6 +42,7 @@ const EXAMPLES: &[&str] = &[
     "transom token create agents --role agent --expires 90d",
     "transom token list",
     "transom token revoke agents",
+    "transom forget --user u-17 --why \"Erasure request 204\"",
     "transom opt in",
     "transom opt out",
     "transom opt reset",

@@ -11,6 +11,7 @@ mod exporting_telemetry;
 mod following_links;
 #[cfg(unix)]
 mod following_the_tutorial;
+mod forgetting_a_user;
 mod handing_out_tokens;
 mod hearing_of_changes;
 mod joining_a_rollout;

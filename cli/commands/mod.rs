@@ -11,6 +11,7 @@ mod explain;
 mod export;
 mod flag;
 mod fleet;
+mod forget;
 mod gateway;
 mod log;
 mod mcp;
@@ -59,6 +60,8 @@ pub(crate) enum Command {
     /// Manage the tokens that agents and people use
     #[command(subcommand)]
     Token(token::Command),
+    /// Remove one user's rows from the control plane, and say what is left
+    Forget(forget::Args),
     /// Choose fresh windows, or refuse them, for yourself
     #[command(subcommand)]
     Opt(opt::Command),
@@ -99,6 +102,7 @@ impl Command {
             Self::Log(args) => log::run(args, global).await,
             Self::Fleet(args) => fleet::run(args, global).await,
             Self::Token(command) => token::run(command, global).await,
+            Self::Forget(args) => forget::run(args, global).await,
             Self::Run(args) => run::run(args, global).await,
             Self::Gateway(args) => gateway::run(args, global).await,
             Self::Chat(args) => chat::run(args, global).await,

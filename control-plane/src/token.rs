@@ -106,6 +106,7 @@ pub(crate) enum Permission {
     Steer,
     Edit,
     ManageTokens,
+    Forget,
 }
 
 impl Permission {
@@ -116,7 +117,7 @@ impl Permission {
             Self::Read => Role::Viewer,
             Self::Steer => Role::Operator,
             Self::Edit => Role::Editor,
-            Self::ManageTokens => Role::Admin,
+            Self::ManageTokens | Self::Forget => Role::Admin,
         }
     }
 

@@ -11,7 +11,7 @@ const OPEN: [&str; 5] = ["/", "/console/{file}", "/healthz", "/readyz", "/openap
 /// Who may call a route that is not open. A change that no rule here knows is for editors.
 fn entitled(method: &str, path: &str) -> &'static [&'static str] {
     let is_under = |prefixes: &[&str]| prefixes.iter().any(|prefix| path.starts_with(prefix));
-    if is_under(&["/v1/tokens"]) {
+    if is_under(&["/v1/tokens", "/v1/users/"]) {
         &["admin"]
     } else if is_under(&["/v1/snapshot", "/v1/stream", "/v1/lists/", "/ofrep/"]) {
         &ROLES

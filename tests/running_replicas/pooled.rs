@@ -29,6 +29,7 @@ in_both_modes!(
     changes_and_revocations_on_one_reach_the_other,
     nothing_is_left_on_the_sessions_that_other_clients_get,
     a_schema_named_in_the_url_holds_every_table,
+    a_user_can_be_forgotten,
 );
 
 const PLAN: &str = r#"
@@ -122,6 +123,10 @@ fn nothing_is_left_on_the_sessions_that_other_clients_get(database: &Pooled) {
              WHERE locktype = 'advisory' AND datname = current_database())";
     assert_eq!(database.sql(left), "0|on|0|0|0");
     assert_contains(&server.log(), "behind a pooler");
+}
+
+fn a_user_can_be_forgotten(database: &Pooled) {
+    crate::forgetting_a_user::their_rows_go_and_the_rollout_counts_on_without_them(&database.url);
 }
 
 fn a_schema_named_in_the_url_holds_every_table(database: &Pooled) {

@@ -28,6 +28,7 @@ const ACTIONS = {
   "rollout.rollback": ["bad", "rolled back"],
   "token.create": ["quiet", "made the token"],
   "token.revoke": ["quiet", "revoked the token"],
+  "user.forget": ["quiet", "forgot one of the"],
 };
 
 /** @param {AuditEntry} entry */

@@ -23,6 +23,7 @@ mod stream;
 #[cfg(test)]
 mod stream_tests;
 mod tokens;
+mod users;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -79,7 +80,7 @@ pub(crate) fn router(app: Arc<App>, client_timeout: Duration) -> Router {
         .with_state(app)
 }
 
-fn guarded_routes() -> [(Permission, Routes); 6] {
+fn guarded_routes() -> [(Permission, Routes); 7] {
     let fetch_flags = Routes::new()
         .routes(routes!(agents::snapshot))
         .routes(routes!(stream::open))
@@ -117,5 +118,6 @@ fn guarded_routes() -> [(Permission, Routes); 6] {
         (Permission::Steer, steer),
         (Permission::Edit, definitions::edit_routes()),
         (Permission::ManageTokens, manage_tokens),
+        (Permission::Forget, Routes::new().routes(routes!(users::forget))),
     ]
 }

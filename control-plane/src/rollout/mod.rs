@@ -5,6 +5,7 @@ mod decision;
 mod dominance;
 mod edits;
 mod evidence;
+mod mentions;
 mod stages;
 mod standing;
 mod state;

@@ -8,7 +8,7 @@ use sqlx::Row;
 
 use super::columns::{duration, milliseconds, number, time};
 use super::engine::sql::{self, Connection};
-use super::{Store, StoreError};
+use super::{SessionReport, Store, StoreError};
 use crate::rollout::{Check, MonitoredTime, Schedule, StageId};
 
 impl Store {
@@ -77,4 +77,30 @@ pub(super) async fn load_schedule(db: &mut Connection) -> sqlx::Result<Schedule>
         rest: duration(&row, "rest_ms")?,
         watched: MonitoredTime(duration(&row, "watched_ms")?),
     })
+}
+
+/// Takes a user and their sessions out of every stored check, since that of a finished attempt is never
+/// replaced. Returns how many named them.
+pub(super) async fn remove_mentions(
+    db: &mut Connection,
+    user: &str,
+    reports: &[SessionReport],
+) -> sqlx::Result<u64> {
+    let mut changed = 0;
+    for row in &sql::query("SELECT stage_id, json FROM checks ORDER BY stage_id").fetch_all(db).await? {
+        let (stage, stored): (i64, &str) = (row.try_get("stage_id")?, row.try_get("json")?);
+        let Ok(mut check) = serde_json::from_str::<Check>(stored) else { continue };
+        let of_stage = reports.iter().filter(|report| report.stage.id == StageId(stage));
+        let sessions = of_stage.filter_map(|report| report.session.as_deref()).collect();
+        if !check.evidence.remove_mentions(user, sessions) {
+            continue;
+        }
+        let json = serde_json::to_string(&check).map_err(|error| sqlx::Error::Encode(error.into()))?;
+        let save = sql::query("UPDATE checks SET json = $1 WHERE stage_id = $2");
+        changed += save.bind(json).bind(stage).execute(db).await?.rows_affected();
+    }
+    if changed > 0 {
+        sql::query("UPDATE schedule SET saved_checks = saved_checks + 1").execute(db).await?;
+    }
+    Ok(changed)
 }

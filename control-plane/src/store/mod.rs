@@ -8,6 +8,7 @@ mod engine;
 mod evidence;
 mod flags;
 mod fleet;
+mod forget;
 mod ingest;
 mod leases;
 mod looks;

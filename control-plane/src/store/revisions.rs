@@ -111,6 +111,21 @@ impl Store {
     }
 }
 
+/// Stores a revision that differs from the last by its audit entry alone, and returns its number.
+pub(super) async fn append(
+    db: &mut Connection,
+    author: &Author,
+    entry: &Entry,
+    now: Timestamp,
+) -> sqlx::Result<u64> {
+    loop {
+        let revision = newest(db).await?.number + 1;
+        if claim(db, revision, author, entry, now).await? {
+            return Ok(revision);
+        }
+    }
+}
+
 async fn newest(db: &mut Connection) -> sqlx::Result<RevisionId> {
     mark(db, "SELECT revision, made_at FROM revisions ORDER BY revision DESC LIMIT 1").await
 }

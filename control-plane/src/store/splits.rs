@@ -10,6 +10,7 @@ use super::columns::{number, variant};
 use super::engine::sql::{self, Connection};
 use super::upsert::{Upsert, bind_counters};
 use super::{Labels, SessionReport};
+use crate::judge::PerArm;
 use crate::rollout::{SplitTotals, StageId};
 use crate::wire::SplitBy;
 
@@ -91,4 +92,69 @@ pub(super) async fn load(db: &mut Connection, stage: StageId) -> sqlx::Result<Sp
         }
     }
     Ok(totals)
+}
+
+/// Takes the counts of whole sessions out. A session's row names one model and one version, though it may have
+/// used several, so what that value's row cannot give comes from the arm's other rows.
+pub(super) async fn subtract(db: &mut Connection, reports: &[SessionReport]) -> sqlx::Result<()> {
+    let mut by_stage = BTreeMap::<StageId, Vec<&SessionReport>>::new();
+    for report in reports.iter().filter(|report| report.arm != Arm::Excluded) {
+        by_stage.entry(report.stage.id).or_default().push(report);
+    }
+    for (stage, reports) in by_stage {
+        for (label, before) in load(db, stage).await? {
+            for (value, arms) in without(before.clone(), label, &reports) {
+                if before.get(&value) != Some(&arms) {
+                    replace(db, (stage, label, &value), &arms).await?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+type Split = BTreeMap<String, PerArm<Counters>>;
+
+fn without(mut split: Split, label: SplitBy, reports: &[&SessionReport]) -> Split {
+    let mut unplaced = PerArm::<Counters>::default();
+    for report in reports {
+        let (mut owed, is_treated) = (report.counters.clone(), report.arm == Arm::Treatment);
+        let labels = report.progress.labels.as_ref();
+        let value =
+            labels.map(|labels| if label == SplitBy::Model { &labels.model } else { &labels.version });
+        if let Some(arms) = value.and_then(|value| split.get_mut(&**value)) {
+            take(arms.arm_mut(is_treated), &mut owed);
+        }
+        *unplaced.arm_mut(is_treated) += &owed;
+    }
+    for arms in split.values_mut() {
+        take(&mut arms.treatment, &mut unplaced.treatment);
+        take(&mut arms.control, &mut unplaced.control);
+    }
+    split
+}
+
+/// Takes as much of what is owed as there is.
+fn take(from: &mut Counters, owed: &mut Counters) {
+    for &counter in Counter::ALL {
+        let amount = from[counter].min(owed[counter]);
+        from[counter] -= amount;
+        owed[counter] -= amount;
+    }
+}
+
+async fn replace(
+    db: &mut Connection,
+    (stage, label, value): (StageId, SplitBy, &str),
+    arms: &PerArm<Counters>,
+) -> sqlx::Result<()> {
+    let delete = sql::query("DELETE FROM split_counters WHERE stage_id = $1 AND label = $2 AND value = $3");
+    delete.bind(stage.0).bind(label.as_str()).bind(value).execute(db).await?;
+
+    let mut rows = vec![(Arm::Treatment, &arms.treatment), (Arm::Control, &arms.control)];
+    rows.retain(|(_, counters)| **counters != Counters::default());
+    let adding = ADD.run(db, &rows, |statement, (arm, counters)| {
+        bind_counters(statement.bind(stage.0).bind(label.as_str()).bind(value).bind(arm.as_str()), counters)
+    });
+    adding.await.map(drop)
 }

@@ -6,7 +6,7 @@ use utoipa::{IntoParams, ToSchema};
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 pub struct AuditQuery {
-    /// Only the entries about this rollout, flag or token, or about `definitions`.
+    /// Only the entries about this rollout, flag or token, or about `definitions` or `users`.
     pub subject: Option<String>,
     /// Only the entries older than this revision.
     pub before: Option<u64>,
@@ -39,7 +39,7 @@ pub struct AuditEntry {
     pub author: String,
     /// What was done, such as `flag.kill` or `rollout.advance`.
     pub action: String,
-    /// The rollout, flag or token that it was done to, or `definitions`.
+    /// The rollout, flag or token that it was done to, or `definitions` or `users`.
     pub subject: String,
     /// The reason, in its author's words.
     pub why: Option<String>,

@@ -12,6 +12,7 @@ mod fleet;
 mod rollouts;
 mod series;
 mod tokens;
+mod users;
 
 use serde::{Deserialize, Serialize};
 use transom_flags::Diagnostic;
@@ -32,6 +33,7 @@ pub use rollouts::{
 pub(crate) use series::{Activity, ActivityQuery, Interval, Look, LookList, Series, Sums};
 pub(crate) use tokens::Identity;
 pub use tokens::{CreateToken, CreatedToken, Role, Token, TokenList, UnknownRole};
+pub use users::{Forget, Forgotten, Removed};
 
 /// The body of a change that takes nothing but its reason. It may be left out.
 ///

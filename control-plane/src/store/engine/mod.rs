@@ -83,6 +83,17 @@ impl Engine {
         }
     }
 
+    /// Waits for the batches and checks that are being stored, and keeps others waiting until the transaction ends.
+    pub(super) async fn hold_back_counting(&self, db: &mut Connection) -> sqlx::Result<()> {
+        match *self.kind {
+            Kind::Sqlite(_) => Ok(()),
+            // Ingest writes to `batches` before any other table.
+            Kind::Postgres(_) => {
+                sql::run_script(db, "LOCK TABLE batches, checks IN SHARE ROW EXCLUSIVE MODE").await
+            }
+        }
+    }
+
     /// Follows a table's name. SQLite has no statistics here, and would scan the stage rather than use it.
     pub(super) fn using_index(&self, index: &str) -> String {
         match *self.kind {

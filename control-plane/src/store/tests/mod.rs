@@ -1,5 +1,6 @@
 //! One suite for both engines. It holds what cannot be arranged over HTTP: races, and the passing of days.
 
+mod forgetting;
 mod keeping;
 mod revisions;
 mod series;

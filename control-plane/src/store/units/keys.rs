@@ -23,6 +23,14 @@ pub(super) fn is_treated(key: i64) -> bool {
     key < first_of(Arm::Control)
 }
 
+pub(super) fn arm_of(key: i64) -> Arm {
+    match key {
+        _ if is_treated(key) => Arm::Treatment,
+        _ if key < first_of(Arm::Excluded) => Arm::Control,
+        _ => Arm::Excluded,
+    }
+}
+
 /// The keys of about `wanted` of an arm's `rows`, or all of its keys if it has no more than that.
 pub(super) fn sample(arm: Arm, rows: u64, wanted: u64) -> Range<i64> {
     let width = (1_u128 << HASH_BITS) * u128::from(wanted.min(rows).max(1)) / u128::from(rows.max(1));

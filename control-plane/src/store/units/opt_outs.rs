@@ -67,3 +67,10 @@ pub(in crate::store) async fn count(db: &mut Connection, attempt: StageId) -> sq
     let row = query.bind(attempt.0).bind(MOST_COUNTED).fetch_one(db).await?;
     Ok(OptOuts { treated_users: number(&row, "treated")?, opted_out: number(&row, "opted_out")? })
 }
+
+/// Returns how many attempts had a row for the user.
+pub(super) async fn remove(db: &mut Connection, user: &str) -> sqlx::Result<u64> {
+    let delete =
+        sql::query("DELETE FROM attempt_users WHERE stage_id IN (SELECT id FROM stages) AND key = $1");
+    Ok(delete.bind(keys::hash(user)).execute(db).await?.rows_affected())
+}

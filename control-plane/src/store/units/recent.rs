@@ -115,3 +115,23 @@ pub(super) async fn trim(db: &mut Connection, stage: StageId, below: i64) -> sql
     let delete = sql::query("DELETE FROM recent_sessions WHERE stage_id = $1 AND id < $2");
     delete.bind(stage.0).bind(below).execute(db).await.map(drop)
 }
+
+/// Takes sessions out of the log, so that others fill their places among the newest.
+pub(super) async fn remove(db: &mut Connection, stage: StageId, keys: &[i64]) -> sqlx::Result<()> {
+    if keys.is_empty() {
+        return Ok(());
+    }
+    let unwanted: HashSet<String> = keys.iter().map(i64::to_string).collect();
+    let log = sql::query("SELECT id, keys FROM recent_sessions WHERE stage_id = $1 ORDER BY id");
+    for row in &log.bind(stage.0).fetch_all(db).await? {
+        let (id, listed): (i64, &str) = (row.try_get("id")?, row.try_get("keys")?);
+        let left = Vec::from_iter(listed.split(' ').filter(|key| !unwanted.contains(*key))).join(" ");
+        if left.is_empty() {
+            sql::query("DELETE FROM recent_sessions WHERE id = $1").bind(id).execute(db).await?;
+        } else if left != listed {
+            let update = sql::query("UPDATE recent_sessions SET keys = $1 WHERE id = $2");
+            update.bind(left).bind(id).execute(db).await?;
+        }
+    }
+    Ok(())
+}

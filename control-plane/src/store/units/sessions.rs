@@ -23,7 +23,7 @@ const ROWS_PER_TRANSACTION: usize = 2_000;
 /// What [`bind_order`] binds.
 const ORDER: [&str; 5] = ["turns_before", "failed_before", "since_compaction", "model", "version"];
 /// With [`TRIES`] after it, what [`progress`] reads.
-const LABELS: &str = "COALESCE(model, ''), COALESCE(version, '')";
+pub(super) const LABELS: &str = "COALESCE(model, ''), COALESCE(version, '')";
 
 static ADD: LazyLock<Upsert> = LazyLock::new(|| {
     Upsert::new("session_counters", &["stage_id", "key"])
@@ -136,7 +136,7 @@ fn bind_order(statement: Statement, SessionProgress { tries, labels }: &SessionP
         .bind(labels.as_ref().map(|labels| &*labels.version))
 }
 
-fn progress(fields: &mut Fields<'_>) -> sqlx::Result<SessionProgress> {
+pub(super) fn progress(fields: &mut Fields<'_>) -> sqlx::Result<SessionProgress> {
     let labels = fields.text().zip(fields.text());
     let labels = labels.map(|(model, version)| Labels { model: model.into(), version: version.into() });
     Ok(SessionProgress { labels, tries: fields.tries()? })

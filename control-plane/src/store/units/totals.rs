@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use transom_events::{Arm, Exclusion};
 use transom_flags::Unit;
 
-use super::Addition;
+use super::{Addition, SessionReport};
 use crate::judge::PerArm;
 use crate::rollout::{OpenedStage, StageId};
 use crate::store::columns::{number, variant};
@@ -74,4 +74,34 @@ pub(super) async fn add(
         statement.bind(added.sessions).bind(added.users).bind(added.replayed)
     });
     adding.await.map(drop)
+}
+
+/// No row says whether its session was replayed, so that count only keeps within the sessions that are left.
+pub(super) async fn subtract(
+    db: &mut Connection,
+    sessions: &[SessionReport],
+    users: &[SessionReport],
+) -> sqlx::Result<()> {
+    let mut rows = BTreeMap::<(StageId, Arm, Option<Exclusion>), Added>::new();
+    for report in sessions {
+        rows.entry((report.stage.id, report.arm, report.reason)).or_default().sessions -= 1;
+    }
+    for report in users {
+        rows.entry((report.stage.id, report.arm, report.reason)).or_default().users -= 1;
+    }
+    for ((stage, arm, reason), added) in rows {
+        let update = sql::query(
+            "UPDATE unit_totals SET
+                 sessions = sessions + $1,
+                 users = users + $2,
+                 replayed = CASE WHEN replayed < sessions + $1 THEN replayed ELSE sessions + $1 END
+             WHERE stage_id = $3 AND arm = $4 AND reason = $5",
+        );
+        let update = update.bind(added.sessions).bind(added.users).bind(stage.0).bind(arm.as_str());
+        update.bind(reason.map_or("", Exclusion::as_str)).execute(db).await?;
+
+        let tidy = sql::query("DELETE FROM unit_totals WHERE stage_id = $1 AND sessions = 0 AND users = 0");
+        tidy.bind(stage.0).execute(db).await?;
+    }
+    Ok(())
 }
