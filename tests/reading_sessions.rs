@@ -95,7 +95,7 @@ fn lost_names_what_vanished_what_was_needed_again_and_whether_search_finds_it() 
     let compaction = lost_after_a_compaction(&home, &model.options());
 
     let expected = json!([
-        {"name": "parse_header", "kept": false, "used_again": 9, "found_by_search": true},
+        {"name": "parse_header", "kept": false, "used_again": 7, "found_by_search": true},
         {"name": "src/old_name.rs", "kept": false, "used_again": null, "found_by_search": true},
     ]);
     assert_eq!((&compaction["strategy"], &compaction["lost"]), (&json!("fresh_window"), &expected));

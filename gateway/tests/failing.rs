@@ -3,6 +3,7 @@
 use serde_json::json;
 use tokio::sync::oneshot;
 use transom_sdk::Api;
+use transom_test_kit::Asked;
 
 use crate::support::*;
 

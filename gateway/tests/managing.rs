@@ -91,7 +91,7 @@ async fn real_events_keep_a_stream_alive_through_a_slow_summary_and_the_reply_fo
             Speech::saying(&format!("Asked to write at length, it wrote: {}", "abc ".repeat(80))),
             stall,
         ));
-        agent.says(&"xyz ".repeat(3_500));
+        agent.says(&"xyz ".repeat(4_800));
 
         let mut response = agent.request(&rig).send().await.unwrap();
 
