@@ -113,9 +113,10 @@ impl Server {
         home
     }
 
-    /// The body of a route, read with the admin token that it made.
+    /// The body of a route, read with the admin token that it made or that replicas share.
     pub(crate) fn get(&self, route: &str) -> String {
-        self.get_as(self.admin.read("admin-token").trim(), route)
+        let made = std::fs::read_to_string(self.admin.path("admin-token"));
+        self.get_as(made.as_deref().map_or(SHARED_ADMIN_TOKEN, str::trim), route)
     }
 
     pub(crate) fn get_as(&self, token: &str, route: &str) -> String {
