@@ -150,7 +150,7 @@ async fn only_its_owner_can_read_the_store() {
     use std::os::unix::fs::PermissionsExt;
     let (plane, home) = (Plane::start().await, home_with(""));
 
-    let _host = Host::on(&plane.client_in(&home).await, agent(), plain).await;
+    let _host = Host::on(&plane.client_on_disk(&home).await, agent(), plain).await;
 
     for name in ["sessions.db", "sessions.db-wal", "sessions.db-shm"] {
         assert_eq!(home.path().join(name).metadata().unwrap().permissions().mode() & 0o777, 0o600, "{name}");
