@@ -20,6 +20,12 @@ pub(crate) struct GatewayOptions {
 }
 
 impl GatewayOptions {
+    /// Fails if an option itself is wrong.
+    #[cfg(unix)]
+    pub(crate) fn check(&self) -> Result<()> {
+        self.settings(&Addresses::default(), &Variables::new()).map(drop)
+    }
+
     /// `own` are the addresses in an agent's own config, which come between the options and the variables.
     pub(crate) fn settings(&self, own: &Addresses, variables: &Variables) -> Result<Settings> {
         let given = Addresses { openai: self.openai.clone(), anthropic: self.anthropic.clone() };

@@ -136,6 +136,12 @@ fn the_agent_runs_as_it_comes_if_the_gateway_cannot_start() {
 }
 
 #[test]
+fn a_mistyped_provider_keeps_the_agent_from_calling_its_vendor() {
+    let home = with_agent(Home::new(), "agent", "exit 0");
+    assert_contains(&home.fails("run --openai localhost:9000/v1 -- ./agent"), "give --openai one like");
+}
+
+#[test]
 fn a_missing_agent_is_named() {
     assert_contains(&Home::new().fails("run -- ./nothing"), "cannot run `./nothing`");
     assert_eq!(Home::new().run("run").code, Some(2));

@@ -60,6 +60,8 @@ pub(crate) struct Shared {
     openai: Upstream,
     anthropic: Upstream,
     warned: Mutex<HashSet<String>>,
+    /// The models that answered once the built-in tools were left out.
+    without_tools: Mutex<HashSet<String>>,
 }
 
 impl Gateway {
@@ -87,6 +89,7 @@ impl Gateway {
             anthropic: Upstream::new(settings.anthropic.clone())?,
             settings,
             warned: Mutex::default(),
+            without_tools: Mutex::default(),
         })))
     }
 
@@ -147,6 +150,14 @@ impl Gateway {
 }
 
 impl Shared {
+    pub(crate) fn note_refusal_of_tools(&self, model: String) {
+        self.without_tools.lock().unwrap_or_else(PoisonError::into_inner).insert(model);
+    }
+
+    pub(crate) fn refuses_tools(&self, model: &str) -> bool {
+        self.without_tools.lock().unwrap_or_else(PoisonError::into_inner).contains(model)
+    }
+
     pub(crate) fn upstream(&self, api: Api) -> &Upstream {
         if api == Api::Anthropic { &self.anthropic } else { &self.openai }
     }

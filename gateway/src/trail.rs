@@ -4,11 +4,14 @@
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::json::Object;
+use crate::wire::edits::without_spacing;
 use crate::wire::entry::{Entry, Kind, is_instruction, text_json};
 
 /// A shorter id or text may be another conversation's too.
 const SHORTEST_TELLING_ID: usize = 16;
 const SHORTEST_TELLING_TEXT: usize = 100;
+/// A history of small talk is told by its instructions too, until the user has spoken more often than this.
+const LONGEST_SMALL_TALK: u64 = 2;
 
 #[derive(Clone)]
 pub(crate) struct Trail {
@@ -18,6 +21,8 @@ pub(crate) struct Trail {
     /// Sums, so that the order within a round does not count.
     calls: u64,
     results: u64,
+    /// A key for the instructions, while there is little else to go by. After that it is zero.
+    setting: u64,
     pub steps: Vec<Step>,
     /// A key for each part of a reply that could only be this conversation's.
     pub signs: Vec<u64>,
@@ -43,10 +48,10 @@ fn hashed(text: &str) -> u64 {
 }
 
 impl Trail {
-    /// Histories with another `scope` share no key.
-    pub(crate) fn new(scope: &[&str]) -> Self {
+    /// Histories with another `scope` share no key. Nor do those with another `setting`, while they are small talk.
+    pub(crate) fn new(scope: &[&str], setting: u64) -> Self {
         let words = Xxh3::with_seed(key_of(scope));
-        Self { words, said: 0, calls: 0, results: 0, steps: Vec::new(), signs: Vec::new() }
+        Self { words, said: 0, calls: 0, results: 0, setting, steps: Vec::new(), signs: Vec::new() }
     }
 
     /// Both keys of the whole history.
@@ -69,13 +74,16 @@ impl Trail {
                 }
                 Kind::Reply => self.follow_reply(entry),
             }
-            let loose_key = self.words.digest() ^ self.calls;
+            if self.said > LONGEST_SMALL_TALK || self.calls != 0 || !self.signs.is_empty() {
+                self.setting = 0;
+            }
+            let loose_key = self.words.digest() ^ self.calls ^ self.setting;
             self.steps.push(Step { entries: count, key: loose_key ^ self.results ^ 1, loose_key });
         }
     }
 
     fn follow_reply(&mut self, entry: &Entry<'_>) {
-        let text = String::from_iter(entry.text().split_whitespace());
+        let text = without_spacing(&entry.text());
         self.words.update(text.as_bytes());
         self.signs.extend((text.len() >= SHORTEST_TELLING_TEXT).then(|| key_of(&["text", &text])));
         for call in entry.calls() {

@@ -144,6 +144,12 @@ impl Upstream {
 }
 
 impl Whole {
+    /// Whether it refuses the request as malformed, in words that name `what`.
+    pub(crate) fn refuses(&self, what: &str) -> bool {
+        let is_refusal = matches!(self.status, StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY);
+        is_refusal && String::from_utf8_lossy(&self.body).to_lowercase().contains(what)
+    }
+
     /// The reply's JSON, or else the provider's error.
     pub(crate) fn json(&self, api: Api) -> Result<String, ProviderError> {
         let json = String::from_utf8_lossy(&self.body).into_owned();

@@ -38,9 +38,13 @@ pub(crate) fn is_summary(entry: &Entry<'_>) -> bool {
         "Another language model started to solve this problem",         // Codex
         "Here is a summary of the conversation to date",                // LangChain
     ];
-    matches!(entry.fields.raw("type"), r#""compaction""# | r#""compaction_summary""#)
-        || opens_with(entry, &wordings)
+    opens_with(entry, &wordings)
         || (entry.json.len() < OPENING_BYTES && entry.text() == "What did we do so far?") // opencode
+}
+
+/// The same, in the form that only the provider can read.
+pub(crate) fn is_sealed_summary(entry: &Entry<'_>) -> bool {
+    matches!(entry.fields.raw("type"), r#""compaction""# | r#""compaction_summary""#)
 }
 
 /// What opencode says in the user's name after its compaction.

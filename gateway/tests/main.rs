@@ -4,6 +4,7 @@
 
 mod branching;
 mod counting;
+mod editing;
 mod failing;
 mod managing;
 mod random;

@@ -5,6 +5,7 @@ use transom_events::{CompactionOutcome, Strategy, Trigger};
 use super::brought;
 use super::reporting::{Measured, NewWindow};
 use super::writer::{INTERRUPTED, Writer};
+use crate::compaction;
 use crate::item::{Content, Item, Source, ToolOutput};
 use crate::model::Model;
 use crate::request::{Reply, StopReason};
@@ -16,6 +17,8 @@ use crate::window::slot::{Slot, total};
 
 /// The built-in tools take about this many tokens.
 const BUILT_IN_TOKENS: u64 = 1_000;
+/// Later system messages are all kept while they take at most one part in this many of a new window.
+const LATER_STANDING_SHARE: u64 = 8;
 
 /// What a request brings to its branch.
 #[derive(Clone, Debug)]
@@ -23,8 +26,11 @@ const BUILT_IN_TOKENS: u64 = 1_000;
 pub struct Arrival {
     /// All of the history that follows the branch's mark. Every later window gets its system messages.
     pub items: Vec<Item>,
-    /// System messages from before the mark. Any that the window lacks is added to it.
+    /// The system messages from before the mark that any window must have. One that it lacks is added.
     pub standing: Vec<Item>,
+    /// The other system messages from before the mark. They are added too, unless they take much of the window.
+    /// A system message that is in neither list leaves the window.
+    pub later_standing: Vec<Item>,
     /// Which turn it belongs to.
     pub work: Work,
     /// Whether that is part of another turn, as a sub-agent's work or a title is. All but the turn then counts.
@@ -55,10 +61,11 @@ pub enum Work {
 impl Arrival {
     /// A request of the conversation's main agent, which can be managed.
     pub fn new(items: Vec<Item>, work: Work) -> Self {
-        let (standing, marks) = Default::default();
+        let (standing, later_standing, marks) = Default::default();
         Self {
             items,
             standing,
+            later_standing,
             work,
             is_partial: false,
             fixed_tokens: 0,
@@ -80,7 +87,6 @@ impl Arrival {
 
     pub(crate) fn drop_native_forms(&mut self) {
         self.items = without_native_forms(std::mem::take(&mut self.items));
-        self.standing.clear();
     }
 }
 
@@ -119,11 +125,28 @@ pub(crate) fn answer_round(writer: &mut Writer<'_>, mut items: Vec<Item>) -> Vec
     items
 }
 
-pub(crate) fn log(writer: &mut Writer<'_>, items: &[Item], standing: &[Item]) {
+/// Logs the items, in a window whose system messages are those that the agent now sends.
+pub(crate) fn log_in_managed_window(writer: &mut Writer<'_>, items: &[Item], arrival: &Arrival) {
+    let Arrival { standing, later_standing, .. } = arrival;
+    let mut sent = Vec::from_iter(standing.iter().chain(later_standing));
+    let is_still_sent = |slot: &&Slot| {
+        let position = || sent.iter().position(|item| item.content == slot.item.content);
+        slot.source() != Source::Instructions || position().map(|position| sent.remove(position)).is_some()
+    };
+    let kept = Vec::from_iter(writer.state.slots.iter().filter(is_still_sent).cloned());
+    if kept.len() < writer.state.slots.len() {
+        writer.replace_window(kept);
+    }
     brought::log(writer, items);
+
+    // A compaction may have left the later ones out for want of room.
+    let room =
+        compaction::budget(writer.state, &writer.state.setup.settings).capacity() / LATER_STANDING_SHARE;
+    let are_few = later_standing.iter().map(Item::estimated_tokens).sum::<u64>() <= room;
     let instructions = || writer.state.slots.iter().filter(|slot| slot.source() == Source::Instructions);
     let is_missing = |item: &&Item| instructions().all(|slot| slot.item.content != item.content);
-    let missing = Vec::from_iter(standing.iter().filter(is_missing).cloned());
+    let wanted = standing.iter().chain(later_standing.iter().filter(|_| are_few));
+    let missing = Vec::from_iter(wanted.filter(is_missing).cloned());
     brought::log(writer, &missing);
 }
 

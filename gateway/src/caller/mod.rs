@@ -129,6 +129,10 @@ impl Caller {
         self.agent == CLAUDE_CODE
     }
 
+    pub(crate) fn rewrites_calls(&self) -> bool {
+        self.agent == CLAUDE_CODE
+    }
+
     fn usual_window(&self, model: &str) -> Option<u64> {
         let own = OWN_WINDOWS.iter().find(|(agent, _)| *agent == self.agent);
         let least =

@@ -3,17 +3,20 @@
 use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode};
 use tokio::time::Instant;
-use transom_sdk::proxy::Branch;
-use transom_sdk::{ErrorKind, ProviderError, Purpose, Request};
+use transom_sdk::proxy::{Branch, is_built_in};
+use transom_sdk::{ErrorKind, Item, ProviderError, Purpose, Reply, Request};
 
 use super::outlet::{Outlet, Tail};
 use super::{Exchange, Outcome, unanswered};
+use crate::json::Object;
 use crate::relay::{self, Relay};
 use crate::sse::Event;
 use crate::upstream::{Answer, Events, Piece, Whole};
+use crate::wire::edits::Echoes;
 use crate::wire::error::Rejection;
 use crate::wire::reply::{decode, join};
 use crate::wire::splice::splice;
+use crate::wire::stored;
 
 /// A model that calls only built-in tools for this long is in a loop, which the client could not see.
 const MOST_ROUNDS: usize = 64;
@@ -22,34 +25,68 @@ pub(super) struct Manager<'a> {
     exchange: &'a Exchange<'a>,
     outlet: &'a mut Outlet,
     relay: Box<dyn Relay>,
+    echoes: Echoes<'a>,
     /// The provider's replies to this request so far.
     rounds: Vec<String>,
     /// Whether a silence is the gateway's own doing. If so, it begins the stream itself to keep the client waiting.
     has_compacted: bool,
     sent_at: Instant,
+    has_hidden_calls: bool,
+}
+
+/// How a managed request ended.
+pub(super) enum Managed {
+    Ended {
+        outcome: Outcome,
+        has_hidden_calls: bool,
+    },
+    /// The agent offers no tools, and the model takes none.
+    ToolsRefused(ProviderError),
 }
 
 impl<'a> Manager<'a> {
     pub(super) fn new(exchange: &'a Exchange<'a>, outlet: &'a mut Outlet) -> Self {
         let relay = relay::for_request(exchange.body);
-        Self { exchange, outlet, relay, rounds: Vec::new(), has_compacted: false, sent_at: Instant::now() }
+        Self {
+            exchange,
+            outlet,
+            relay,
+            echoes: exchange.echoes(),
+            rounds: Vec::new(),
+            has_compacted: false,
+            sent_at: Instant::now(),
+            has_hidden_calls: false,
+        }
     }
 
     /// An error is the session's own, and no provider's.
-    pub(super) async fn run(mut self, branch: &mut Branch) -> Result<Outcome, transom_sdk::Error> {
+    pub(super) async fn run(mut self, branch: &mut Branch) -> Result<Managed, transom_sdk::Error> {
         let mut refused = None;
         let outcome = match self.converse(branch, &mut refused).await {
             Err(error) if error.kind() == ErrorKind::Store => return Err(error),
             Err(error) => refused.ok_or(error)?,
             Ok(outcome) => outcome,
         };
-        Ok(match outcome.tail {
+        let outcome = match outcome.tail {
+            _ if let Err(error) = &outcome.reply
+                && self.is_refusal_of_tools(&outcome) =>
+            {
+                return Ok(Managed::ToolsRefused(error.clone()));
+            }
             Tail::Whole(whole) if self.outlet.has_begun() => {
                 let events = self.relay.fail(&String::from_utf8_lossy(&whole.body));
                 Outcome { tail: Tail::Events(written(&events)), ..outcome }
             }
             _ => outcome,
-        })
+        };
+        Ok(Managed::Ended { outcome, has_hidden_calls: self.has_hidden_calls })
+    }
+
+    fn is_refusal_of_tools(&self, outcome: &Outcome) -> bool {
+        let Tail::Whole(whole) = &outcome.tail else { return false };
+        let is_first_try = self.rounds.is_empty() && !self.outlet.has_begun();
+        let names_tools = || whole.refuses("tool") || whole.refuses("function");
+        is_first_try && self.exchange.body.tools().is_empty() && names_tools()
     }
 
     /// Keeps the provider's last error in `refused`, for the client to get if the session cannot recover.
@@ -62,10 +99,14 @@ impl<'a> Manager<'a> {
             let request = self.waiting(branch.next_request()).await?;
             let is_turn = request.purpose() == Purpose::Turn;
             self.has_compacted |= !is_turn;
+            self.has_hidden_calls |= calls > 0;
             self.exchange.shared.metrics.hidden_calls.inc_by(u64::from(calls > 0));
 
             let outcome = self.call(&request).await;
-            let reply = outcome.reply.clone().and_then(|json| decode(self.exchange.body.api, &json));
+            if self.is_refusal_of_tools(&outcome) {
+                return Ok(outcome);
+            }
+            let reply = outcome.reply.clone().and_then(|json| self.decode(&json, is_turn));
             match (reply, outcome.reply) {
                 (Err(error), _)
                     if is_turn && (error.is_transient() || self.relay.has_shown_part_of_round()) =>
@@ -78,6 +119,8 @@ impl<'a> Manager<'a> {
                 }
                 (Ok(reply), Ok(json)) if is_turn => {
                     self.rounds.push(json);
+                    self.has_hidden_calls |=
+                        reply.items().iter().filter_map(Item::tool_name).any(is_built_in);
                     if self.waiting(branch.record_answer(&request, Ok(reply))).await? {
                         return Ok(self.ending(outcome.tail));
                     }
@@ -95,11 +138,17 @@ impl<'a> Manager<'a> {
         Ok(Outcome { reply: Err(ProviderError::fatal(message)), tail })
     }
 
+    fn decode(&self, json: &str, is_turn: bool) -> Result<Reply, ProviderError> {
+        let body = self.exchange.body;
+        decode(body.api, json, (is_turn && body.is_stored()).then(|| stored::id_item(json)))
+    }
+
     async fn call(&mut self, request: &Request) -> Outcome {
         let (exchange, api) = (self.exchange, self.exchange.body.api);
         let is_turn = request.purpose() == Purpose::Turn;
         let calling = async {
-            match self.waiting(exchange.call(splice(exchange.body, request).into())).await {
+            let body = splice(exchange.body, &self.echoes, request);
+            match self.waiting(exchange.call(body.into())).await {
                 Ok(Answer::Whole(whole)) => Outcome { reply: whole.json(api), tail: Tail::Whole(whole) },
                 Ok(Answer::Stream(events)) => self.follow(*events, is_turn).await,
                 Err(error) => unanswered(error, api),
@@ -144,7 +193,14 @@ impl<'a> Manager<'a> {
     }
 
     fn ending(&mut self, last: Tail) -> Outcome {
-        let whole = join(self.exchange.body.api, &self.rounds);
+        let body = self.exchange.body;
+        // A program cannot parse an answer that follows other words. A stream has sent those already.
+        let shown =
+            if body.wants_format() && !body.is_streamed() { self.rounds.len().saturating_sub(1) } else { 0 };
+        let mut whole = join(body.api, &self.rounds[shown..]);
+        if let Some(id) = self.relay.announced_id() {
+            whole = Object::parse(&whole).with(&[("id", id)]);
+        }
         let tail = match last {
             Tail::Whole(last) => Tail::Whole(Whole { body: whole.clone().into(), ..last }),
             _ => Tail::Events(written(&self.relay.end(&whole))),

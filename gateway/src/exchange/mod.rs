@@ -12,18 +12,21 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::Response;
 use tokio_util::sync::CancellationToken;
-use transom_sdk::proxy::{Branch, Start};
+use transom_sdk::proxy::{Arrival, Branch, Start, Work};
 use transom_sdk::{Api, ProviderError};
 
 use crate::caller::{Caller, Purpose, SESSION_HEADER};
+use crate::json::Object;
 use crate::matching::Matcher;
 use crate::server::Shared;
 use crate::upstream::Answer;
+use crate::wire::edits::Echoes;
 use crate::wire::error::Rejection;
 use crate::wire::reply::decode;
 use crate::wire::request::Body;
 use crate::wire::splice::splice;
-use manage::Manager;
+use crate::wire::stored;
+use manage::{Managed, Manager};
 use outlet::{Outlet, Tail};
 use watch::watch;
 
@@ -129,19 +132,40 @@ async fn run(
 impl Exchange<'_> {
     async fn call(&self, body: Bytes) -> Result<Answer, ProviderError> {
         let Incoming { api, uri, headers, .. } = self.incoming;
-        self.shared.upstream(*api).call(*api, uri, headers, body).await
+        let call = |body| self.shared.upstream(*api).call(*api, uri, headers, body);
+        match call(body.clone()).await? {
+            // The agent did not ask for its usage, and some servers refuse to be asked.
+            Answer::Whole(whole) if self.body.omits_usage() && whole.refuses("stream_options") => {
+                let options = ("stream_options", self.body.fields.raw("stream_options"));
+                call(Object::parse(&String::from_utf8_lossy(&body)).with(&[options]).into()).await
+            }
+            answer => Ok(answer),
+        }
+    }
+
+    /// Claude Code rewrites every call's arguments, to the same effect.
+    fn echoes(&self) -> Echoes<'_> {
+        if self.caller.rewrites_calls() { Echoes::default() } else { Echoes::of(self.body) }
+    }
+
+    /// The body of a request that names a response in which something was hidden.
+    async fn after_joined_response(&self) -> Option<String> {
+        let proxy = &self.shared.proxy;
+        let marks = proxy.marks(&self.user(), vec![self.matcher.joined_response_key()?]).await.ok()?;
+        let window = proxy.preview(marks.first()?, Arrival::new(Vec::new(), Work::SameTurn)).await.ok()??;
+        stored::following(self.body, window.items())
     }
 
     /// `None` if the client has hung up, here and below.
     async fn watch(&self, mut branch: Branch, outlet: &mut Outlet) -> Option<Outcome> {
         let mut outcome = self.gone.run_until_cancelled(watch(self, outlet)).await;
         if let Some(Outcome { reply: whole @ Ok(_), .. }) = &mut outcome {
-            match whole.as_ref().map_err(Clone::clone).and_then(|json| decode(self.body.api, json)) {
+            match whole.as_ref().map_err(Clone::clone).and_then(|json| decode(self.body.api, json, None)) {
                 Ok(reply) => branch.record_seen(reply).await.unwrap_or_else(|error| self.warn_of(&error)),
                 Err(error) => *whole = Err(error),
             }
         }
-        self.close(branch, outcome.as_ref()).await;
+        self.close(branch, outcome.as_ref(), false).await;
         outcome
     }
 
@@ -150,32 +174,41 @@ impl Exchange<'_> {
             // Codex would otherwise add its own guess at earlier reasoning to the window's size, and compact.
             outlet.add_header("x-reasoning-included", "true");
         }
-        match self.gone.run_until_cancelled(Manager::new(self, outlet).run(&mut branch)).await.transpose() {
-            Ok(outcome) => {
-                self.close(branch, outcome.as_ref()).await;
-                outcome
+        let managed = self.gone.run_until_cancelled(Manager::new(self, outlet).run(&mut branch)).await;
+        let (error, are_tools_refused) = match managed {
+            None => {
+                self.close(branch, None, false).await;
+                return None;
             }
-            Err(error) => {
+            Some(Ok(Managed::Ended { outcome, has_hidden_calls })) => {
+                self.close(branch, Some(&outcome), has_hidden_calls).await;
+                return Some(outcome);
+            }
+            Some(Ok(Managed::ToolsRefused(error))) => (error.to_string(), true),
+            Some(Err(error)) => {
                 self.warn_of(&error);
-                let broken =
-                    Outcome { reply: Err(ProviderError::transient(error.to_string())), tail: Tail::Broken };
-                self.close(branch, Some(&broken)).await;
-                // A client asks again when its stream breaks, and that request can be passed on whole.
-                if outlet.has_begun() {
-                    Some(broken)
-                } else {
-                    self.gone.run_until_cancelled(watch(self, outlet)).await
-                }
+                (error.to_string(), false)
             }
+        };
+        let broken = Outcome { reply: Err(ProviderError::transient(error)), tail: Tail::Broken };
+        self.close(branch, Some(&broken), false).await;
+        // A client asks again when its stream breaks, and that request can be passed on whole.
+        if outlet.has_begun() {
+            return Some(broken);
         }
+        let passed = self.gone.run_until_cancelled(watch(self, outlet)).await?;
+        if are_tools_refused && passed.reply.is_ok() {
+            self.shared.note_refusal_of_tools(self.body.model());
+        }
+        Some(passed)
     }
 
-    async fn close(&self, branch: Branch, outcome: Option<&Outcome>) {
+    async fn close(&self, branch: Branch, outcome: Option<&Outcome>, has_hidden_calls: bool) {
         let closed = match outcome.map(|outcome| &outcome.reply) {
             Some(Ok(whole)) if self.caller.purpose == Purpose::Compaction => {
                 branch.finish_compaction(self.matcher.compaction_marks(whole)).await
             }
-            Some(Ok(whole)) => branch.finish(self.matcher.reply_marks(whole)).await,
+            Some(Ok(whole)) => branch.finish(self.matcher.reply_marks(whole, has_hidden_calls)).await,
             Some(Err(error)) if self.caller.retries_refusals() && !error.is_overflow() => {
                 let error = self.without_keys(ProviderError::transient(error.to_string()));
                 branch.fail(&error, self.matcher.request_marks()).await
@@ -195,7 +228,7 @@ impl Exchange<'_> {
             && let Start::At(mark) | Start::Fork(mark) = &found.start
             && let Ok(Some(request)) = self.shared.proxy.preview(mark, self.matcher.arrival(&found)).await
         {
-            body = splice(self.body, &request).into();
+            body = splice(self.body, &self.echoes(), &request).into();
         }
         match self.call(body).await {
             Ok(Answer::Whole(whole)) => Tail::Whole(whole),

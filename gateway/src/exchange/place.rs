@@ -63,6 +63,9 @@ impl Exchange<'_> {
             Some(model) if !arrival.leaves_room_in(model) => {
                 Some("its instructions and tools leave no room in the window; check --context-window")
             }
+            Some(_) if self.body.tools().is_empty() && self.shared.refuses_tools(&self.body.model()) => {
+                Some("the model takes no tools")
+            }
             Some(_) => None,
         })
     }
@@ -76,7 +79,7 @@ impl Exchange<'_> {
             .fold(session, |session, (name, value)| session.attribute(name, value.clone()))
     }
 
-    fn user(&self) -> String {
+    pub(super) fn user(&self) -> String {
         self.caller.user.clone().unwrap_or_else(|| self.shared.client.context().user().to_owned())
     }
 }

@@ -10,9 +10,10 @@ use crate::upstream::{Answer, Events, Piece};
 
 pub(super) async fn watch(exchange: &Exchange<'_>, outlet: &mut Outlet) -> Outcome {
     let (body, api) = (exchange.body, exchange.body.api);
-    let sent = match body.omits_usage() {
-        true => body.asking_for_usage(exchange.json).into(),
-        false => exchange.incoming.body.clone(),
+    let sent = match exchange.after_joined_response().await {
+        Some(following) => following.into(),
+        None if body.omits_usage() => body.asking_for_usage(exchange.json).into(),
+        None => exchange.incoming.body.clone(),
     };
     match exchange.call(sent).await {
         Ok(Answer::Whole(whole)) => Outcome { reply: whole.json(api), tail: Tail::Whole(whole) },

@@ -33,11 +33,11 @@ impl Addresses {
     pub fn settings(self, variables: &Variables) -> Result<Settings, SetupError> {
         let named = Self {
             openai: variables.get(OPENAI_BASE_URL).cloned(),
-            anthropic: variables.get(ANTHROPIC_BASE_URL).map(|url| with_v1(url)),
+            anthropic: variables.get(ANTHROPIC_BASE_URL).cloned(),
         };
         let Self { openai, anthropic } = self.or(&named);
         let openai = parse(openai.as_deref().unwrap_or(OPENAI), "--openai", OPENAI)?;
-        let anthropic = parse(anthropic.as_deref().unwrap_or(ANTHROPIC), "--anthropic", ANTHROPIC)?;
+        let anthropic = parse(&with_v1(anthropic.as_deref().unwrap_or(ANTHROPIC)), "--anthropic", ANTHROPIC)?;
         Ok(Settings::new(openai, anthropic))
     }
 }

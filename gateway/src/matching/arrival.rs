@@ -7,7 +7,7 @@ use super::{Match, Matcher};
 use crate::caller::Purpose;
 use crate::json::Object;
 use crate::wire::entry::{Entry, Kind};
-use crate::wire::items::items;
+use crate::wire::items::{instructions, items};
 use crate::wording;
 
 impl Matcher<'_> {
@@ -16,11 +16,11 @@ impl Matcher<'_> {
         let history = &self.body.history;
         let is_instruction = |entry: &&Entry<'_>| entry.kind == Kind::Instruction;
         let (known, new) = history.split_at(found.known);
-        // A retry's last instructions have been logged already, and a client may rewrite its opening ones.
+        // A retry's last instructions have been logged already.
         let (new, repeated) =
             if new.iter().all(|entry| is_instruction(&entry)) { (&[][..], new) } else { (new, &[][..]) };
-        let opening = known.iter().take_while(|entry| entry.kind != Kind::Reply);
-        let standing = opening.chain(repeated).filter(is_instruction);
+        let (opening, later) =
+            known.split_at(known.iter().position(|entry| entry.kind == Kind::Reply).unwrap_or(known.len()));
 
         let mut new = items(new);
         if known.is_empty() && self.body.api == Api::Anthropic {
@@ -29,7 +29,8 @@ impl Matcher<'_> {
         }
 
         let mut arrival = Arrival::new(new, self.work(found));
-        arrival.standing = standing.flat_map(|entry| items(std::slice::from_ref(entry))).collect();
+        arrival.standing = instructions(opening.iter().chain(repeated));
+        arrival.later_standing = instructions(later.iter());
         arrival.fixed_tokens = self.body.fixed_tokens();
         arrival.is_partial = self.caller.purpose != Purpose::Work || !self.caller.subagent.is_empty();
         if !self.could_be_anybodys(history.len()) {

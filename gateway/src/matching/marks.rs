@@ -18,14 +18,37 @@ impl Matcher<'_> {
     }
 
     /// What a request that echoes this reply will be found by.
-    pub(crate) fn reply_marks(&self, whole: &str) -> Vec<u64> {
+    pub(crate) fn reply_marks(&self, whole: &str, has_hidden_calls: bool) -> Vec<u64> {
         let (api, mut trail) = (self.body.api, self.trail.clone());
         let messages = as_messages(api, whole);
         trail.signs.clear();
         trail.follow(&entries(api, &Vec::from_iter(messages.iter().map(String::as_str))));
-        let stored =
-            self.body.is_stored().then(|| key_of(&["response", &json::Object::parse(whole).text("id")]));
-        trail.newest_keys().into_iter().chain(trail.signs).chain(stored).collect()
+        let mut marks = trail.newest_keys();
+        if self.could_be_anybodys(self.body.history.len()) && !has_hidden_calls {
+            marks.extend(trail.steps.last().map(|step| plain_key(step.key)));
+        }
+        if self.body.is_stored() {
+            let id = json::Object::parse(whole).text("id");
+            marks.push(key_of(&["response", &id]));
+            marks.extend(has_hidden_calls.then(|| key_of(&["joined response", &id])));
+        }
+        [marks, trail.signs].concat()
+    }
+
+    /// Marks the response that the request names, if the gateway put that together or kept calls out of it.
+    pub(crate) fn joined_response_key(&self) -> Option<u64> {
+        let id = self.body.fields.text("previous_response_id");
+        (!id.is_empty()).then(|| key_of(&["joined response", &id]))
+    }
+
+    /// Marks the history's first exchange, in each conversation where nothing was hidden in that.
+    pub(super) fn plain_opening_key(&self) -> Option<u64> {
+        let history = &self.body.history;
+        let first_reply = history.iter().position(|entry| entry.kind == Kind::Reply)?;
+        let entries =
+            first_reply + history[first_reply..].iter().take_while(|entry| entry.kind == Kind::Reply).count();
+        let step = self.trail.steps.iter().find(|step| step.entries == entries)?;
+        self.caller.conversation.is_none().then(|| plain_key(step.key))
     }
 
     /// What the request after the agent's own compaction will be found by, given the reply to that compaction.
@@ -69,7 +92,11 @@ impl Matcher<'_> {
     }
 }
 
+fn plain_key(key: u64) -> u64 {
+    key_of(&["plain", &key.to_string()])
+}
+
 fn sealed_key(entry: &Entry<'_>) -> Option<u64> {
     let sealed = entry.fields.text("encrypted_content");
-    (wording::is_summary(entry) && !sealed.is_empty()).then(|| key_of(&["sealed", &sealed]))
+    (wording::is_sealed_summary(entry) && !sealed.is_empty()).then(|| key_of(&["sealed", &sealed]))
 }

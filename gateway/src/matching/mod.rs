@@ -32,28 +32,31 @@ pub(crate) struct Match {
 impl<'a> Matcher<'a> {
     pub(crate) fn new(body: &'a Body<'a>, caller: &'a Caller) -> Self {
         let (api, previous) = (format!("{:?}", body.api), body.fields.text("previous_response_id"));
-        let mut trail = Trail::new(&[&api, caller.conversation.as_deref().unwrap_or_default(), &previous]);
+        let scope = [&api, caller.conversation.as_deref().unwrap_or_default(), &previous];
+        let is_named = caller.conversation.is_some() || !previous.is_empty();
+        let setting = if is_named { 0 } else { key_of(&Vec::from_iter(body.instructions())) };
+        let mut trail = Trail::new(&scope, setting);
         if !previous.is_empty() {
             let key = key_of(&["response", &previous]);
             trail.steps.push(Step { entries: 0, key, loose_key: key });
         }
         trail.follow(&body.history);
         let is_cleared = |entry: &Entry<'_>| entry.kind == Kind::Result && wording::is_cleared(entry);
-        let summary =
-            body.history.iter().rposition(|entry| entry.kind == Kind::Said && wording::is_summary(entry));
+        let summary = summary_in(&body.history);
         Self { body, caller, trail, has_cleared_results: body.history.iter().any(is_cleared), summary }
     }
 
     pub(crate) fn likely_keys(&self) -> Vec<u64> {
         let steps = self.trail.steps.iter().rev().take(LIKELY_STEPS).flat_map(|step| self.keys_of(step));
-        steps.chain(self.line_key().filter(|_| self.is_subagents())).collect()
+        steps.chain(self.line_key().filter(|_| self.is_subagents())).chain(self.plain_opening_key()).collect()
     }
 
     pub(crate) fn all_keys(&self) -> Vec<u64> {
         let steps = self.trail.steps.iter().flat_map(|step| self.keys_of(step));
         let latest = self.latest_key().filter(|_| self.caller.purpose != Purpose::Work);
         let others = [self.line_key(), self.summary_key(), self.compacting_key(), self.source_key(), latest];
-        steps.chain(self.trail.signs.iter().copied()).chain(others.into_iter().flatten()).collect()
+        let others = others.into_iter().chain([self.plain_opening_key()]);
+        steps.chain(self.trail.signs.iter().copied()).chain(others.flatten()).collect()
     }
 
     /// The place where the history left off, if it is past any summary. `marks` are newest first.
@@ -68,6 +71,8 @@ impl<'a> Matcher<'a> {
         let mark = match &heads[..] {
             _ if is_one_conversation(&found) => heads.first().or(found.first()),
             [only] => Some(only),
+            // Conversations that have said the same and hidden nothing are interchangeable.
+            [newest, ..] if heads.iter().all(|head| self.is_plain_opening(head, marks)) => Some(newest),
             _ => None,
         };
         Some(match mark.copied().cloned() {
@@ -101,6 +106,13 @@ impl<'a> Matcher<'a> {
             Some(mark) => Match { start: Start::Compacted(mark.clone()), known: 0 },
             None => self.anew(signed),
         }
+    }
+
+    fn is_plain_opening(&self, head: &Mark, marks: &[Mark]) -> bool {
+        let key = self.plain_opening_key();
+        marks
+            .iter()
+            .any(|mark| Some(mark.key) == key && mark.is_head && mark.conversation == head.conversation)
     }
 
     fn is_subagents(&self) -> bool {
@@ -141,6 +153,16 @@ impl<'a> Matcher<'a> {
     fn keys_of(&self, step: &Step) -> impl Iterator<Item = u64> + use<> {
         [step.key].into_iter().chain(self.has_cleared_results.then_some(step.loose_key))
     }
+}
+
+/// A summary comes before any reply, so the same words later on are the user's own.
+fn summary_in(history: &[Entry<'_>]) -> Option<usize> {
+    let first_reply = history.iter().position(|entry| entry.kind == Kind::Reply).unwrap_or(history.len());
+    let is_summary = |(position, entry): (usize, &Entry<'_>)| {
+        entry.kind == Kind::Said
+            && (wording::is_sealed_summary(entry) || (position < first_reply && wording::is_summary(entry)))
+    };
+    history.iter().enumerate().rposition(is_summary)
 }
 
 fn is_one_conversation(marks: &[&Mark]) -> bool {

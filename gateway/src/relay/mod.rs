@@ -28,6 +28,11 @@ pub(crate) trait Relay: Send {
     /// Events that say nothing. Clients time out on comments, but not on these.
     fn keep_alive(&mut self) -> Vec<Event>;
 
+    /// The reply's id as JSON, where the client has been told one that it may name later.
+    fn announced_id(&self) -> Option<&str> {
+        None
+    }
+
     /// The ending that was held back. `whole` is the reply as the client has seen it.
     fn end(&mut self, whole: &str) -> Vec<Event>;
 

@@ -3,12 +3,11 @@
 use super::{Numbering, Relay, error_in, made_up_id};
 use crate::json::{Object, object, string};
 use crate::sse::Event;
-use crate::wire::reply::is_ours;
+use crate::wire::reply::{agents_tools, is_ours};
 use crate::wire::request::Body;
 
 pub(super) struct Items {
     model: String,
-    is_stored: bool,
     /// The response as it was announced.
     response: Option<String>,
     is_first_round: bool,
@@ -23,7 +22,6 @@ impl Items {
     pub(super) fn new(body: &Body<'_>) -> Self {
         Self {
             model: body.fields.raw("model").to_owned(),
-            is_stored: body.is_stored(),
             response: None,
             is_first_round: true,
             items: Numbering::default(),
@@ -58,6 +56,11 @@ impl Items {
     }
 }
 
+fn without_our_tools(event: &Object<'_>) -> String {
+    let response = event.object("response");
+    response.with(&[("tools", &agents_tools(&response))])
+}
+
 impl Relay for Items {
     fn take(&mut self, event: &Event) -> Vec<Event> {
         let data = Object::parse(&event.data);
@@ -68,8 +71,9 @@ impl Relay for Items {
                 if !self.is_first_round {
                     return Vec::new();
                 }
-                self.response.get_or_insert_with(|| data.raw("response").to_owned());
-                self.numbered(&event.name, &data, ("type", data.raw("type")))
+                let response = without_our_tools(&data);
+                self.response.get_or_insert_with(|| response.clone());
+                self.numbered(&event.name, &data, ("response", &response))
             }
             "response.completed" | "response.incomplete" => {
                 self.ending = Some(event.clone());
@@ -87,7 +91,7 @@ impl Relay for Items {
         let (data, number) = (Object::parse(&event.data), self.sequence_number.to_string());
         // A failed response's output may hold calls of built-in tools.
         let response = if data.has("response") {
-            data.object("response").with(&[("output", "[]")])
+            Object::parse(&without_our_tools(&data)).with(&[("output", "[]")])
         } else {
             String::new()
         };
@@ -119,14 +123,16 @@ impl Relay for Items {
         self.of_response("response.created", &response)
     }
 
+    fn announced_id(&self) -> Option<&str> {
+        Some(Object::parse(self.response.as_ref()?).raw("id")).filter(|id| !id.is_empty())
+    }
+
     fn end(&mut self, whole: &str) -> Vec<Event> {
         let Some(ending) = self.ending.take() else { return Vec::new() };
         let (data, whole) = (Object::parse(&ending.data), Object::parse(whole));
-        // A later request may name a stored response, and only the last round's has all of this one.
-        let announced = self.response.clone().filter(|_| !self.is_stored).unwrap_or_default();
-        let id =
-            Some(Object::parse(&announced).raw("id")).filter(|id| !id.is_empty()).unwrap_or(whole.raw("id"));
-        let response = data.object("response").with(&[("id", id), ("output", whole.raw("output"))]);
+        let response = without_our_tools(&data);
+        let response =
+            Object::parse(&response).with(&[("id", whole.raw("id")), ("output", whole.raw("output"))]);
         self.numbered(&ending.name, &data, ("response", &response))
     }
 

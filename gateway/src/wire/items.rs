@@ -1,6 +1,6 @@
 //! From entries to a session's items. Each keeps the JSON that it was written in, which is what goes upstream.
 
-use transom_sdk::{Item, Native, OpaqueKind, Part, Role, ToolCall, ToolOutput};
+use transom_sdk::{Item, Native, OpaqueKind, Part, Role, Source, ToolCall, ToolOutput};
 
 use super::entry::{Entry, Kind, is_instruction, text_json};
 use crate::json::{self, Object};
@@ -44,6 +44,15 @@ pub(crate) fn items(entries: &[Entry<'_>]) -> Vec<Item> {
         items.push(plain.with_native(native.for_every_window()));
     }
     items
+}
+
+/// The instructions among these entries, as [`items`] gives them.
+pub(crate) fn instructions<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Vec<Item> {
+    let holding = entries.filter(|entry| {
+        entry.kind == Kind::Instruction || (entry.kind == Kind::Said && holds_instructions(entry))
+    });
+    let all = holding.flat_map(|entry| items(std::slice::from_ref(entry)));
+    all.filter(|item| item.source() == Source::Instructions).collect()
 }
 
 /// Whether a user's message has project rules among its parts. Those go into every window, and the rest does not.

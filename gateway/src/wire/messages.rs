@@ -7,6 +7,7 @@ use transom_sdk::{Api, Content, Item, Role, ToolCall};
 
 use super::entry::{pieces, text_json};
 use super::items::{AFTER_REASONING, BLOCK, MESSAGE};
+use super::stored::is_id_item;
 use crate::json::{self, Object, array, object, string};
 
 pub(super) type Json<'a> = Cow<'a, str>;
@@ -156,7 +157,9 @@ fn chat_reply(items: &[Item]) -> Option<Json<'_>> {
 fn responses<'a>(items: &'a [Item], runs: impl Iterator<Item = &'a [Item]>) -> Vec<Json<'a>> {
     let mut input = Vec::with_capacity(items.len());
     for run in runs {
-        let has_reasoning = run.iter().any(|item| matches!(item.content(), Content::Opaque { .. }));
+        let is_reasoning =
+            |item: &Item| matches!(item.content(), Content::Opaque { .. }) && !is_id_item(item);
+        let has_reasoning = run.iter().any(is_reasoning);
         for item in run {
             input.extend(match (written(item, &[MESSAGE]), written(item, &[AFTER_REASONING])) {
                 (Some(text), _) if json::is_string(text) => Some(message("user", text)),

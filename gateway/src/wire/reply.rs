@@ -1,7 +1,7 @@
 //! A provider's whole replies: read for the session, and joined into the one that the client sees.
 
 use transom_sdk::proxy::is_built_in;
-use transom_sdk::{Api, ProviderError, Reply};
+use transom_sdk::{Api, Item, ProviderError, Reply};
 
 use super::entry::{entries, function_of, text_json, tool_name};
 use super::items::items;
@@ -10,11 +10,12 @@ use crate::json::{self, Object, array, string};
 /// Where servers other than OpenAI's put a model's reasoning.
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
 
-/// The reply in `json`, whose items keep what the provider wrote.
-pub(crate) fn decode(api: Api, json: &str) -> Result<Reply, ProviderError> {
+/// The reply in `json`, whose items keep what the provider wrote. `first` goes before them.
+pub(crate) fn decode(api: Api, json: &str, first: Option<Item>) -> Result<Reply, ProviderError> {
     let decoded = api.decode(200, json)?;
     let messages = as_messages(api, json);
-    let reply = Reply::new(items(&entries(api, &Vec::from_iter(messages.iter().map(String::as_str)))));
+    let items = items(&entries(api, &Vec::from_iter(messages.iter().map(String::as_str))));
+    let reply = Reply::new(first.into_iter().chain(items).collect());
     Ok(decoded.usage().into_iter().fold(reply.with_stop(decoded.stop()), Reply::with_usage))
 }
 
@@ -46,7 +47,15 @@ pub(crate) fn join(api: Api, rounds: &[String]) -> String {
     };
     let pieces = rounds.iter().flat_map(|round| round.list(field));
     let is_shown = |piece: &Object<'_>| !is_ours(piece) && !is_our_guidance(piece);
-    last.with(&[(field, &array(&Vec::from_iter(pieces.filter(|piece| is_shown(&Object::parse(piece))))))])
+    let shown = array(&Vec::from_iter(pieces.filter(|piece| is_shown(&Object::parse(piece)))));
+    last.with(&[(field, &shown), ("tools", &agents_tools(last))])
+}
+
+/// The tools that a response of the Responses API lists, without ours. It is empty if there is no such list.
+pub(crate) fn agents_tools(response: &Object<'_>) -> String {
+    let mut tools = response.list("tools");
+    tools.retain(|tool| !is_built_in(&Object::parse(tool).text("name")));
+    if response.has("tools") { array(&tools) } else { String::new() }
 }
 
 /// A provider's compaction gives back the window's user messages, and the session's own are among them.

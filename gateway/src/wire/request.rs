@@ -39,6 +39,15 @@ impl<'a> Body<'a> {
         self.api == Api::Chat && self.is_streamed() && !asks
     }
 
+    /// Whether it asks for an answer in a form that a program will parse.
+    pub(crate) fn wants_format(&self) -> bool {
+        let fields = &self.fields;
+        let formats = ["text", "output_config"].map(|name| fields.object(name).object("format"));
+        let mut formats =
+            formats.into_iter().chain(["response_format", "output_format"].map(|name| fields.object(name)));
+        formats.any(|format| format.text("type").starts_with("json"))
+    }
+
     /// Whether the provider keeps the response, so that a later request can name it in place of a history.
     pub(crate) fn is_stored(&self) -> bool {
         self.api == Api::Responses && self.fields.raw("store") != "false"

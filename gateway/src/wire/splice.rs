@@ -1,7 +1,8 @@
 //! Puts a session's window into a client's request. For a turn, only the message list and the tools change.
 
-use transom_sdk::{Api, Purpose, Request, ToolSpec};
+use transom_sdk::{Api, Item, Purpose, Request, ToolSpec};
 
+use super::edits::Echoes;
 use super::entry::pieces;
 use super::items::without_cache_marks;
 use super::messages::{Json, messages, text_block};
@@ -16,7 +17,7 @@ const FORMATTING_FIELDS: [&str; 5] =
     ["tool_choice", "response_format", "stop", "stop_sequences", "prediction"];
 const CAP_FIELDS: [&str; 3] = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 
-pub(crate) fn splice(body: &Body<'_>, request: &Request) -> String {
+pub(crate) fn splice(body: &Body<'_>, echoes: &Echoes<'_>, request: &Request) -> String {
     let mut changes = vec![("stream_options", body.stream_options())];
     if request.purpose() != Purpose::Turn {
         changes.extend(for_a_summary(body, request));
@@ -25,7 +26,7 @@ pub(crate) fn splice(body: &Body<'_>, request: &Request) -> String {
     if request.items().iter().all(|item| item.id() == 0) && request.purpose() != Purpose::Turn {
         changes.extend(standing_alone(body, request));
     } else {
-        changes.extend(window(body, request));
+        changes.extend(window(body, request, &echoes.applied_to(body.api, request.items())));
     }
     changes.retain(|(name, json)| !json.is_empty() || body.fields.has(name));
     body.fields.with(&Vec::from_iter(changes.iter().map(|(name, json)| (*name, json.as_str()))))
@@ -47,7 +48,7 @@ fn is_billing_line(block: &str) -> bool {
     block.contains("x-anthropic-billing-header")
 }
 
-fn window(body: &Body<'_>, request: &Request) -> Vec<(&'static str, String)> {
+fn window(body: &Body<'_>, request: &Request, items: &[Item]) -> Vec<(&'static str, String)> {
     let ours =
         Vec::from_iter(request.tools().iter().map(|spec| tool(body.api, spec, request.instructions())));
     let with_ours = |theirs: Vec<&str>| array(&[theirs, ours.iter().map(String::as_str).collect()].concat());
@@ -59,7 +60,7 @@ fn window(body: &Body<'_>, request: &Request) -> Vec<(&'static str, String)> {
         }
         _ => Json::from(entry.json),
     });
-    let mut list = Vec::from_iter(leading.chain(messages(body.api, request.items())));
+    let mut list = Vec::from_iter(leading.chain(messages(body.api, items)));
     mark_for_the_cache(&mut list, body);
     // The API refuses this item anywhere but last, and a reminder may have followed it.
     if body.history.last().is_some_and(|last| last.fields.text("type") == "compaction_trigger") {

@@ -168,7 +168,7 @@ fn reply(mock: &Mock, asked: &Asked, speech: &Speech) -> Value {
     if asked.route == "/responses/compact" {
         return json!({"object": "response.compaction", "output": compacted(mock, asked, speech), "usage": usage});
     }
-    let mut reply = json!({"object": "response", "status": "completed", "output": output(mock, asked, speech), "usage": usage});
+    let mut reply = json!({"id": mock.id("resp", 0), "object": "response", "status": "completed", "output": output(mock, asked, speech), "usage": usage});
     if asked.is_for_block {
         reply["output"] = json!([compacted(mock, asked, speech).pop()]);
     }
@@ -224,7 +224,8 @@ fn compacted(mock: &Mock, asked: &Asked, speech: &Speech) -> Vec<Value> {
 
 /// The last event leaves the items out, as it does on some servers.
 fn stream(mut reply: Value) -> Vec<Value> {
-    let mut events = vec![json!({"type": "response.created", "response": {"error": null}})];
+    let mut events =
+        vec![json!({"type": "response.created", "response": {"id": reply["id"], "error": null}})];
     for item in std::mem::take(reply["output"].as_array_mut().unwrap()) {
         if item["type"] == "message" {
             let delta = |word| json!({"type": "response.output_text.delta", "delta": word});

@@ -7,8 +7,8 @@ use transom_events::EventKind;
 use super::cache::OwnSummary;
 use super::{Arrival, Proxy, Work, is_built_in};
 use crate::clock::now_ms;
-use crate::engine::arrival;
 use crate::engine::writer::Writer;
+use crate::engine::{arrival, brought};
 use crate::error::{Error, ErrorKind, Result};
 use crate::item::Item;
 use crate::journal::Journal;
@@ -85,13 +85,16 @@ impl Branch {
                 session.reassign_in_place().await?
             }
         }
-        let is_new = session.was_created;
+        let (is_new, is_managed) = (session.was_created, self.is_managed);
         let taken = session.write(|writer| {
             match compacted {
                 Some(own) => arrival::take_compaction(writer, &items, own.tokens, own.duration_ms),
                 None => {
                     let rest = arrival::answer_round(writer, items);
-                    arrival::log(writer, &rest, &arrival.standing);
+                    match is_managed {
+                        true => arrival::log_in_managed_window(writer, &rest, &arrival),
+                        false => brought::log(writer, &rest),
+                    }
                 }
             }
             arrival::join_turn(writer, &arrival);

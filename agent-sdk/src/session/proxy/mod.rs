@@ -66,14 +66,14 @@ impl Proxy {
     }
 
     /// The window that this arrival would make, if the branch is managed. Nothing is stored.
-    pub async fn preview(&self, mark: &Mark, arrival: Arrival) -> Result<Option<Request>> {
+    pub async fn preview(&self, mark: &Mark, mut arrival: Arrival) -> Result<Option<Request>> {
         let (mut state, _) = state_at(&self.shared.store, mark.session, mark.item).await?;
         if !state.setup.is_managed() {
             return Ok(None);
         }
         let mut writer = Writer::new(&mut state, now_ms());
-        let rest = arrival::answer_round(&mut writer, arrival.items);
-        arrival::log(&mut writer, &rest, &arrival.standing);
+        let rest = arrival::answer_round(&mut writer, std::mem::take(&mut arrival.items));
+        arrival::log_in_managed_window(&mut writer, &rest, &arrival);
         let budget = compaction::budget(&state, &state.setup.settings);
         let prompt = Prompt::of_window(&state, Purpose::Turn, state.slots.len());
         Ok(Some(prompt.into_request(String::new(), &state, &budget, Duration::ZERO)))
