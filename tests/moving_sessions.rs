@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Server, Sidecar, assert_contains, staff_first};
+use crate::support::{Answer, Chat, Home, MockModel, Server, Sidecar, assert_contains, staff_first};
 
 fn answer(sidecar: &mut Sidecar, session: &str, request: &Value) {
     let body = json!({"choices": [{"message": {"content": "Noted."}, "finish_reason": "stop"}]});
@@ -68,10 +68,61 @@ fn an_export_is_read_however_it_was_saved() {
 #[test]
 fn an_export_that_is_cut_short_imports_nothing() {
     let (export, home) = (home_with_sessions().ok("session export --all").stdout, Home::new());
-    home.write("all.jsonl", &export[..export.len() - 9]);
+    for length in [export.len() - 9, 50] {
+        home.write("all.jsonl", &export.as_bytes()[..length]);
 
-    assert_contains(&home.fails("session import all.jsonl"), "cut short");
-    assert_eq!(ids(&home.json("session list")), "");
+        assert_contains(&home.fails("session import all.jsonl"), "cut short");
+        assert_eq!(ids(&home.json("session list")), "");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_export_goes_through_a_pipe_and_a_link() {
+    let (home, other) = (home_with_sessions(), Home::new());
+    let export = home.command("session export --all").stdout(std::process::Stdio::piped()).spawn();
+    let mut export = export.unwrap();
+    assert!(
+        other
+            .command("session import -")
+            .stdin(export.stdout.take().unwrap())
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert!(export.wait().unwrap().success());
+
+    other.write("target.jsonl", "");
+    std::os::unix::fs::symlink(other.path("target.jsonl"), other.path("link")).unwrap();
+    other.ok("session export --all --output link");
+    assert_eq!(other.read("target.jsonl"), home.ok("session export --all").stdout);
+}
+
+#[test]
+fn two_machines_sessions_of_one_id_are_both_kept_on_request() {
+    let (home, other) = (home_with_sessions(), home_with_sessions());
+    home.write("other.jsonl", other.ok("session export --user one").stdout);
+
+    assert_contains(&home.fails("session import other.jsonl"), "another or an older `a`, `b`; --keep-both");
+    for _ in 0..2 {
+        home.ok("session import other.jsonl --keep-both");
+        assert_eq!(home.json("session list --user one")["sessions"].as_array().unwrap().len(), 4);
+    }
+}
+
+#[test]
+fn a_configured_user_owns_their_chats_and_a_misspelt_setting_is_named() {
+    let (home, model) = (Home::new(), MockModel::start(20_000, |_| Answer::Say("Noted.".into())));
+    home.write("config.toml", "user = 'erin'\nstore = 'local'\nstor = 'postgres://db'");
+    let mut chat = Chat::start(&home, &model.options());
+    chat.say("Hello.");
+    chat.leave();
+
+    let deleted = home.ok("session delete --user erin");
+
+    assert_eq!(deleted.stdout, "Deleted 1 session.\n");
+    assert_contains(&deleted.stderr, "`stor`");
 }
 
 #[test]

@@ -72,7 +72,7 @@ pub use provider::HttpProvider;
 pub use provider::{Api, Deltas, Provider, ReplyStream};
 pub use request::{Input, Purpose, Reply, Request, StopReason, Usage};
 pub use session::{Session, SessionBuilder, Turn, WindowUse, proxy};
-pub use store::{ExportedSession, SessionInfo, Window};
+pub use store::{ExportedSession, OnClash, Restored, SessionInfo, Window};
 pub use text::surrogates::repair_surrogates;
 pub use text::tokens::estimate_tokens;
 pub use transom_events::{CompactionOutcome, Strategy, Trigger, Turn as TurnReport};

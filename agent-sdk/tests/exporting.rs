@@ -14,7 +14,9 @@ async fn exported(client: &Client, id: &str) -> Value {
 }
 
 async fn restore(client: &Client, export: &Value) -> Result<Vec<bool>, transom_sdk::Error> {
-    client.restore(serde_json::from_value::<Vec<ExportedSession>>(export.clone()).unwrap()).await
+    let sessions = serde_json::from_value::<Vec<ExportedSession>>(export.clone()).unwrap();
+    let restored = client.restore(sessions, transom_sdk::OnClash::Fail).await?;
+    Ok(restored.iter().map(|each| each.is_new).collect())
 }
 
 #[tokio::test]

@@ -10,7 +10,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use transom_sdk::mirror::Access;
-use transom_sdk::{Agent, Archive, Client, ErrorKind, Model, ToolCall, ToolOutput, ToolSpec};
+use transom_sdk::{
+    Agent, Archive, Client, Config, ErrorKind, Model, SessionBuilder, ToolCall, ToolOutput, ToolSpec,
+};
 
 /// Codex calls this tool as each window opens, though the tool is not listed.
 const THREAD_HINT: &str = "thread_hint";
@@ -50,7 +52,8 @@ pub async fn serve_stored(
 ) -> Result<()> {
     let client = Client::builder().offline().build().await?;
     let default_id = format!("mcp-{}", uuid::Uuid::now_v7());
-    let stored = StoredSessions { client, chosen: session, default_id, before_create, after_create };
+    let owner = Config::load()?.named_user().map(str::to_owned);
+    let stored = StoredSessions { client, owner, chosen: session, default_id, before_create, after_create };
     if let Some(id) = &stored.chosen {
         stored.open(id).await?;
     }
@@ -60,6 +63,8 @@ pub async fn serve_stored(
 /// Unless a session was chosen, each thread or process has its own, which its first call creates.
 struct StoredSessions {
     client: Client,
+    /// The user that the config names.
+    owner: Option<String>,
     chosen: Option<String>,
     default_id: String,
     before_create: fn(&str) -> Result<()>,
@@ -72,7 +77,8 @@ impl StoredSessions {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 (self.before_create)(id)?;
                 let model = Model::new(PLACEHOLDER_MODEL.0, PLACEHOLDER_MODEL.1);
-                self.client.session(&Agent::new(model)).id(id).open().await?;
+                let session = self.client.session(&Agent::new(model)).id(id);
+                self.owner.iter().fold(session, SessionBuilder::user).open().await?;
                 (self.after_create)(id);
                 Ok(self.client.archive(id).await?)
             }

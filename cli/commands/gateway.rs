@@ -11,7 +11,7 @@ use transom_gateway::launch::Addresses;
 use crate::args::Global;
 use crate::gateway_options::{GatewayOptions, variables};
 use crate::logging::{self, LogFormat, LogStyle};
-use crate::remote::agent_client;
+use crate::remote::{agent_client, warn_of_config};
 use crate::{otel, output, signals};
 
 #[derive(clap::Args)]
@@ -44,6 +44,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let listener = TcpListener::bind(args.listen).await;
     let listener = listener
         .with_context(|| format!("cannot listen on {}; choose another with --listen", args.listen))?;
+    warn_of_config()?;
     let client = agent_client(global, None).await?;
     let gateway = Gateway::new(client.clone(), settings, &listener)?;
 

@@ -16,6 +16,12 @@ pub(crate) async fn agent_client(global: &Global, version: Option<&str>) -> Resu
     quiet_agent_client(global, version).await
 }
 
+/// For a command that opens no session of its own, which is what would otherwise give these warnings.
+pub(crate) fn warn_of_config() -> Result<()> {
+    Config::load()?.warnings().iter().for_each(output::warn);
+    Ok(())
+}
+
 /// As [`agent_client`], for a command whose stderr is another program's.
 pub(crate) async fn quiet_agent_client(global: &Global, version: Option<&str>) -> Result<Client> {
     let config = Config::load()?;

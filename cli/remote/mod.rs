@@ -15,7 +15,7 @@ use transom_control_plane::wire::ErrorReply;
 use transom_flags::{FlagSet, IdList, Snapshot};
 use transom_sdk::Config;
 
-pub(crate) use self::agent::{agent_client, quiet_agent_client};
+pub(crate) use self::agent::{agent_client, quiet_agent_client, warn_of_config};
 pub(crate) use self::endpoint::Endpoint;
 use self::endpoint::Token;
 pub(crate) use self::saved_token::SavedToken;

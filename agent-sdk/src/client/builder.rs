@@ -120,8 +120,11 @@ impl ClientBuilder {
 
         let reports = plane.as_ref().filter(|_| config.is_none_or(Config::telemetry));
         let spool = reports.map(|plane| Spool { url: plane.url.to_string(), filled: Arc::default() });
-        let store = Store::open(self.location(config), spool.clone()).await?;
-        let retain_days = config.map_or(0, Config::retain_days);
+        let location = self.location(config);
+        // One reader's setting must not delete the sessions of a whole fleet.
+        let may_expire = !(self.offline && matches!(location, Location::Url(_)));
+        let retain_days = config.filter(|_| may_expire).map_or(0, Config::retain_days);
+        let store = Store::open(location, spool.clone()).await?;
         let upkeep = Upkeep { store: store.clone(), is_reporting: spool.is_some(), retain_days };
         upkeep.tidy(true).await;
 

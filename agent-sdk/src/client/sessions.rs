@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::history::History;
 use crate::item::{Item, check_sizes};
 use crate::model::Model;
-use crate::store::{ExportedSession, SessionInfo, no_such_session};
+use crate::store::{ExportedSession, OnClash, Restored, SessionInfo, no_such_session};
 use crate::window::Changes;
 use crate::window::log::Attribution;
 use crate::window::settings::Settings;
@@ -78,11 +78,10 @@ impl Client {
         self.0.store.export(id).await
     }
 
-    /// Stores exported sessions under their own ids, all or none, and reports nothing. It says for each whether it
-    /// was new: one that the store has already is left as it is. Another session with that id is a
-    /// [conflict](crate::ErrorKind::Conflict).
-    pub async fn restore(&self, sessions: Vec<ExportedSession>) -> Result<Vec<bool>> {
-        self.0.store.restore(sessions).await
+    /// Stores exported sessions under their own ids, all or none, and reports nothing. One that the store has
+    /// already is left as it is.
+    pub async fn restore(&self, sessions: Vec<ExportedSession>, on_clash: OnClash) -> Result<Vec<Restored>> {
+        self.0.store.restore(sessions, on_clash).await
     }
 }
 

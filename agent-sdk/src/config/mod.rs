@@ -96,6 +96,7 @@ impl Config {
     /// The URL of the database that holds the sessions, if they are not in the data folder.
     pub(crate) fn store(&self) -> Option<&str> {
         filled(self.layer.store.as_ref().map(Secret::expose))
+            .filter(|store| !store.eq_ignore_ascii_case("local"))
     }
 
     /// The user's id, if a file or a variable names one.

@@ -103,7 +103,10 @@ async fn find_or_create(launch: &Launch, origin: &str, attribution: Attribution)
     }
     let session = attribution.session.clone().unwrap_or_default();
     for id in [session.clone(), format!("{session}.{origin}")] {
-        let begin = |writer: &mut Writer<'_>| writer.changes.origin = Some(origin.to_owned());
+        let begin = |writer: &mut Writer<'_>| {
+            writer.changes.origin = Some(origin.to_owned());
+            writer.changes.owner.clone_from(&launch.owner);
+        };
         let created = Journal::create(store, &id, attribution.clone(), launch.setup.clone(), begin);
         if let Some(journal) = created.await? {
             return Ok(journal.history.key);

@@ -24,6 +24,7 @@ const ADOPTED: &str = "adopted-";
 pub struct Launch {
     pub(super) shared: Arc<Shared>,
     pub(super) setup: Arc<Setup>,
+    pub(super) owner: Option<String>,
     session: String,
     flags: Arc<FlagSet>,
     context: Context,
@@ -99,7 +100,7 @@ impl SessionBuilder {
         let keeps_history = resumed.is_some_and(|state| state.keeps_history(&settings));
         let offer = compaction::offer(&settings, keeps_history);
         let setup = Arc::new(Setup::new(self.agent.0.outline(), &[], settings, offer));
-        Ok(Launch { shared, setup, session, flags, context, ignored, warnings })
+        Ok(Launch { owner: self.user.clone(), shared, setup, session, flags, context, ignored, warnings })
     }
 }
 

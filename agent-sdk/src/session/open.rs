@@ -29,7 +29,7 @@ pub struct SessionBuilder {
     must_exist: bool,
     history: Vec<Item>,
     fork: Option<(String, u64)>,
-    user: Option<String>,
+    pub(crate) user: Option<String>,
     attributes: Vec<(String, Value)>,
     overrides: Vec<(String, Value)>,
 }

@@ -40,7 +40,7 @@ pub(super) struct ExportedWindow {
 }
 
 /// One edit of a note. The newest is last.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct ExportedEdit {
     pub path: String,
     pub text: String,
@@ -48,7 +48,36 @@ pub(super) struct ExportedEdit {
     pub item: u64,
 }
 
+/// What [`Client::restore`](crate::Client::restore) does if the store has another session of the same id, or an
+/// earlier state of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnClash {
+    /// It stores nothing, and fails as a [conflict](ErrorKind::Conflict).
+    Fail,
+    /// It adds a suffix to the exported session's id.
+    KeepBoth,
+}
+
+/// What became of an exported session.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Restored {
+    /// Its id in the store.
+    pub id: String,
+    /// False if the store had all of it already.
+    pub is_new: bool,
+}
+
 impl ExportedSession {
+    /// The suffix is the same each time, so that restoring it again adds nothing.
+    pub(super) fn renamed(&self) -> Self {
+        let state = format!("{} {} {}", self.created_ms, self.updated_ms, self.notes.len());
+        let suffix = format!(".{:08x}", xxhash_rust::xxh3::xxh3_64(state.as_bytes()) >> 32);
+        let kept = &self.id[..self.id.floor_char_boundary(transom_events::MAX_ID_BYTES - suffix.len())];
+        Self { id: format!("{kept}{suffix}"), origin: None, ..self.clone() }
+    }
+
     /// The session's id.
     pub fn id(&self) -> &str {
         &self.id

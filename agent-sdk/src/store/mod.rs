@@ -25,7 +25,7 @@ use tokio::sync::Notify;
 
 use crate::error::{Error, ErrorKind};
 pub(crate) use cases::Lease;
-pub use exported::ExportedSession;
+pub use exported::{ExportedSession, OnClash, Restored};
 pub(crate) use handle::{Location, Store};
 pub(crate) use load::Loaded;
 pub(crate) use rows::{

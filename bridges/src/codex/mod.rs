@@ -108,6 +108,9 @@ impl Bridge {
             config.window().unwrap_or(DEFAULT_WINDOW),
         );
         let mut session = client.session(&Agent::new(model)).attribute("agent", "codex");
+        if let Some(user) = transom_sdk::Config::load()?.named_user() {
+            session = session.user(user);
+        }
         if let Some(enabled) = config.token_budget() {
             session = session.flag("token_budget", enabled);
         }

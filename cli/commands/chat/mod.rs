@@ -51,6 +51,9 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let _export = otel::start("transom-chat");
     let client = agent_client(global, Some(env!("CARGO_PKG_VERSION"))).await?;
     let mut session = client.session(&agent);
+    if let Some(user) = transom_sdk::Config::load()?.named_user() {
+        session = session.user(user);
+    }
     if let Some(id) = args.session {
         session = session.id(id);
     }

@@ -32,10 +32,13 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     use crate::{output, signals};
 
     logging::start("warn", LogStyle::Interactive);
+    // Run as it comes, the agent would call its vendor in place of the provider that was meant.
+    args.options.check()?;
     let (program, words) = args.command.split_first().context("name the command to run")?;
     let cannot_run = || format!("cannot run `{}`", program.display());
     match PrivateGateway::bind(&args.options, global, program, words).await {
         Ok(gateway) => {
+            crate::remote::warn_of_config()?;
             logging::hold();
             let ending = gateway.run(program).await;
             logging::release();

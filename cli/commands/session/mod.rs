@@ -1,14 +1,15 @@
 //! `transom session`: the sessions in this machine's store.
 
+mod export;
+mod import;
 mod lost;
 mod show;
 mod timeline;
-mod transfer;
 
-use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Result;
+use clap::builder::NonEmptyStringValueParser;
 use clap::value_parser;
 use serde::Serialize;
 use serde_json::json;
@@ -16,6 +17,7 @@ use transom_sdk::{Archive, Client, ErrorKind, SessionInfo};
 
 use crate::args::Global;
 use crate::output::{Output, counted, table};
+use crate::remote::warn_of_config;
 
 const NO_SESSIONS: &str = "No sessions yet. `transom chat` and `transom session import` make them.";
 
@@ -28,12 +30,9 @@ pub(crate) enum Command {
         user: Option<String>,
     },
     /// Store the sessions of an export, or each conversation of a transcript
-    Import {
-        /// An export, a Claude Code, Codex or OpenClaw session, or lists of Chat or Anthropic messages
-        file: PathBuf,
-    },
+    Import(import::Import),
     /// Print sessions whole, in the form that `import` reads
-    Export(transfer::Export),
+    Export(export::Export),
     /// Print a session's items window by window, with its flags and its turns' errors
     Show {
         /// The session
@@ -67,22 +66,21 @@ pub(crate) enum Command {
         #[arg(required_unless_present = "user")]
         id: Option<String>,
         /// Delete every session that this user owns
-        #[arg(long, value_name = "ID", conflicts_with = "id")]
+        #[arg(long, value_name = "ID", conflicts_with = "id", value_parser = NonEmptyStringValueParser::new())]
         user: Option<String>,
     },
 }
 
 pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
+    warn_of_config()?;
     let (client, output) = (Client::builder().offline().build().await?, global.output);
     match command {
         Command::List { user: None } => print_sessions(client.sessions().await?, NO_SESSIONS, output),
         Command::List { user: Some(user) } => {
             print_sessions(client.sessions_of(&user).await?, "That user owns no session here.", output)
         }
-        Command::Import { file } => {
-            print_sessions(transfer::import(&client, &file).await?, NO_SESSIONS, output)
-        }
-        Command::Export(what) => transfer::export(&client, what, output).await,
+        Command::Import(what) => print_sessions(import::import(&client, what).await?, NO_SESSIONS, output),
+        Command::Export(what) => export::export(&client, what, output).await,
         Command::Show { id, item } => show::run(&open(&client, &id).await?, &id, item, output).await,
         Command::Search { id, query, more, limit } => {
             show::search(&open(&client, &id).await?, &[vec![query], more].concat().join(" "), limit, output)

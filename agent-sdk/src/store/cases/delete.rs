@@ -3,7 +3,7 @@
 use super::forks::hand_down;
 use super::{Database, Leases, Lock, Outcome, Pending, SessionKey, Store, values};
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::{leased_elsewhere, no_such_session};
+use crate::store::no_such_session;
 
 const TRIES_AT_ERASING: usize = 40;
 /// Expiry deletes this many sessions in a transaction, so that it keeps no writer waiting for long.
@@ -79,7 +79,12 @@ fn delete_all(database: &mut dyn Database, leases: &Leases, keys: &[SessionKey])
     for &key in keys.iter().rev() {
         database.lock(key)?;
         if leases.is_held(database, key)? {
-            return Err(leased_elsewhere().into());
+            let id: Option<String> = database.row("SELECT id FROM sessions WHERE key = ?1", &values![key])?;
+            let message = format!(
+                "nothing was deleted, since `{}` is in the middle of a turn; try again once that has ended",
+                id.unwrap_or_default()
+            );
+            return Err(Error::new(ErrorKind::Conflict, message).into());
         }
         delete(database, key, true)?;
     }

@@ -9,10 +9,12 @@ use super::sessions::with_branches;
 use super::{Database, Lock, Outcome, SessionKey, Store, values};
 use crate::error::{Error, ErrorKind, Result};
 use crate::item::Item;
-use crate::store::exported::{ExportedEdit, ExportedSession, ExportedWindow, FORMAT};
+use crate::store::exported::{ExportedEdit, ExportedSession, ExportedWindow, FORMAT, OnClash, Restored};
 use crate::store::rows::{ChangeRows, EncodedItem};
 use crate::store::{deleted, no_such_session};
 use crate::window::{Changes, Logged, TurnStatus};
+
+const MOST_CLASHES_NAMED: usize = 10;
 
 impl Store {
     /// The session with this id, and all the branches of a proxy's conversation that it began.
@@ -29,14 +31,34 @@ impl Store {
         exporting.await
     }
 
-    /// Stores all or none, and says which are new. One that the store has already, as far or further, is left.
-    pub(crate) async fn restore(&self, sessions: Vec<ExportedSession>) -> Result<Vec<bool>> {
+    /// Stores all or none. One that the store has already, as far or further, is left.
+    pub(crate) async fn restore(
+        &self,
+        sessions: Vec<ExportedSession>,
+        on_clash: OnClash,
+    ) -> Result<Vec<Restored>> {
         sessions.iter().try_for_each(ExportedSession::check)?;
         let restoring = move |database: &mut dyn Database| {
-            sessions.iter().map(|session| restore(database, session)).collect()
+            let (mut restored, mut clashes) = (Vec::new(), Vec::new());
+            for session in &sessions {
+                let mut outcome = restore(database, session)?;
+                if outcome.is_none() && on_clash == OnClash::KeepBoth {
+                    outcome = restore(database, &session.renamed())?;
+                }
+                clashes.extend(outcome.is_none().then_some(session.id()));
+                restored.extend(outcome);
+            }
+            if clashes.is_empty() { Ok(restored) } else { Err(clashing(&clashes).into()) }
         };
         self.write(Lock::Nothing, restoring).await
     }
+}
+
+fn clashing(ids: &[&str]) -> Error {
+    let named = ids[..ids.len().min(MOST_CLASHES_NAMED)].join("`, `");
+    let more =
+        if ids.len() > MOST_CLASHES_NAMED { format!(", of {} in all", ids.len()) } else { String::new() };
+    Error::new(ErrorKind::Conflict, format!("the store has another or an older `{named}`{more}"))
 }
 
 fn export(database: &mut dyn Database, key: SessionKey) -> Outcome<ExportedSession> {
@@ -112,16 +134,19 @@ fn windows(database: &mut dyn Database, key: SessionKey, shares: &[Share]) -> Ou
     Ok(windows)
 }
 
-fn restore(database: &mut dyn Database, session: &ExportedSession) -> Outcome<bool> {
+/// `None` if the store has another session in its place, or an earlier state of it.
+fn restore(database: &mut dyn Database, session: &ExportedSession) -> Outcome<Option<Restored>> {
     let rows = ChangeRows::encode(as_changes(session), false)?;
+    let restored = |is_new| Restored { id: session.id.clone(), is_new };
     let Some(key) = insert_session(database, &session.id, &rows)? else {
-        let select = "SELECT count(*) FROM sessions WHERE id = ?1 AND created_ms = ?2 AND position >= ?3";
-        if database.number(select, &values![session.id, session.created_ms, rows.log.len()])? > 0 {
-            return Ok(false);
-        }
-        let message =
-            format!("the store has another or an older `{}`; delete that, and import again", session.id);
-        return Err(Error::new(ErrorKind::Conflict, message).into());
+        let select = "SELECT key FROM sessions WHERE id = ?1 AND created_ms = ?2 AND position >= ?3";
+        let Some(key) = database.row(select, &values![session.id, session.created_ms, rows.log.len()])?
+        else {
+            return Ok(None);
+        };
+        // A note can be written without a step in the log.
+        let shares = lineage(database, key)?;
+        return Ok(notes(database, &shares)?.starts_with(&session.notes).then(|| restored(false)));
     };
     append(database, key, &rows)?;
     database
@@ -139,7 +164,7 @@ fn restore(database: &mut dyn Database, session: &ExportedSession) -> Outcome<bo
     let marks = Vec::from_iter(session.marks.iter().filter_map(as_key));
     let rows = Vec::from_iter(marks.iter().map(|(mark, item)| values![*mark, key, *item].to_vec()));
     database.insert("marks (key, session, item)", &rows, "ON CONFLICT DO NOTHING")?;
-    Ok(true)
+    Ok(Some(restored(true)))
 }
 
 fn as_changes(session: &ExportedSession) -> Changes {

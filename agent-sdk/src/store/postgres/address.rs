@@ -62,8 +62,14 @@ impl Address {
                 Some(cause) if cause.starts_with("invalid value for option") => bad(cause),
                 _ => not_a_url(),
             })?;
-        if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
+        // Errors show these names, and a mistyped separator would put the password in one.
+        let names = [config.get_user(), config.get_dbname()];
+        let has_no_host = config.get_hosts().is_empty() && config.get_hostaddrs().is_empty();
+        if has_no_host || names.iter().flatten().any(|name| name.contains([':', '=', '&', ';'])) {
             return Err(not_a_url());
+        }
+        if config.get_options().is_some_and(|options| options.contains("search_path")) {
+            return Err(bad("name the schema with `?schema=`, and not with `search_path` in `options`"));
         }
 
         let schema = own.get("schema").map_or(SCHEMA, String::as_str).to_lowercase();
@@ -90,7 +96,7 @@ impl Address {
 
 fn not_a_url() -> Error {
     bad(
-        "give a URL such as postgres://user:password@host/database, with any `/`, `?`, `#` or `@` in the password \
+        "give a URL such as postgres://user:password@host/database, with any `/`, `?`, `#`, `&` or `@` in the password \
          percent-encoded",
     )
 }
@@ -119,7 +125,7 @@ fn parameters(query: &str) -> Result<(BTreeMap<String, String>, Vec<&str>)> {
             );
         } else if DRIVERS_PARAMETERS.contains(&name) {
             drivers.push(pair);
-        } else if query.contains('@') {
+        } else if query.contains('@') || query.to_lowercase().contains("pass") {
             return Err(not_a_url());
         } else {
             let known = [&OWN_PARAMETERS[..], &DRIVERS_PARAMETERS].concat().join(", ");
@@ -173,6 +179,7 @@ mod tests {
             ("sslmode=verify", "`sslmode`"),
             ("connect_timeout=soon", "`connect_timeout`"),
             ("schema=a%22b", "`schema`"),
+            ("options=-csearch_path%3Dmine", "`?schema=`"),
             ("sslmode=verify-full&sslrootcert=/no/such/file", "`sslrootcert`"),
         ] {
             assert!(refusal(&format!("postgres://u@host/app?{query}")).contains(name), "{query}");
@@ -184,6 +191,15 @@ mod tests {
         for password in ["hunter/two", "hunter?two", "hunter?two=2", "hunter@two", "12?hunter&two"] {
             let message = refusal(&format!("postgres://u:{password}@host/app"));
             assert!(message.contains("percent-encoded") && !message.contains("hunter"), "{message}");
+        }
+        for rest in [
+            "u@host/app&password=hunter2",
+            "u@host/app?password=a&hunter2",
+            "u@host/app?password:hunter2",
+            "u%3Ahunter2@host/app",
+            "host/app?user=u;password=hunter2",
+        ] {
+            assert!(!refusal(&format!("postgres://{rest}")).contains("hunter"), "{rest}");
         }
         assert!(refusal("/var/lib/sessions.db").contains("postgres://"));
     }

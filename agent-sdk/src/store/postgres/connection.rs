@@ -21,7 +21,7 @@ const LONGEST_BEGIN: Duration = Duration::from_secs(20);
 const LONGEST_STATEMENT: Duration = Duration::from_mins(2);
 /// After a server has not answered, use cases fail at once for this long, so that they do not queue up.
 const PAUSE_AFTER_SILENCE: Duration = Duration::from_secs(3);
-const UNREACHABLE: &str = "check that it is running, and can be reached from here";
+const UNREACHABLE: &str = "check that it is running, can be reached from here, and allows your `sslmode`";
 
 pub(super) struct Connection {
     pub address: Arc<Address>,
