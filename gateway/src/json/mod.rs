@@ -1,27 +1,39 @@
 //! JSON that is read a level at a time, so that whatever is not changed goes on byte for byte.
 
-use indexmap::IndexMap;
+mod split;
+
+use std::borrow::Cow;
+
+use serde::de::{Error, IgnoredAny};
 use serde_json::Value;
-use serde_json::value::RawValue;
 use transom_sdk::repair_surrogates;
 
 /// An object's fields in their order, each as the text that it was written in.
 #[derive(Debug, Default)]
-pub(crate) struct Object<'a>(IndexMap<String, &'a RawValue>);
+pub(crate) struct Object<'a>(Vec<(Cow<'a, str>, &'a str)>);
 
 impl<'a> Object<'a> {
+    /// Checks all of the text, which [`parse`](Self::parse) does not.
     pub(crate) fn try_parse(json: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str(json).map(Self)
+        serde_json::from_str::<IgnoredAny>(json)?;
+        Self::split(json).ok_or_else(|| Error::custom("expected an object"))
     }
 
     /// Anything but an object has no fields.
     pub(crate) fn parse(json: &'a str) -> Self {
-        if json.starts_with('"') { Self::default() } else { Self::try_parse(json).unwrap_or_default() }
+        Self::split(json).unwrap_or_default()
     }
 
-    /// A field's JSON, which is empty if the field is missing or null.
+    fn split(json: &'a str) -> Option<Self> {
+        let members = split::members(json, b'{')?;
+        let (pairs, []) = members.as_chunks() else { return None };
+        Some(Self(pairs.iter().map(|&[name, json]| (unquoted(name), json)).collect()))
+    }
+
+    /// A field's JSON, which is empty if the field is missing or null. Of two with one name, the last counts.
     pub(crate) fn raw(&self, name: &str) -> &'a str {
-        self.0.get(name).map(|json| json.get()).filter(|json| *json != "null").unwrap_or_default()
+        let found = self.0.iter().rfind(|(own, _)| own == name);
+        found.map(|(_, json)| *json).filter(|json| *json != "null").unwrap_or_default()
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
@@ -45,7 +57,7 @@ impl<'a> Object<'a> {
     }
 
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&str, &'a str)> {
-        self.0.iter().map(|(name, json)| (name.as_str(), json.get()))
+        self.0.iter().map(|(name, json)| (name.as_ref(), *json))
     }
 
     /// The object with these fields set to this JSON. Empty JSON removes a field.
@@ -53,7 +65,7 @@ impl<'a> Object<'a> {
         let changed =
             |name: &str| changes.iter().find(|(changed, _)| *changed == name).map(|(_, json)| *json);
         let old = self.fields().map(|(name, json)| (name, changed(name).unwrap_or(json)));
-        let new = changes.iter().copied().filter(|(name, _)| !self.0.contains_key(*name));
+        let new = changes.iter().copied().filter(|(name, _)| self.fields().all(|(own, _)| own != *name));
         object(&Vec::from_iter(old.chain(new)))
     }
 }
@@ -72,8 +84,7 @@ pub(crate) fn object(fields: &[(&str, &str)]) -> String {
 
 /// A list's elements. Anything else has none.
 pub(crate) fn list(json: &str) -> Vec<&str> {
-    let elements = json.starts_with('[').then(|| serde_json::from_str::<Vec<&RawValue>>(json).ok()).flatten();
-    elements.unwrap_or_default().into_iter().map(RawValue::get).collect()
+    split::members(json, b'[').unwrap_or_default()
 }
 
 /// A list of these elements.
@@ -90,12 +101,19 @@ pub(crate) fn array<T: AsRef<str>>(elements: &[T]) -> String {
 
 /// A string's text. Anything else has none.
 pub(crate) fn text(json: &str) -> String {
-    if !is_string(json) {
-        return String::new();
+    unquoted(json).into_owned()
+}
+
+fn unquoted(json: &str) -> Cow<'_, str> {
+    match json.strip_prefix('"').and_then(|json| json.strip_suffix('"')) {
+        None => Cow::default(),
+        Some(plain) if !plain.contains('\\') => plain.into(),
+        Some(_) => {
+            let text = serde_json::from_str::<String>(json)
+                .or_else(|_| serde_json::from_str(&repair_surrogates(json).0));
+            text.unwrap_or_default().into()
+        }
     }
-    serde_json::from_str(json)
-        .or_else(|_| serde_json::from_str(&repair_surrogates(json).0))
-        .unwrap_or_default()
 }
 
 pub(crate) fn is_string(json: &str) -> bool {
