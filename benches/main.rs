@@ -17,7 +17,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-const NAMES: [&str; 12] = [
+const NAMES: [&str; 13] = [
     "start",
     "ofrep",
     "ingest",
@@ -30,6 +30,7 @@ const NAMES: [&str; 12] = [
     "locomo",
     "identifiers",
     "scale",
+    "transcripts",
 ];
 const LOCOMO: &str = "../shared/data/locomo/locomo-0-4.json";
 const TRANSCRIPTS: &str = "../shared/data/transcripts";
@@ -71,6 +72,7 @@ async fn run(name: &str, other: Option<&str>) -> Result<()> {
         }
         "locomo" => search::locomo::run(data),
         "identifiers" => search::identifiers::run(data).await,
-        _ => search::scale::run(data).await,
+        "scale" => search::scale::run_search(data).await,
+        _ => search::scale::run_transcripts(data).await,
     }
 }

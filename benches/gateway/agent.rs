@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 
 use super::provider::{FIRST_TOKEN, call_id};
 
+/// It is made up, and is long because LiteLLM refuses to start with a weak one.
+pub(super) const KEY: &str = "sk-made-up-for-a-benchmark-7c41e9b05d2a83f6-on-loopback";
+
 const LINES_IN_A_RESULT: usize = 40;
 
 pub(super) struct Agent {
@@ -60,7 +63,7 @@ impl Agent {
             "tools": [{"name": "read", "input_schema": {"type": "object"}}], "messages": messages,
         });
         let request = self.http.post(&self.url).header("x-session-id", &self.conversation);
-        request.header("anthropic-version", "2023-06-01").header("x-api-key", "made-up-key").json(&body)
+        request.header("anthropic-version", "2023-06-01").header("x-api-key", KEY).json(&body)
     }
 
     /// Gives the stream once its first token has come.

@@ -8,6 +8,8 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::agent::KEY;
+
 pub(super) struct LiteLlm {
     child: Child,
     pub url: String,
@@ -32,7 +34,7 @@ impl LiteLlm {
             ["LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"]
                 .map(|name| (name, "True")),
         );
-        command.env("HOME", home.path()).current_dir(home.path());
+        command.env("LITELLM_MASTER_KEY", KEY).env("HOME", home.path()).current_dir(home.path());
         let Ok(child) = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn() else {
             println!("  skipped the comparison: `litellm` is not on the PATH");
             return Ok(None);

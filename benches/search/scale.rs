@@ -22,13 +22,14 @@ const ITEMS: usize = 100_000;
 const QUERIES: usize = 200;
 const MEGABYTES: [usize; 3] = [10, 30, 100];
 
-pub(crate) async fn run(folder: &Path) -> Result<()> {
-    let home = Home::new()?;
-    let items = import_all(&home, folder).await?.into_iter().flat_map(|session| session.items);
-    let items: Vec<Item> = items.filter(|item| message(item, 0).is_some()).collect();
-    search(&items).await?;
+async fn real_items(folder: &Path) -> Result<Vec<Item>> {
+    let items = import_all(&Home::new()?, folder).await?.into_iter().flat_map(|session| session.items);
+    Ok(items.filter(|item| message(item, 0).is_some()).collect())
+}
 
-    println!("\n{:>6} {:>9} {:>10} {:>9} {:>10}", "file", "import", "memory", "replay", "memory");
+pub(crate) async fn run_transcripts(folder: &Path) -> Result<()> {
+    let items = real_items(folder).await?;
+    println!("{:>6} {:>9} {:>10} {:>9} {:>10}", "file", "import", "memory", "replay", "memory");
     for megabytes in MEGABYTES {
         let home = Home::new()?;
         let file = write_transcript(&home, &items, |_, bytes| bytes >= megabytes * 1_000_000)?;
@@ -39,7 +40,8 @@ pub(crate) async fn run(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-async fn search(items: &[Item]) -> Result<()> {
+pub(crate) async fn run_search(folder: &Path) -> Result<()> {
+    let items = &real_items(folder).await?;
     let home = Home::new()?;
     let file = write_transcript(&home, items, |count, _| count >= ITEMS)?;
     let session = home.import(&file)?.concat();

@@ -121,7 +121,7 @@ fn is_found(index: &impl Index, name: &str, last_item: u64) -> Result<bool> {
     let Ok(query) = Query::new(name) else { return Ok(false) };
     let scope = Scope { admits: &|doc, _| (doc as u64) < last_item, by_context: true, limit: TOP_HITS };
     for doc in rank(index, &query, &scope)?.docs {
-        if index.text(doc)?.contains(name) {
+        if index.texts(&[doc])?.concat().contains(name) {
             return Ok(true);
         }
     }

@@ -1,6 +1,7 @@
 //! A session's search index: its stored segments, and the items since then, which are indexed in memory.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 
 use super::SessionReader;
 use crate::error::Result;
@@ -66,8 +67,15 @@ impl Index for HistoryIndex<'_> {
         Ok(terms.iter().map(postings_of).collect())
     }
 
-    fn text(&self, doc: usize) -> Result<String> {
-        let row = self.reader.item(doc as u64 + 1)?;
-        Ok(row.map(|row| searchable(&row.item).into_owned()).unwrap_or_default())
+    fn texts(&self, docs: &[usize]) -> Result<Vec<String>> {
+        let id = |doc: &usize| *doc as u64 + 1;
+        let (mut unread, mut texts) = (Vec::from_iter(docs.iter().map(id)), HashMap::new());
+        while !unread.is_empty() {
+            let page = self.reader.wait(|store, key| store.items_among(key, unread.clone()))?;
+            let last = page.last().map_or(u64::MAX, |row| row.item.id);
+            unread.retain(|id| *id > last);
+            texts.extend(page.iter().map(|row| (row.item.id, searchable(&row.item).into_owned())));
+        }
+        Ok(docs.iter().map(|doc| texts.remove(&id(doc)).unwrap_or_default()).collect())
     }
 }

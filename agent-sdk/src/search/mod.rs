@@ -50,8 +50,8 @@ pub(crate) trait Index {
     /// A list for each term, in the order of the documents.
     fn postings(&self, terms: &[String]) -> Result<Vec<Vec<Posting>>>;
 
-    /// A document's text, for checking an exact match.
-    fn text(&self, doc: usize) -> Result<String>;
+    /// The text of each of these documents, for checking an exact match.
+    fn texts(&self, docs: &[usize]) -> Result<Vec<String>>;
 }
 
 /// A few texts, indexed in memory.
@@ -83,7 +83,7 @@ impl Index for Texts<'_> {
         Ok(terms.iter().map(|term| self.segment.postings.get(term).cloned().unwrap_or_default()).collect())
     }
 
-    fn text(&self, doc: usize) -> Result<String> {
-        Ok(self.texts.get(doc).map(ToString::to_string).unwrap_or_default())
+    fn texts(&self, docs: &[usize]) -> Result<Vec<String>> {
+        Ok(docs.iter().map(|doc| self.texts.get(*doc).map(ToString::to_string).unwrap_or_default()).collect())
     }
 }

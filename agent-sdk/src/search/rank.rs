@@ -15,6 +15,7 @@ use crate::error::Result;
 
 /// Checking for an exact match means reading the text, so it is done for the likeliest documents.
 const MOST_CHECKED: usize = 300;
+const READ_AT_ONCE: usize = 16;
 const MOST_COVERING: usize = 10;
 /// A query with no indexed term, such as `=>`, is looked for in this many of the newest documents.
 const MOST_SCANNED: usize = 3_000;
@@ -141,8 +142,8 @@ fn exact_matches(
 ) -> Result<Vec<usize>> {
     let minds_case = query.clues.iter().any(|clue| clue.kind == Kind::Literal);
     let (mut same, mut other_case) = (Vec::new(), Vec::new());
-    for doc in candidates {
-        let text = index.text(doc)?;
+    for read in with_texts(index, &candidates) {
+        let (doc, text) = read?;
         if query.exact.is_match(&text) {
             if minds_case && !text.contains(&query.text) { other_case.push(doc) } else { same.push(doc) }
         }
@@ -155,12 +156,21 @@ fn exact_matches(
 
 /// The first of `holders` that has `name` in its very case, or else the first.
 fn first_to_hold(index: &impl Index, holders: &[usize], name: &str) -> Result<Option<usize>> {
-    for &doc in holders {
-        if index.text(doc)?.contains(name) {
+    for read in with_texts(index, holders) {
+        let (doc, text) = read?;
+        if text.contains(name) {
             return Ok(Some(doc));
         }
     }
     Ok(holders.first().copied())
+}
+
+/// Reads several at a time, since a store may be a network away.
+fn with_texts(index: &impl Index, docs: &[usize]) -> impl Iterator<Item = Result<(usize, String)>> {
+    docs.chunks(READ_AT_ONCE).flat_map(|docs| match index.texts(docs) {
+        Ok(texts) => docs.iter().copied().zip(texts).map(Ok).collect(),
+        Err(error) => vec![Err(error)],
+    })
 }
 
 fn without_repeats(mut docs: Vec<usize>) -> Vec<usize> {

@@ -54,6 +54,24 @@ impl Store {
         self.decode(reading.await?)
     }
 
+    /// The first page of the items that have these ids, in the order of their ids.
+    pub(crate) async fn items_among(&self, key: SessionKey, ids: Vec<u64>) -> Result<Vec<ItemRow>> {
+        let ids = Vec::from_iter(ids.into_iter().map(signed));
+        let reading = self.read(key, move |database| {
+            let select = "
+                SELECT window_id, text_apart, text, json FROM items
+                WHERE session = ?1 AND id IN (list ?2) AND id <= ?3 ORDER BY id";
+            for share in lineage(database, key)? {
+                let items = database.page(select, &values![share.owner, ids, share.item], PAGE_BYTES)?;
+                if !items.is_empty() {
+                    return Ok(items);
+                }
+            }
+            Ok(Vec::new())
+        });
+        self.decode(reading.await?)
+    }
+
     pub(crate) fn item_ids(
         &self,
         key: SessionKey,

@@ -103,6 +103,10 @@ CREATE TABLE segments (
     PRIMARY KEY (session, first_doc)
 );
 
+-- Each search reads these whole, and unpacking them would take most of its time.
+ALTER TABLE segments
+    ALTER docs SET STORAGE EXTERNAL, ALTER new_words SET STORAGE EXTERNAL, ALTER new_names SET STORAGE EXTERNAL;
+
 CREATE TABLE postings (
     session   BIGINT NOT NULL REFERENCES sessions ON DELETE CASCADE,
     first_doc BIGINT NOT NULL,
