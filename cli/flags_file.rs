@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Context, Result, bail};
 use transom_flags::{Checked, Definitions, Diagnostic, Mistakes, Severity};
-use transom_lab::text_file;
+use transom_lab::{Price, text_file};
 
 use crate::output::{self, counted};
 
@@ -84,4 +84,17 @@ impl FlagsFile {
         let report = level.primary_title(&diagnostic.message).element(snippet).elements(help);
         Renderer::styled().render(&[report])
     }
+}
+
+/// A model's price: that of the definitions file at `path` if it has one, or else the published one.
+pub(crate) fn price(model: &str, path: Option<&Path>) -> Result<Option<Price>> {
+    let file = path.map(FlagsFile::read).transpose()?;
+    file.iter().for_each(FlagsFile::show_diagnostics);
+    Ok(Price::of(model, file.as_ref().map(FlagsFile::definitions).transpose()?))
+}
+
+pub(crate) fn unpriced(model: &str) -> String {
+    format!(
+        "no price is known for {model:?}; give it under [prices.{model:?}] in a file, and name that with --flags"
+    )
 }

@@ -20,6 +20,7 @@ mod letting_a_rollout_decide;
 mod moving_sessions;
 mod opting_in;
 mod promises;
+mod proving_a_gain;
 mod reading_sessions;
 mod real_model;
 mod replaying_a_transcript;

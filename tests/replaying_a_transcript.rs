@@ -86,6 +86,19 @@ fn the_second_request_finds_the_first_in_the_cache() {
 }
 
 #[test]
+fn a_models_name_gives_dollars_at_its_published_price_or_at_your_own() {
+    let home = home_with(&long_task());
+    home.write("flags.toml", "prices.mine = { input = 30.0, cached = 3.0, output = 150.0 }");
+    for (options, dollars_per_million) in [("claude-sonnet-4-5", 3.0), ("mine --flags flags.toml", 30.0)] {
+        let figures = &home.json(&format!("{REPLAY} --model {options}"))["strategies"][0];
+        let [cost, dollars] = ["cost", "dollars"].map(|name| figures[name].as_f64().unwrap());
+        assert!((dollars * 1e6 / dollars_per_million - cost).abs() < 1.0, "{figures}");
+    }
+    assert_contains(&home.ok(&format!("{REPLAY} --model gpt-5")).stdout, "as published on 20");
+    assert_contains(&home.fails(&format!("{REPLAY} --model mine")), "give it under [prices.\"mine\"]");
+}
+
+#[test]
 fn untidy_recordings_play_to_their_end() {
     let home = Home::new();
     let files = [(include_str!("transcripts/chat.json"), 0), (include_str!("transcripts/codex.jsonl"), 1)];

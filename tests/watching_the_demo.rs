@@ -47,6 +47,9 @@ fn one_rollout_completes_and_two_are_rolled_back_for_repeating_work_and_for_brea
 
     assert_eq!(events[0]["traffic"], "simulated");
     assert_eq!(last_change("fresh-windows")["action"], "rollout.complete");
+    let report = events.iter().find(|event| event["type"] == "report").unwrap();
+    assert_eq!([&report["name"], &report["state"]], ["fresh-windows", "completed"]);
+    assert!(report["dollars"]["saved_so_far"]["estimate"].is_number(), "{report}");
     let rollback = last_change("empty-windows");
     assert_eq!(rollback["action"], "rollout.rollback");
     assert_eq!(rollback["detail"]["reason"], "guardrail_breached");

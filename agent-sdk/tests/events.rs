@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use transom_sdk::{Reply, Trigger, Usage, estimate_tokens};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::support::*;
 
@@ -89,7 +90,7 @@ async fn all_six_events_carry_their_fields_and_no_text() {
                 "output_tokens": 80,
             }),
         ),
-        event(2, json!({"type": "outcome", "success": true})),
+        event(2, json!({"type": "outcome", "success": true, "id": format!("{:x}.1", xxh3_64(b"s-1"))})),
     ];
     assert_eq!(reported(&plane, &host).await, expected);
     assert!(plane.world().batches.iter().all(|(body, _)| !body.contains("walrus") && !body.contains("u-17")));

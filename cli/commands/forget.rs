@@ -40,6 +40,7 @@ fn describe(forgotten: &Forgotten, as_reported: bool) -> String {
         lines
             .push(format!("  {} of their sessions' counters", counted(removed.session_rows as usize, "row")));
         lines.push(format!("  {} of their own counters", counted(removed.user_rows as usize, "row")));
+        lines.push(format!("  {} of their feedback", counted(removed.feedback_rows as usize, "row")));
         lines.push(format!("  their place in {}", counted(removed.attempt_rows as usize, "attempt")));
         lines.push(format!("  their ids in {}", counted(removed.mentions as usize, "stored check")));
     }

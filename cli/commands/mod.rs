@@ -9,12 +9,14 @@ mod console;
 mod demo;
 mod explain;
 mod export;
+mod feedback;
 mod flag;
 mod fleet;
 mod forget;
 mod gateway;
 mod log;
 mod mcp;
+mod metrics;
 mod opt;
 mod replay;
 mod revert;
@@ -53,6 +55,10 @@ pub(crate) enum Command {
     /// Start, steer and watch rollouts
     #[command(subcommand)]
     Rollout(rollout::Command),
+    /// List the metrics that a rollout can guard or aim at
+    Metrics(metrics::Args),
+    /// Give a session a score, at any time after it ran
+    Feedback(feedback::Args),
     /// Show each change and each decision, newest first
     Log(log::Args),
     /// Count the agents that have reported lately, by version and revision
@@ -99,6 +105,8 @@ impl Command {
             Self::Flag(command) => flag::run(command, global).await,
             Self::Explain(args) => explain::run(args, global).await,
             Self::Rollout(command) => rollout::run(command, global).await,
+            Self::Metrics(args) => metrics::run(args, global).await,
+            Self::Feedback(args) => feedback::run(args, global).await,
             Self::Log(args) => log::run(args, global).await,
             Self::Fleet(args) => fleet::run(args, global).await,
             Self::Token(command) => token::run(command, global).await,

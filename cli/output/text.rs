@@ -3,6 +3,7 @@
 use comfy_table::{Table, presets};
 
 const ABSENT: &str = "-";
+const LINE_WIDTH: usize = 100;
 
 /// Aligned columns without borders, so that `grep` and `awk` work on them.
 pub(crate) fn table<const N: usize>(
@@ -28,9 +29,21 @@ pub(crate) fn indented(text: &str, spaces: usize) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-/// Rates need their decimals, and token counts do not.
+/// Fills lines to a width that any terminal or mail has room for. `marker` starts the first line, and the others are
+/// indented as far.
+pub(crate) fn paragraph(marker: &str, text: &str) -> String {
+    let indent = " ".repeat(marker.len());
+    let options = textwrap::Options::new(LINE_WIDTH).initial_indent(marker).subsequent_indent(&indent);
+    textwrap::fill(text, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation))
+}
+
+/// Rates need their decimals, and token counts do not. A turn's dollars can need more than four.
 pub(crate) fn figure(value: f64) -> String {
-    let scale = if value.abs() < 100.0 { 10_000.0 } else { 1.0 };
+    let scale = match value.abs() {
+        ..0.001 => 1e7,
+        ..100.0 => 1e4,
+        _ => 1.0,
+    };
     // Adding zero turns -0 into 0.
     ((value * scale).round() / scale + 0.0).to_string()
 }

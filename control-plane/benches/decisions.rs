@@ -17,7 +17,7 @@ use std::thread;
 
 use transom_flags::Unit;
 
-use crate::judge::simulation::{Change, Checks, Ending, Scenario};
+use crate::judge::simulation::{Addition, Change, Checks, Ending, Scenario};
 
 /// The shipped plan's margin for `failed_turns`.
 const MARGIN: f64 = 0.01;
@@ -44,42 +44,87 @@ const CHANGES: [(&str, Change, bool); 14] = [
     ("Runaways", Change::Runaways, UNTIDY),
 ];
 
+/// With a goal or a score. Each has this many runs, at 200 users and at 2,000.
+const PROOF_FLEETS: [(u64, u64); 2] = [(200, 200), (2_000, 50)];
+const PROOFS: [(&str, Change, Addition); 7] = [
+    ("No gain, goal of 0%", Change::Harmless, Addition::Goal(0.0)),
+    ("Saves 5%, goal of 5%", Change::Cheaper(0.05), Addition::Goal(0.05)),
+    ("Saves 20%, goal of 5%", Change::Cheaper(0.2), Addition::Goal(0.05)),
+    ("Saves 20% late, goal of 5%", Change::CheaperLate(0.2), Addition::Goal(0.05)),
+    ("Same scores", Change::Harmless, Addition::Score(0.2)),
+    ("Scores at the margin", Change::LowerScores(0.2), Addition::Score(0.2)),
+    ("Scores at twice the margin", Change::LowerScores(0.4), Addition::Score(0.2)),
+];
+const USUAL: Scenario = Scenario {
+    users: 0,
+    unit: Unit::Session,
+    is_untidy: false,
+    change: Change::Harmless,
+    checks: Checks::EveryMinuteSkipping,
+    addition: Addition::Nothing,
+};
+
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).unwrap_or_default();
+    print_proofs(&wanted);
     println!(
-        "| Change | {} |",
+        "\n| Change | {} |",
         FLEETS.map(|(users, ..)| format!("{users} users: rolled back | passed")).join(" | ")
     );
     println!("|---|{}", "---|---|".repeat(FLEETS.len()));
     for (name, scenario) in rows().filter(|(name, _)| name.contains(&wanted)) {
         let cells = FLEETS.map(|(users, harmless_runs, other_runs)| {
             let runs = if scenario.change == Change::Harmless { harmless_runs } else { other_runs };
-            cells(Scenario { users, ..scenario }, runs)
+            outcomes(&endings(Scenario { users, ..scenario }, runs))
         });
         println!("| {name} | {} |", cells.join(" | "));
     }
 }
 
-fn rows() -> impl Iterator<Item = (String, Scenario)> {
-    let usual = Scenario {
-        users: 0,
-        unit: Unit::Session,
-        is_untidy: false,
-        change: Change::Harmless,
-        checks: Checks::EveryMinuteSkipping,
+fn print_proofs(wanted: &str) {
+    let headings = PROOF_FLEETS.map(|(users, _)| format!("{users} users: rolled back | passed | covered"));
+    println!("| Change | {} |\n|---|{}", headings.join(" | "), "---|---|---|".repeat(headings.len()));
+    for (name, change, addition) in PROOFS {
+        for is_untidy in [TIDY, UNTIDY] {
+            let name = format!("{name}, {}", if is_untidy { "untidy" } else { "tidy" });
+            if !format!("Proof: {name}").contains(wanted) {
+                continue;
+            }
+            let cells = PROOF_FLEETS.map(|(users, runs)| {
+                let endings = endings(Scenario { users, is_untidy, change, addition, ..USUAL }, runs);
+                format!("{} | {}", outcomes(&endings), coverage(&endings))
+            });
+            println!("| {name} | {} |", cells.join(" | "));
+        }
+    }
+}
+
+/// The share of the runs with a report in which each of its intervals held the true saving.
+fn coverage(endings: &[Ending]) -> String {
+    let is_covered = |ending: &Ending| {
+        let reports = ending.savings.iter().filter_map(|(truth, bounds)| Some((truth, (*bounds)?)));
+        reports
+            .map(|(truth, bounds)| (bounds.lower..=bounds.upper).contains(truth))
+            .reduce(|one, other| one && other)
     };
+    let runs = Vec::from_iter(endings.iter().filter_map(is_covered));
+    let covered = runs.iter().filter(|&&is_covered| is_covered).count();
+    if runs.is_empty() { String::new() } else { format!("{}%", 100.0 * covered as f64 / runs.len() as f64) }
+}
+
+fn rows() -> impl Iterator<Item = (String, Scenario)> {
     let mut rows =
-        vec![("Harmless, by session, few checks".to_owned(), Scenario { checks: Checks::Thinning, ..usual })];
+        vec![("Harmless, by session, few checks".to_owned(), Scenario { checks: Checks::Thinning, ..USUAL })];
     for unit in [Unit::Session, Unit::User] {
         for (name, change, is_untidy) in CHANGES {
             let name = format!("{name}, by {}{}", unit.as_str(), if is_untidy { ", untidy" } else { "" });
-            rows.push((name, Scenario { unit, is_untidy, change, ..usual }));
+            rows.push((name, Scenario { unit, is_untidy, change, ..USUAL }));
         }
     }
     rows.into_iter()
 }
 
-fn cells(scenario: Scenario, runs: u64) -> String {
+fn endings(scenario: Scenario, runs: u64) -> Vec<Ending> {
     let threads = thread::available_parallelism().map_or(1, usize::from);
     let share_of =
         |first: usize| (first as u64..runs).step_by(threads).map(|run| scenario.run(FIRST_RUN + run));
@@ -96,6 +141,11 @@ fn cells(scenario: Scenario, runs: u64) -> String {
     {
         eprintln!("{} users: {ending:?}", scenario.users);
     }
+    endings
+}
+
+fn outcomes(endings: &[Ending]) -> String {
+    let runs = endings.len() as u64;
     let cell =
         |when: fn(&Ending) -> Option<u64>| share_and_median(endings.iter().filter_map(when).collect(), runs);
     format!("{} | {}", cell(|ending| ending.rolled_back), cell(|ending| ending.passed_gate))

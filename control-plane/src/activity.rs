@@ -7,8 +7,10 @@ use std::ops::AddAssign;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use transom_events::{CompactionOutcome, CostWeights, Counter, Counters, EventKind, Metric, Strategy};
+use transom_events::{CompactionOutcome, Counter, Counters, EventKind, Strategy};
+use transom_flags::Metrics;
 
+use crate::rollout::{ScoresByMetric, plain_metrics};
 use crate::wire;
 
 const MINUTE: u64 = 60;
@@ -86,7 +88,7 @@ impl ActivitySums {
         let counts = counters.chain(SIZES.into_iter().zip(self.sizes)).filter(|&(_, count)| count > 0);
         wire::Sums {
             counts: counts.map(|(name, count)| (name.to_owned(), count)).collect(),
-            metrics: plain_metrics(&self.counters),
+            metrics: plain_metrics(&Metrics::default(), &self.counters, &ScoresByMetric::new(), 0),
         }
     }
 }
@@ -96,13 +98,6 @@ impl AddAssign<&Self> for ActivitySums {
         self.counters += &other.counters;
         self.add_sizes(other.sizes);
     }
-}
-
-/// Each metric that has data, with no cap. Units are not counted, so what is per unit is left out.
-pub(crate) fn plain_metrics(counters: &Counters) -> BTreeMap<String, f64> {
-    let value =
-        |metric: &Metric| Some((metric.to_string(), metric.value(counters, 0, &CostWeights::default())?));
-    Metric::ALL.iter().filter_map(value).collect()
 }
 
 /// A span of time that ends now, cut into equal steps. The last step is still in progress.

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::time::sleep;
-use transom_events::Metric;
 
 use crate::activity::RESOLUTIONS;
-use crate::rollout::Check;
+use crate::attempt::Attempt;
+use crate::rollout::{Check, OpenedStage};
 use crate::store::{Store, StoreError, within};
 
 /// A day longer than an agent keeps a batch to resend.
@@ -44,13 +44,21 @@ impl Retention {
         for resolution in &RESOLUTIONS {
             self.store.forget_activity_before(resolution, ago(resolution.kept)).await?;
         }
-        for expired in self.store.expire_stages(now, ago(self.units_kept)).await? {
-            if !expired.is_summed {
-                let evidence = self.store.evidence(&expired.stage, Metric::ALL).await?;
-                self.store.save_check(expired.stage.id, &Check::last(now, evidence)).await?;
-            }
+        // A session's feedback counts in the last stage that has its row, so all are summed before any row goes.
+        let expired = self.store.expire_stages(now, ago(self.units_kept)).await?;
+        for expired in expired.iter().filter(|expired| !expired.is_summed) {
+            self.save_for_good(&expired.stage, now).await?;
+        }
+        for expired in &expired {
             self.store.forget_units(expired.stage.id, now).await?;
         }
-        Ok(())
+        self.store.expire_feedback(now).await
+    }
+
+    async fn save_for_good(&self, stage: &OpenedStage, now: Timestamp) -> Result<(), StoreError> {
+        let (state, _) = self.store.load(None).await?;
+        let metrics = Attempt::of_stage(&self.store, &state, stage).await?.definitions.metrics().clone();
+        let evidence = self.store.evidence(stage, &metrics, &Vec::from_iter(metrics.all())).await?;
+        self.store.save_check(stage.id, &Check::last(now, evidence)).await
     }
 }

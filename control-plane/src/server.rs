@@ -14,6 +14,7 @@ use crate::error::{Error, Failure};
 use crate::follow::Follower;
 use crate::lease::Lease;
 use crate::reconcile::Reconciler;
+use crate::report::Reporter;
 use crate::retention::Retention;
 use crate::settings::Settings;
 use crate::store::Store;
@@ -97,7 +98,10 @@ impl Server {
         }
         let telemetry = Arc::new(Telemetry::new()?);
         let webhook = match receiver {
-            Some(receiver) => Some(Webhook::open(receiver, store.clone(), telemetry.clone()).await?),
+            Some(receiver) => {
+                let public_url = settings.public_url.unwrap_or_else(|| format!("http://{address}"));
+                Some(Webhook::open(receiver, public_url, store.clone(), telemetry.clone()).await?)
+            }
             None => None,
         };
 
@@ -119,6 +123,7 @@ impl Server {
             ingest,
             telemetry,
             checks,
+            reporter: Reporter::default(),
             streams: Streams::new(settings.max_streams, settings.heartbeat_every, stopping),
             admin_token: settings.admin_token.map(|secret| secret.hash()),
         };

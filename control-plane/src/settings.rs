@@ -27,6 +27,7 @@ pub struct Settings {
     pub(crate) admin_token: Option<Secret>,
     pub(crate) admin_token_file: Option<PathBuf>,
     pub(crate) webhook: Option<Secret>,
+    pub(crate) public_url: Option<String>,
 }
 
 impl Settings {
@@ -44,6 +45,7 @@ impl Settings {
             admin_token: None,
             admin_token_file: None,
             webhook: None,
+            public_url: None,
         }
     }
 
@@ -90,6 +92,13 @@ impl Settings {
     /// kill. It is never stored or logged.
     pub fn webhook(mut self, url: impl Into<String>) -> Self {
         self.webhook = Some(Secret::from(url.into()));
+        self
+    }
+
+    /// The address at which people open the console, for the links in notices. By default it is the one that the
+    /// server listens on.
+    pub fn public_url(mut self, url: impl Into<String>) -> Self {
+        self.public_url = Some(url.into());
         self
     }
 

@@ -124,6 +124,7 @@ impl State {
         Rollout {
             name,
             plan,
+            metrics: self.definitions.metrics(),
             progress: self.progress.get(name).cloned().unwrap_or_default(),
             killed_flag: self.killed_among(plan.set().keys().map(String::as_str).collect()),
         }

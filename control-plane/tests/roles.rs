@@ -15,7 +15,7 @@ fn entitled(method: &str, path: &str) -> &'static [&'static str] {
         &["admin"]
     } else if is_under(&["/v1/snapshot", "/v1/stream", "/v1/lists/", "/ofrep/"]) {
         &ROLES
-    } else if method == "POST" && path == "/v1/events" {
+    } else if method == "POST" && ["/v1/events", "/v1/feedback"].contains(&path) {
         &["agent", "admin"]
     } else if method == "GET" || path.ends_with("/explain") || path.ends_with("/preview") {
         &["viewer", "operator", "editor", "admin"]

@@ -52,11 +52,11 @@ async fn status_shows_each_arm_of_the_current_stage_and_no_other() {
     plane.report("b-1", &events).await.ok();
 
     let status = plane.checked_status().await;
-    let arms = json!({
-        "treatment": { "units": 2, "turns": 2, "compactions": 1, "window_switches": 1, "retrievals": 1 },
-        "control": { "units": 1, "turns": 1, "compactions": 0, "window_switches": 0, "retrievals": 0 },
-    });
-    assert_eq!(status["arms"], arms);
+    let counts = |arm: &str| {
+        ["units", "turns", "compactions", "window_switches", "retrievals"]
+            .map(|key| &status["arms"][arm][key])
+    };
+    assert_eq!([counts("treatment"), counts("control")], [[2, 2, 1, 1, 1], [1, 1, 0, 0, 0]]);
     assert_eq!(
         status["guardrails"][0],
         json!({

@@ -55,6 +55,10 @@ labels! {
         Outcomes = "outcomes",
         /// Tasks that it judged done.
         Successes = "successes",
+        /// What the priced turns cost, in billionths of a dollar.
+        Nanodollars = "nanodollars",
+        /// Turns whose cost is not known.
+        UnpricedTurns = "unpriced_turns",
     }
 }
 
@@ -69,7 +73,7 @@ impl Counters {
     /// Adds one event.
     pub fn record(&mut self, event: &EventKind) {
         match event {
-            EventKind::Exposure => {}
+            EventKind::Exposure | EventKind::Metric(_) => {}
             EventKind::Turn(turn) => {
                 let is_whole = !turn.partial;
                 self.add(Counter::Turns, is_whole);
@@ -107,7 +111,7 @@ impl Counters {
         }
     }
 
-    fn add(&mut self, counter: Counter, amount: impl Into<u64>) {
+    pub(crate) fn add(&mut self, counter: Counter, amount: impl Into<u64>) {
         self[counter] = self[counter].saturating_add(amount.into());
     }
 }

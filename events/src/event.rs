@@ -1,8 +1,8 @@
-//! The six kinds of event. Counts are `u32` because the wire format keeps them below 2³².
+//! The seven kinds of event. Counts are `u32` because the wire format keeps them below 2³².
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Arm, CompactionOutcome, Exclusion, Strategy, Trigger};
+use crate::{Arm, CompactionOutcome, Exclusion, Metric, Strategy, Trigger};
 
 /// One thing that happened in a session. Counts are below 2^32, and 0 if left out.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -115,6 +115,8 @@ pub enum EventKind {
     Retrieval(Retrieval),
     /// The host judged a task.
     Outcome(TaskOutcome),
+    /// The host gave a value to a metric of its own.
+    Metric(MetricValue),
 }
 
 /// One user request and all the work it caused, compaction calls included.
@@ -241,4 +243,57 @@ pub struct Retrieval {
 pub struct TaskOutcome {
     /// The task was done.
     pub success: bool,
+    /// Names the task. A later outcome of this id in the session replaces this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 128))]
+    pub id: Option<String>,
+}
+
+/// One value of a metric that takes feedback.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct MetricValue {
+    /// The metric's name.
+    #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 128))]
+    pub metric: String,
+    /// Within the metric's range.
+    pub value: Reading,
+    /// A later value of this metric and id in the session replaces this one. It is the metric's name if left out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(min_length = 1, max_length = 128))]
+    pub id: Option<String>,
+}
+
+/// A number, or true and false for 1 and 0.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(untagged, expecting = "`value` must be a number, true or false, without quotes")]
+pub enum Reading {
+    /// A number.
+    Number(f64),
+    /// 1 or 0.
+    YesOrNo(bool),
+}
+
+impl From<Reading> for f64 {
+    fn from(reading: Reading) -> Self {
+        match reading {
+            Reading::Number(number) => number,
+            Reading::YesOrNo(is_yes) => is_yes.into(),
+        }
+    }
+}
+
+impl EventKind {
+    /// The value that it gives a metric, if that is one which a later event can replace.
+    pub fn as_feedback(&self) -> Option<MetricValue> {
+        match self {
+            Self::Metric(value) => Some(value.clone()),
+            Self::Outcome(TaskOutcome { success, id: id @ Some(_) }) => {
+                let metric = Metric::TASK_SUCCESS.name.to_string();
+                Some(MetricValue { metric, value: Reading::YesOrNo(*success), id: id.clone() })
+            }
+            _ => None,
+        }
+    }
 }

@@ -12,11 +12,20 @@ mod counters;
 mod event;
 mod labels;
 mod metric;
+mod price;
+#[cfg(feature = "prices")]
+mod price_table;
 mod received;
 
 pub use batch::{AgentInfo, Batch, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_ID_BYTES, Receipt, Rejection};
 pub use counters::{Counter, Counters};
-pub use event::{Assignment, Compaction, Event, EventKind, Retrieval, TaskOutcome, Turn, WindowSwitch};
+pub use event::{
+    Assignment, Compaction, Event, EventKind, MetricValue, Reading, Retrieval, TaskOutcome, Turn,
+    WindowSwitch,
+};
 pub use labels::{Arm, CompactionOutcome, Exclusion, Strategy, Trigger};
-pub use metric::{CostWeights, Metric};
+pub use metric::{Better, Metric, Per, Scale, Scores};
+pub use price::{Charge, Rates, with_commas, written_dollars};
+#[cfg(feature = "prices")]
+pub use price_table::PRICE_TABLE_DATE;
 pub use received::{BatchError, ReceivedBatch};

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use crate::batch::{AgentInfo, Batch, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_ID_BYTES, Receipt, Rejection};
-use crate::{Assignment, Event, EventKind, Strategy};
+use crate::{Assignment, Event, EventKind, MetricValue, Strategy};
 
 const MAX_ASSIGNMENTS: usize = 32;
 
@@ -44,6 +44,21 @@ impl ReceivedBatch {
             }
         }
         Ok(Self { batch_id: batch.batch_id, agent: batch.agent, events, rejected })
+    }
+
+    /// Rejects each event in which `check` finds a fault.
+    pub fn reject(&mut self, check: impl Fn(&Event) -> Result<(), String>) {
+        let (mut index, mut earlier) = (0, std::mem::take(&mut self.rejected).into_iter().peekable());
+        self.events.retain(|event| {
+            while let Some(rejection) = earlier.next_if(|rejection| rejection.index == index) {
+                self.rejected.push(rejection);
+                index += 1;
+            }
+            let fault = check(event).err().map(|error| Rejection { index, error });
+            index += 1;
+            fault.map(|rejection| self.rejected.push(rejection)).is_none()
+        });
+        self.rejected.extend(earlier);
     }
 
     /// The reply to this batch. A duplicate repeats the first reply, in case that one was lost.
@@ -96,9 +111,11 @@ fn parse_event(json: &str) -> Result<Event, String> {
         "window_switch" => EventKind::WindowSwitch(read(json)?),
         "retrieval" => EventKind::Retrieval(read(json)?),
         "outcome" => EventKind::Outcome(read(json)?),
+        "metric" => EventKind::Metric(read(json)?),
         _ => {
             return Err(
-                "`type` must be exposure, turn, compaction, window_switch, retrieval or outcome".into()
+                "`type` must be exposure, turn, compaction, window_switch, retrieval, outcome or metric"
+                    .into(),
             );
         }
     };
@@ -135,7 +152,16 @@ fn check_event(event: &Event) -> Result<(), String> {
             Err("`cached_tokens` is over `input_tokens`, which must include them".into())
         }
         EventKind::Retrieval(retrieval) => check_name("tool", &retrieval.tool),
-        _ => Ok(()),
+        kind => kind.as_feedback().map_or(Ok(()), |feedback| feedback.check_ids(&event.session)),
+    }
+}
+
+impl MetricValue {
+    /// Checks its names, and the id of the session that it is about.
+    pub fn check_ids(&self, session: &str) -> Result<(), String> {
+        check_id("session", session)?;
+        check_id("metric", &self.metric)?;
+        self.id.as_deref().map_or(Ok(()), |id| check_id("id", id))
     }
 }
 

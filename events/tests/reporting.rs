@@ -3,7 +3,7 @@
 #![cfg(test)]
 
 use serde_json::{Value, json};
-use transom_events::{BatchError, CostWeights, Counters, Metric, ReceivedBatch, Strategy};
+use transom_events::{BatchError, Counters, Metric, ReceivedBatch, Scores, Strategy};
 
 fn event(kind: &str, fields: Value) -> Value {
     let mut event = json!({
@@ -24,7 +24,7 @@ fn metric(metric: Metric, events: &[Value]) -> Option<f64> {
     for event in receive(events).unwrap().events {
         counters.record(&event.kind);
     }
-    metric.value(&counters, 1, &CostWeights::default())
+    metric.value(&counters, Scores::default(), 1)
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn cost_prices_each_token_once() {
     let tokens =
         json!({"input_tokens": 1000, "cached_tokens": 500, "cache_write_tokens": 400, "output_tokens": 10});
 
-    assert_eq!(metric(Metric::Cost, &[event("turn", tokens)]), Some(100.0 + 50.0 + 500.0 + 50.0));
+    assert_eq!(metric(Metric::COST, &[event("turn", tokens)]), Some(100.0 + 50.0 + 500.0 + 50.0));
 }
 
 #[test]
@@ -93,8 +93,8 @@ fn a_fresh_window_without_a_retrieval_is_blind() {
     let switch = event("window_switch", json!({"trigger": "auto"}));
     let look = event("retrieval", json!({"first_in_window": true}));
 
-    assert_eq!(metric(Metric::BlindWindows, &[switch.clone(), look, switch]), Some(0.5));
-    assert_eq!(metric(Metric::BlindWindows, &[]), None);
+    assert_eq!(metric(Metric::BLIND_WINDOWS, &[switch.clone(), look, switch]), Some(0.5));
+    assert_eq!(metric(Metric::BLIND_WINDOWS, &[]), None);
 }
 
 #[test]
@@ -102,5 +102,5 @@ fn an_encrypted_summary_does_not_pass_for_one_that_lost_nothing() {
     let measured = event("compaction", json!({"outcome": "ok", "identifiers_lost": 6}));
     let encrypted = event("compaction", json!({"outcome": "ok"}));
 
-    assert_eq!(metric(Metric::IdentifiersLost, &[measured, encrypted]), Some(6.0));
+    assert_eq!(metric(Metric::IDENTIFIERS_LOST, &[measured, encrypted]), Some(6.0));
 }

@@ -40,7 +40,9 @@ mod version;
 
 pub use check::{Checked, Diagnostic, Mistakes, Severity};
 pub use context::Context;
-pub use definitions::{Cohort, Definitions, Flag, Guardrail, Limit, Plan, Rule, SessionKey, Stage, Unit};
+pub use definitions::{
+    Cohort, Definitions, Flag, Gain, Goal, Guardrail, Limit, Metrics, Plan, Rule, SessionKey, Stage, Unit,
+};
 pub use difference::{Difference, Edit, Move};
 pub use flag_set::{Evaluation, FlagSet, Reason, Refusal};
 pub use id_list::{IdList, InvalidIdList};

@@ -3,10 +3,12 @@
 //!
 //! This API is internal: it serves the `transom` command, and any release may change it.
 
+mod price;
 pub mod replay;
 mod sim;
 pub mod text_file;
 mod transcript;
 
+pub use price::Price;
 pub use sim::Fleet;
 pub use transcript::{Transcript, codex, counted};

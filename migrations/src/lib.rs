@@ -9,12 +9,14 @@
 pub const SQLITE: &[Migration] = &[
     Migration { version: 1, name: "initial", sql: include_str!("../sqlite/0001_initial.sql") },
     Migration { version: 2, name: "sessions", sql: include_str!("../sqlite/0002_sessions.sql") },
+    Migration { version: 3, name: "proof", sql: include_str!("../sqlite/0003_proof.sql") },
 ];
 
 /// The migrations for PostgreSQL, oldest first. Each version makes the same tables as SQLite's.
 pub const POSTGRES: &[Migration] = &[
     Migration { version: 1, name: "initial", sql: include_str!("../postgres/0001_initial.sql") },
     Migration { version: 2, name: "sessions", sql: include_str!("../postgres/0002_sessions.sql") },
+    Migration { version: 3, name: "proof", sql: include_str!("../postgres/0003_proof.sql") },
 ];
 
 /// One step in the schema's history.

@@ -7,7 +7,7 @@ import { after, before, test } from "node:test";
 
 import { act, button, go, launch, start, visit } from "./support.mjs";
 
-const PAGES = ["rollouts", "rollouts/empty-windows", "compaction", "flags", "fleet", "audit"];
+const PAGES = ["rollouts", "rollouts/empty-windows", "report/fresh-windows", "compaction", "flags", "fleet", "audit"];
 const HTML = `<img src=x onerror="alert(1)"><b>bold</b> </script>`;
 
 let browser, demo, told;
@@ -60,11 +60,29 @@ test("it says why the harmful rollout was rolled back, and a kill shows in the a
   assert.deepEqual(complaints, []);
 });
 
+test("the report says what the command says, draws each interval, and prints without the console's frame", async () => {
+  const { page, complaints } = await visit(browser, told.console);
+  await page.getByRole("article", { name: "fresh-windows" }).getByRole("link").first().click();
+  await page.getByText("the last that had a control").waitFor();
+  await page.getByRole("link", { name: "Report" }).click();
+  await page.getByRole("heading", { name: "Report on fresh-windows" }).waitFor();
+
+  const report = transom("rollout", "report", "fresh-windows");
+  assert.equal(await page.locator(".finding h2").innerText(), report.headline.replaceAll("`", ""));
+  const compared = report.metrics.filter((metric) => metric.lower !== null);
+  assert.equal(await page.locator(".findings").getByRole("img").count(), compared.length);
+  assert.equal(await page.getByRole("region", { name: "Money" }).getByRole("img").count(), 2);
+  await page.emulateMedia({ media: "print" });
+  assert.deepEqual([await page.getByRole("navigation").count(), await page.getByRole("button").count()], [0, 0]);
+  assert.deepEqual(complaints, []);
+});
+
 test("a viewer can read every page, and act on none", async () => {
   const { page, complaints } = await visit(browser, told.viewer_console);
   for (const path of PAGES) {
     await show(page, path);
-    assert.deepEqual(await page.locator("main button:enabled").allInnerTexts(), path === "flags" ? ["Explain"] : []);
+    const enabled = await page.locator("main button:enabled").allInnerTexts();
+    assert.deepEqual(enabled.filter((name) => !["Explain", "Print"].includes(name)), []);
   }
   await show(page, "flags");
   assert.deepEqual(complaints, []);

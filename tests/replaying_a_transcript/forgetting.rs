@@ -173,7 +173,9 @@ fn a_model_that_never_answers_fails_the_replay() {
 #[test]
 fn the_options_of_a_model_come_together() {
     let home = task();
-    for options in ["--model m", "--api chat", "--provider-compaction", "--base-url http://127.0.0.1:1/v1"] {
+    for options in
+        ["--flags flags.toml", "--api chat", "--provider-compaction", "--base-url http://127.0.0.1:1/v1"]
+    {
         assert_eq!(home.run(&format!("{REPLAY} {options}")).code, Some(2), "{options}");
     }
 }

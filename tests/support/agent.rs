@@ -60,7 +60,11 @@ impl Http {
     }
 
     pub(crate) fn report(&self, url: &str, batch: &Value) -> Option<Reply> {
-        self.send(self.client.post(format!("{url}/v1/events")).json(batch))
+        self.post(url, "/v1/events", batch)
+    }
+
+    pub(crate) fn post(&self, url: &str, route: &str, body: &Value) -> Option<Reply> {
+        self.send(self.client.post(format!("{url}{route}")).json(body))
     }
 
     /// Opens a stream, and returns what waits for its end.

@@ -3,6 +3,7 @@
 mod calls;
 mod compact;
 mod exchange;
+mod feedback;
 mod managed;
 mod open;
 mod park;
@@ -15,7 +16,7 @@ mod trial;
 
 use std::sync::Arc;
 
-use transom_events::{EventKind, Strategy, TaskOutcome, Trigger, Turn as TurnReport};
+use transom_events::{Strategy, Trigger, Turn as TurnReport};
 use transom_flags::{Context, FlagSet};
 
 use crate::agent::{Agent, SessionEvent};
@@ -147,14 +148,6 @@ impl Session {
     pub async fn request_compaction(&mut self) -> Result<()> {
         self.refresh().await?;
         self.write(|writer| writer.record(Record::CompactionAsked { trigger: Trigger::Manual })).await
-    }
-
-    /// Reports the host's own verdict on a task, for the `task_success` metric.
-    pub async fn record_outcome(&mut self, success: bool) -> Result<()> {
-        let mut outcome = TaskOutcome::default();
-        outcome.success = success;
-        self.refresh().await?;
-        self.write(|writer| writer.report(EventKind::Outcome(outcome))).await
     }
 
     fn check_request(&self, request: &Item) -> Result<()> {

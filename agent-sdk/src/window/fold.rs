@@ -85,6 +85,7 @@ impl State {
     fn begin_turn(&mut self, request: u64, began_ms: i64, is_partial: bool) {
         let (window, strategy, attribution) =
             (self.window, self.setup.settings.strategy(), self.attribution.clone());
+        self.carried.last_request = request;
         self.carried.turn = Some(OpenTurn {
             request,
             began_ms,

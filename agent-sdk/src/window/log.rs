@@ -128,6 +128,9 @@ pub(crate) struct CarriedState {
     /// After "continue", they are the task.
     pub interrupted: Vec<u64>,
     pub last_turn_failed: bool,
+    /// The item that began the newest turn.
+    #[serde(default)]
+    pub last_request: u64,
     #[serde(rename = "gauge")]
     pub calibration: TokenCalibration,
     /// Calls of `new_context` since the last host tool call or user input.

@@ -38,6 +38,7 @@ pub(super) enum Operation {
     FailTurn,
     RequestCompaction,
     RecordOutcome { success: bool },
+    RecordMetric { metric: String, value: f64, id: Option<String> },
     WindowUse,
 }
 
@@ -63,6 +64,7 @@ impl Method {
             "record_outcome" => {
                 |params| operation(Operation::RecordOutcome { success: params.required("success")? }, params)
             }
+            "record_metric" => record_metric,
             "window_use" => |params| operation(Operation::WindowUse, params),
             "close" => close,
             "evaluate_flag" => |params| FlagQuery::read(params).map(Self::EvaluateFlag),
@@ -101,6 +103,16 @@ fn open(params: &mut Params<'_>) -> Result<Method, RpcError> {
 
 fn close(params: &mut Params<'_>) -> Result<Method, RpcError> {
     Ok(Method::Session(params.required("session")?, Call::Close { failed: params.or_default("failed")? }))
+}
+
+fn record_metric(params: &mut Params<'_>) -> Result<Method, RpcError> {
+    let (metric, id) = (params.required("metric")?, params.optional("id")?);
+    let value = match params.required("value")? {
+        serde_json::Value::Bool(is_yes) => Some(is_yes.into()),
+        value => value.as_f64(),
+    };
+    let value = value.ok_or_else(|| RpcError::invalid_params("`value` must be a number, true or false"))?;
+    operation(Operation::RecordMetric { metric, value, id }, params)
 }
 
 fn record_reply(params: &mut Params<'_>) -> Result<Method, RpcError> {

@@ -102,6 +102,9 @@ impl OpenSession {
             Operation::RecordOutput { call, output } => self.session.record_output(&call, output).await?,
             Operation::RequestCompaction => self.session.request_compaction().await?,
             Operation::RecordOutcome { success } => self.session.record_outcome(success).await?,
+            Operation::RecordMetric { metric, value, id } => {
+                self.session.record_metric(&metric, value, id.as_deref()).await?
+            }
         }
         Ok(rpc::null())
     }

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use transom_control_plane::wire::{AuditEntry, RolloutStatus};
+use transom_control_plane::wire::{AuditEntry, Report, RolloutStatus};
 
-use crate::commands::log;
+use crate::commands::{log, rollout};
 use crate::output::{Output, indented};
 
 #[derive(Serialize)]
@@ -32,6 +32,7 @@ pub(super) enum Event<'a> {
         rollout: &'a str,
         ending: &'a str,
     },
+    Report(&'a Report),
     Finished {
         #[serde(flatten)]
         ways_in: &'a Access<'a>,
@@ -74,6 +75,11 @@ impl<'a> Event<'a> {
                 format!("  ... at {percent}%, {treated} sessions treated and {control} in control. {why}")
             }
             Self::Ending { ending, .. } => format!("\n{ending}"),
+            Self::Report(report) => format!(
+                "\n`transom rollout report {}` says what it gained:\n\n{}",
+                report.name,
+                indented(&rollout::report::text(report), 2)
+            ),
             Self::Finished { keeps_running: false, .. } => "\nAll three stories ended as told.".to_owned(),
             Self::Finished { ways_in, .. } => format!(
                 "\nAll three stories ended as told. The server and its simulated traffic run on until Ctrl-C.\n\n{}",

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use tokio::time::{Instant, sleep, timeout};
-use transom_control_plane::wire::{AuditEntry, AuditPage, AuditQuery, RolloutStatus, Why};
+use transom_control_plane::wire::{AuditEntry, AuditPage, AuditQuery, Report, RolloutStatus, Why};
 
 use super::narrator::{Event, Narrator};
 use crate::remote::Remote;
@@ -20,7 +20,7 @@ pub(super) const STORIES: [Story; 3] = [
         premise: "A good change. When its window fills, an agent opens a fresh one instead of summarising,\n\
                   and takes its task and its last step along.",
         last_reason: "guardrails_passed",
-        ending: "Every guardrail was proven, and fresh-windows reached 100% by itself.",
+        ending: "Its saving and every guardrail were proven, and fresh-windows reached 100% by itself.",
     },
     Story {
         rollout: "empty-windows",
@@ -64,7 +64,12 @@ impl Story {
             "{rollout} should have ended on `{}`, and ended with {action} by {author}",
             self.last_reason
         );
-        narrator.say(&Event::Ending { rollout, ending: self.ending })
+        narrator.say(&Event::Ending { rollout, ending: self.ending })?;
+        if detail["state"] == "completed" {
+            let report: Report = remote.get(&["rollouts", rollout, "report"]).await?;
+            narrator.say(&Event::Report(&report))?;
+        }
+        Ok(())
     }
 
     /// Narrates the rollout from revision `unsaid` on, and returns the entry that ends it.

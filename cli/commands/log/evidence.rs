@@ -12,6 +12,16 @@ pub(super) struct Evidence {
     age_s: u64,
     units: Units,
     guardrails: Vec<Guardrail>,
+    goal: Option<Goal>,
+}
+
+#[derive(Deserialize)]
+struct Goal {
+    metric: String,
+    status: String,
+    lower: Option<f64>,
+    upper: Option<f64>,
+    target: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -34,9 +44,15 @@ struct Guardrail {
 
 impl Evidence {
     pub(super) fn in_words(&self) -> String {
-        let Self { stage, age_s, units: Units { treatment, control }, guardrails } = self;
+        let Self { stage, age_s, units: Units { treatment, control }, guardrails, goal } = self;
         let age = humantime::format_duration(Duration::from_secs(*age_s));
-        let seen = format!("saw: {treatment} treated and {control} in control, {age} into stage {stage}");
+        let mut seen = format!("saw: {treatment} treated and {control} in control, {age} into stage {stage}");
+        if let Some(Goal { metric, status, lower, upper, target }) =
+            goal.as_ref().filter(|goal| goal.lower.is_some())
+        {
+            let (gain, target) = (interval(*lower, *upper), measured(*target));
+            seen += &format!("\ngoal: {metric} is better by {gain}, against a target of {target}: {status}");
+        }
         if guardrails.is_empty() {
             return seen;
         }

@@ -5,18 +5,19 @@ mod report;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressFinish};
 use transom_events::Strategy;
+use transom_lab::Price;
 use transom_lab::replay::{Recording, Replay, STRATEGIES, Summarizer, offline_client};
 use transom_sdk::{Client, Config};
 
 use crate::args::Global;
 use crate::model_options::ModelOptions;
-use crate::output;
 use crate::remote::{Endpoint, Remote};
+use crate::{flags_file, output};
 
 /// More warnings would scroll the table away. JSON has them all.
 const MAX_WARNINGS_SHOWN: usize = 10;
@@ -41,8 +42,14 @@ pub(crate) struct Args {
     /// Play each conversation this many times, each as a new session
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u32).range(1..))]
     repeat: u32,
+    /// Give dollars at this model's prices. With --base-url, it also writes the summaries
+    #[arg(long)]
+    model: Option<String>,
+    /// Take the model's prices from this definitions file, if it has them
+    #[arg(long = "flags", value_name = "FILE", requires = "model")]
+    definitions: Option<PathBuf>,
     #[command(flatten)]
-    model: SummarizerOptions,
+    server: SummarizerOptions,
 }
 
 #[derive(clap::Args)]
@@ -53,9 +60,6 @@ struct SummarizerOptions {
     /// or ANTHROPIC_API_KEY
     #[arg(long, value_name = "URL", requires = "model")]
     base_url: Option<String>,
-    /// The model's name
-    #[arg(long, requires = "base_url")]
-    model: Option<String>,
     #[command(flatten)]
     options: ModelOptions,
     /// The server can compact, so ask it for the blocks of the strategy `provider`
@@ -74,7 +78,8 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
         repeat: args.repeat,
         // Notes and searches are an assumption. If reported, they would count as evidence against a rollout.
         charges_recall: args.report_to.is_none(),
-        summarizer: args.model.summarizer()?,
+        summarizer: args.server.summarizer(args.model.as_ref())?,
+        price: args.price()?,
     };
     let recording = Recording::read(&args.paths, args.join, progress_bar)?;
     let report = replay.run(recording, args.clients().await?, progress_bar).await?;
@@ -90,8 +95,8 @@ fn progress_bar(total: u64) -> Box<dyn Fn(u64)> {
 }
 
 impl SummarizerOptions {
-    fn summarizer(&self) -> Result<Option<Summarizer>> {
-        let (Some(url), Some(model)) = (&self.base_url, &self.model) else {
+    fn summarizer(&self, model: Option<&String>) -> Result<Option<Summarizer>> {
+        let (Some(url), Some(model)) = (&self.base_url, model) else {
             return Ok(None);
         };
         let (provider, cap) = (self.options.provider(url)?, self.options.max_output_tokens);
@@ -100,6 +105,14 @@ impl SummarizerOptions {
 }
 
 impl Args {
+    /// A model without a price is an error only if it was named for nothing else.
+    fn price(&self) -> Result<Option<Price>> {
+        let Some(model) = &self.model else { return Ok(None) };
+        let price = flags_file::price(model, self.definitions.as_deref())?;
+        ensure!(price.is_some() || self.server.base_url.is_some(), flags_file::unpriced(model));
+        Ok(price)
+    }
+
     /// Every conversation is played on each of these.
     async fn clients(&self) -> Result<Vec<Client>> {
         if let Some(url) = &self.report_to {

@@ -1,6 +1,6 @@
 //! A replay's report, as text.
 
-use transom_events::CostWeights;
+use transom_events::{Rates, written_dollars};
 use transom_lab::replay::{Figures, IdentifierFigures, Recorded, Report};
 
 use super::chart;
@@ -61,20 +61,30 @@ fn identifier_row(figures: &Figures) -> [String; 4] {
 
 pub(super) fn text(report: &Report) -> String {
     let strategies = || report.strategies.iter();
-    let CostWeights { cached, output, .. } = CostWeights::default();
+    let Rates { cached, output, .. } = Rates::IN_INPUT_TOKENS;
     let bands: Vec<_> =
         strategies().map(|figures| (figures.strategy, figures.context_tokens.as_slice())).collect();
     let sections = [
         heading(report),
         format!(
-            "Cost, in input tokens (a cached one counts {cached}, and one of output {output}):\n{}",
-            table(COST_HEADER, strategies().map(cost_row))
+            "Cost, in input tokens (a cached one counts {cached}, and one of output {output}):\n{}{}",
+            table(COST_HEADER, strategies().map(cost_row)),
+            dollars(report).unwrap_or_default(),
         ),
         compactions(report),
         format!("Tokens in the window, from the first model call to the last:\n{}", chart::draw(&bands)),
         report.assumptions.clone(),
     ];
     sections.join("\n\n")
+}
+
+fn dollars(report: &Report) -> Option<String> {
+    let row = |figures: &Figures| {
+        let (dollars, sessions) = (figures.dollars.unwrap_or_default(), figures.sessions.max(1) as f64);
+        [figures.strategy.to_string(), written_dollars(dollars), written_dollars(dollars / sessions)]
+    };
+    let table = table(["STRATEGY", "DOLLARS", "DOLLARS/SESSION"], report.strategies.iter().map(row));
+    Some(format!("\n\nIn dollars, at {}:\n{table}", report.price.as_ref()?))
 }
 
 fn heading(report: &Report) -> String {

@@ -1,13 +1,36 @@
 //! A rollout's guardrails, and its metrics split by model or version.
 
-use transom_control_plane::wire::{GuardrailStatus, LimitKind, RolloutStatus, ScaledDown, Split, SplitBy};
-use transom_events::Metric;
+use std::collections::BTreeSet;
+
+use transom_control_plane::wire::{
+    GainKind, GoalStatus, GuardrailStatus, LimitKind, RolloutStatus, ScaledDown, Split, SplitBy,
+};
 
 use crate::output::{figure, interval, measured, table};
 
-pub(super) fn guardrails(status: &RolloutStatus) -> Option<String> {
+/// The goal's table and the guardrails', if there is either.
+pub(super) fn judged(goal: Option<&GoalStatus>, guardrails: &[GuardrailStatus]) -> Option<String> {
+    let header = ["GOAL", "TREATMENT", "CONTROL", "BETTER BY", "INTERVAL", "TARGET", "STATUS"];
+    let mut tables = Vec::from_iter(goal.map(|goal| table(header, [goal_row(goal)])));
     let header = ["GUARDRAIL", "TREATMENT", "CONTROL", "WORSE BY", "INTERVAL", "LIMIT", "STATUS"];
-    (!status.guardrails.is_empty()).then(|| table(header, status.guardrails.iter().map(guardrail)))
+    tables.extend((!guardrails.is_empty()).then(|| table(header, guardrails.iter().map(guardrail))));
+    (!tables.is_empty()).then(|| tables.join("\n\n"))
+}
+
+fn goal_row(goal: &GoalStatus) -> [String; 7] {
+    let target = match goal.kind {
+        GainKind::Gain => goal.target.to_string(),
+        GainKind::RelativeGain => share_of_control(goal.target, goal.threshold),
+    };
+    [
+        goal.metric.clone(),
+        measured(goal.treatment),
+        measured(goal.control),
+        measured(goal.gain),
+        interval(goal.lower, goal.upper),
+        target,
+        goal.status.replace('_', " "),
+    ]
 }
 
 fn guardrail(guardrail: &GuardrailStatus) -> [String; 7] {
@@ -26,13 +49,17 @@ fn guardrail(guardrail: &GuardrailStatus) -> [String; 7] {
 }
 
 fn limit(&GuardrailStatus { kind, limit, threshold, .. }: &GuardrailStatus) -> String {
-    let share = format!("{}% of control", figure(limit * 100.0));
-    match (kind, threshold) {
-        (LimitKind::RelativeMargin, Some(threshold)) => format!("{} ({share})", figure(threshold)),
-        (LimitKind::RelativeMargin, None) => share,
-        (LimitKind::Ceiling, _) => format!("{limit} (ceiling)"),
+    match kind {
+        LimitKind::RelativeMargin => share_of_control(limit, threshold),
+        LimitKind::Ceiling => format!("{limit} (ceiling)"),
         _ => limit.to_string(),
     }
+}
+
+/// `amount` is what the share comes to, once control has reported.
+fn share_of_control(share: f64, amount: Option<f64>) -> String {
+    let share = format!("{}% of control", figure(share * 100.0));
+    amount.map(|amount| format!("{} ({share})", figure(amount))).unwrap_or(share)
 }
 
 pub(super) fn dominant_units(status: &RolloutStatus) -> Option<String> {
@@ -65,13 +92,16 @@ pub(super) fn scaled_down(status: &RolloutStatus) -> Option<String> {
     (!lines.is_empty()).then(|| format!("Scaled down, so as not to outweigh the fleet:{lines}"))
 }
 
-/// The guarded metrics, or every metric if the plan guards none.
+/// The judged metrics, or every metric if the plan judges none.
 pub(super) fn split(status: &RolloutStatus, by: SplitBy) -> String {
-    let mut metrics: Vec<_> = status.guardrails.iter().map(|guardrail| guardrail.metric.as_str()).collect();
-    if metrics.is_empty() {
-        metrics.extend(Metric::ALL.iter().map(|metric| metric.as_str()));
-    }
     let splits = status.split.as_deref().unwrap_or_default();
+    let mut metrics = Vec::from_iter(status.split_metrics.iter().map(String::as_str));
+    if metrics.is_empty() {
+        let measured = splits
+            .iter()
+            .flat_map(|split| split.treatment.metrics.keys().chain(split.control.metrics.keys()));
+        metrics.extend(BTreeSet::from_iter(measured.map(String::as_str)));
+    }
     if splits.is_empty() {
         return format!("There is nothing to split by {} yet.", by.as_str());
     }

@@ -1,10 +1,11 @@
 //! `transom rollout`
 
 mod metrics;
+pub(super) mod report;
 mod status;
 
 use anyhow::Result;
-use transom_control_plane::wire::{Promote, SplitBy, StatusQuery, Why};
+use transom_control_plane::wire::{Promote, ReportQuery, SplitBy, StatusQuery, Why};
 
 use self::status::{details, list, standing};
 use crate::args::{Change, Global};
@@ -35,6 +36,14 @@ pub(crate) enum Command {
         /// Also split its metrics
         #[arg(long, requires = "name")]
         by: Option<By>,
+    },
+    /// Say what a rollout has gained and lost, and what it has saved in dollars
+    Report {
+        /// The rollout
+        name: String,
+        /// An earlier attempt, from 1; else the newest
+        #[arg(long, value_name = "N")]
+        attempt: Option<u32>,
     },
 }
 
@@ -79,6 +88,10 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
             let by = by.map(SplitBy::from);
             let status = remote.query(&["rollouts", &name], &StatusQuery { by }).await?;
             return output.result(&status, |status| details(status, by));
+        }
+        Command::Report { name, attempt } => {
+            let found = remote.query(&["rollouts", &name, "report"], &ReportQuery { attempt }).await?;
+            return output.result(&found, report::text);
         }
         Command::Status { name: None, .. } => return output.result(&remote.get(&["rollouts"]).await?, list),
     };

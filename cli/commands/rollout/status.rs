@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use transom_control_plane::wire::{
-    ArmCounts, OptOuts, RolloutList, RolloutState, RolloutStatus, SessionsToRead, SplitBy,
+    ArmCounts, Arms, LastComparison, OptOuts, RolloutList, RolloutState, RolloutStatus, SessionsToRead,
+    SplitBy,
 };
+use transom_events::{Metric, written_dollars};
 
 use super::metrics;
 use crate::output::table;
@@ -36,17 +38,24 @@ pub(super) fn details(status: &RolloutStatus, by: Option<SplitBy>) -> String {
         guardrails(status),
         metrics::dominant_units(status),
         metrics::scaled_down(status),
-        is_checked.then(|| arms(status)),
+        is_checked.then(|| arms(&status.arms, &status.unit)),
+        unpriced(status),
         left_out(status),
         by.filter(|_| is_checked).map(|by| metrics::split(status, by)),
         sessions(&status.sessions),
+        last_comparison(status),
         freshness(status),
     ];
     Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
 }
 
 fn guardrails(status: &RolloutStatus) -> Option<String> {
-    let table = metrics::guardrails(status)?;
+    if status.last_comparison.is_some()
+        && status.guardrails.iter().all(|guardrail| guardrail.status == "skipped")
+    {
+        return None;
+    }
+    let table = metrics::judged(status.goal.as_ref(), &status.guardrails)?;
     if status.state != RolloutState::RolledBack || status.reason == "rolled_back_by_hand" {
         return Some(table);
     }
@@ -79,7 +88,27 @@ fn span(seconds: u64) -> String {
     Vec::from_iter(exact.split(' ').take(2)).join(" ")
 }
 
-fn arms(status: &RolloutStatus) -> String {
+fn last_comparison(status: &RolloutStatus) -> Option<String> {
+    let LastComparison { stage, arms: counts, guardrails, goal } = status.last_comparison.as_ref()?;
+    let tables = metrics::judged(goal.as_ref(), guardrails).into_iter().chain([arms(counts, &status.unit)]);
+    Some(format!(
+        "The last stage with a control was stage {stage}. `transom rollout report {}` covers them all.\n{}",
+        status.name,
+        Vec::from_iter(tables).join("\n\n")
+    ))
+}
+
+/// Left out where nothing has a price and nothing is judged in dollars, since then nobody has asked for them.
+fn unpriced(status: &RolloutStatus) -> Option<String> {
+    let is_wanted = status.arms.treatment.dollars + status.arms.control.dollars > 0.0
+        || status.split_metrics.iter().any(|metric| *metric == Metric::DOLLARS_PER_TURN.name);
+    let models = Vec::from_iter(status.unpriced.iter().map(|(model, turns)| format!("{turns} on {model}")));
+    (is_wanted && !models.is_empty()).then(|| {
+        format!("Turns with no price or no token counts: {}. Prices go under [prices].", models.join(", "))
+    })
+}
+
+fn arms(arms: &Arms, unit: &str) -> String {
     let row = |name: &str, counts: &ArmCounts| {
         [
             name.to_owned(),
@@ -88,11 +117,16 @@ fn arms(status: &RolloutStatus) -> String {
             counts.compactions.to_string(),
             counts.window_switches.to_string(),
             counts.retrievals.to_string(),
+            match counts.unpriced_turns {
+                0 => written_dollars(counts.dollars),
+                _ if counts.dollars > 0.0 => format!("over {}", written_dollars(counts.dollars)),
+                _ => "-".to_owned(),
+            },
         ]
     };
-    let units = format!("{}S", status.unit.to_uppercase());
-    let header = ["ARM", &units, "TURNS", "COMPACTIONS", "WINDOW SWITCHES", "RETRIEVALS"];
-    table(header, [row("treatment", &status.arms.treatment), row("control", &status.arms.control)])
+    let units = format!("{}S", unit.to_uppercase());
+    let header = ["ARM", &units, "TURNS", "COMPACTIONS", "WINDOW SWITCHES", "RETRIEVALS", "DOLLARS"];
+    table(header, [row("treatment", &arms.treatment), row("control", &arms.control)])
 }
 
 /// Who is in neither arm, and who has left.

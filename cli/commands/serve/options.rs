@@ -29,6 +29,9 @@ pub(super) struct Options {
     /// Where to post on a rollback, an approval needed, a stall, a completion and a kill
     #[arg(long, value_name = "URL")]
     webhook: Option<String>,
+    /// The address at which people open the console, for the webhook's links; else the one listened on
+    #[arg(long, value_name = "URL")]
+    public_url: Option<Url>,
     /// How long each user's or session's counters outlive their stage, else 30d
     #[arg(long, value_name = "DURATION")]
     retain: Option<Period>,
@@ -63,6 +66,9 @@ impl Options {
         }
         if let Some(url) = self.webhook {
             settings = settings.webhook(url);
+        }
+        if let Some(url) = self.public_url {
+            settings = settings.public_url(url);
         }
         if let Some(token) = self.admin_token {
             settings = settings.admin_token(token);

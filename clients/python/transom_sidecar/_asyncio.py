@@ -68,6 +68,10 @@ class AsyncSession:
         """Reports the host's verdict on a task, for the metric `task_success`."""
         await self._call("record_outcome", success=success)
 
+    async def record_metric(self, metric: str, value: float, *, id: str | None = None) -> None:
+        """Reports a value for a metric of your own. A later one with the same `id` replaces it."""
+        await self._call("record_metric", metric=metric, value=value, id=id)
+
     async def window_use(self) -> WindowUse:
         """How full the window is."""
         return _wire.build(WindowUse, await self._call("window_use"))

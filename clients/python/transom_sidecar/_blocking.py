@@ -63,6 +63,10 @@ class Session:
         """Reports the host's verdict on a task, for the metric `task_success`."""
         self._channel.send("record_outcome", success=success).result()
 
+    def record_metric(self, metric: str, value: float, *, id: str | None = None) -> None:
+        """Reports a value for a metric of your own. A later one with the same `id` replaces it."""
+        self._channel.send("record_metric", metric=metric, value=value, id=id).result()
+
     def window_use(self) -> WindowUse:
         """How full the window is."""
         return _wire.build(WindowUse, self._channel.send("window_use").result())

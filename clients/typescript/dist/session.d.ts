@@ -30,6 +30,8 @@ export declare class Session<Body = Record<string, unknown>> {
     requestCompaction(): Promise<void>;
     /** Reports the host's verdict on a task, for the metric `task_success`. */
     recordOutcome(success: boolean): Promise<void>;
+    /** Reports a value for a metric of your own. A later one with the same `id` replaces it. */
+    recordMetric(metric: string, value: number | boolean, id?: string): Promise<void>;
     /** How full the window is. */
     windowUse(): Promise<WindowUse>;
     /** Cancels or fails any open turn. The session can be opened again by its id. */

@@ -57,6 +57,10 @@ export class Session {
     async recordOutcome(success) {
         await this.#call("record_outcome", { success });
     }
+    /** Reports a value for a metric of your own. A later one with the same `id` replaces it. */
+    async recordMetric(metric, value, id) {
+        await this.#call("record_metric", { metric, value, id });
+    }
     /** How full the window is. */
     windowUse() {
         return this.#call("window_use");

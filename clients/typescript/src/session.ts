@@ -73,6 +73,11 @@ export class Session<Body = Record<string, unknown>> {
     await this.#call("record_outcome", { success });
   }
 
+  /** Reports a value for a metric of your own. A later one with the same `id` replaces it. */
+  async recordMetric(metric: string, value: number | boolean, id?: string): Promise<void> {
+    await this.#call("record_metric", { metric, value, id });
+  }
+
   /** How full the window is. */
   windowUse(): Promise<WindowUse> {
     return this.#call("window_use");

@@ -2,6 +2,8 @@
 
 const TOKEN_KEY = "transom.token";
 const READ_TIMEOUT_MS = 8_000;
+/** A report sums each stage afresh. */
+const REPORT_TIMEOUT_MS = 60_000;
 const CHANGE_TIMEOUT_MS = 20_000;
 
 /** A request that was refused, or with status 0 not answered. */
@@ -43,7 +45,8 @@ export async function get(route, query = {}, freshForMs = 0) {
   for (const [key, { until }] of remembered) {
     if (until <= Date.now()) remembered.delete(key);
   }
-  const known = remembered.get(url) ?? { reply: await send(url, {}), until: Date.now() + freshForMs };
+  const timeoutMs = route[2] === "report" ? REPORT_TIMEOUT_MS : READ_TIMEOUT_MS;
+  const known = remembered.get(url) ?? { reply: await send(url, {}, timeoutMs), until: Date.now() + freshForMs };
   remembered.set(url, known);
   return /** @type {T} */ (known.reply);
 }
@@ -55,7 +58,7 @@ export async function get(route, query = {}, freshForMs = 0) {
  * @returns {Promise<T>}
  */
 export async function post(route, body) {
-  return /** @type {T} */ (await send(path(route), { method: "POST", body: JSON.stringify(body) }));
+  return /** @type {T} */ (await send(path(route), { method: "POST", body: JSON.stringify(body) }, CHANGE_TIMEOUT_MS));
 }
 
 /** @param {string[]} route */
@@ -66,14 +69,15 @@ function path(route) {
 /**
  * @param {string} url
  * @param {RequestInit} request
+ * @param {number} timeoutMs
  * @returns {Promise<unknown>}
  */
-async function send(url, request) {
+async function send(url, request, timeoutMs) {
   const secret = token() ?? "";
   if (!/^[!-~]+$/.test(secret)) throw new Refusal(401, "That is not a token: it has no spaces or accents.");
   const headers = { authorization: `Bearer ${secret}`, "content-type": "application/json" };
   const options = { ...request, headers, cache: /** @type {const} */ ("no-store") };
-  const signal = AbortSignal.timeout(request.body ? CHANGE_TIMEOUT_MS : READ_TIMEOUT_MS);
+  const signal = AbortSignal.timeout(timeoutMs);
   const response = await fetch(url, { ...options, signal }).catch(() => {
     throw new Refusal(0, "The control plane does not answer.");
   });

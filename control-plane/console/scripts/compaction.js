@@ -30,7 +30,7 @@ const GROUPS = {
     perCompaction("Tokens after", "tokens_after"),
     total("Summary tokens spent", "summary_tokens"),
   ],
-  "Cost and trouble": ["cache_hits", "cost", "overflows"].map(metricMeasure),
+  "Cost and trouble": ["dollars_per_turn", "cache_hits", "cost", "overflows"].map(metricMeasure),
   Forgetting: ["retrieval_misses", "blind_windows", "repeated_calls"].map(metricMeasure),
 };
 const ONLY_IN_THE_TABLE = ["identifiers_lost", "failed_compactions", "failed_turns"].map(metricMeasure);

@@ -19,6 +19,13 @@ export function figure(value) {
   return Math.abs(value) >= 10_000 ? COMPACT.format(value) : SHORT.format(value);
 }
 
+/** @param {number} amount */
+export function dollars(amount) {
+  const size = Math.abs(amount);
+  const digits = size >= 100 ? count(size) : size >= 1 || size === 0 ? size.toFixed(2) : SHORT.format(size);
+  return `${amount < 0 ? "−" : ""}$${digits}`;
+}
+
 /** @param {number} ratio */
 export function hundredths(ratio) {
   return Math.abs(ratio) >= 0.01 ? SHORT.format(ratio * 100) : HUNDREDTHS.format(ratio * 100);

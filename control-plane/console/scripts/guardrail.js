@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { NOTHING, percent } from "./format.js";
 import { estimateWriter, guardrailStatus, interval } from "./interval.js";
 import { measured, metric } from "./metrics.js";
-import { badge } from "./parts.js";
+import { badge, labelled } from "./parts.js";
 import { timeChart } from "./time-chart.js";
 
 /** @import { Chart } from "./time-chart.js" */
@@ -42,13 +42,11 @@ function rule(guardrail) {
 function figures(guardrail) {
   const { metric: key, treatment, control, estimate, lower, upper, kind } = guardrail;
   const write = estimateWriter(guardrail);
-  const figure = (/** @type {string} */ label, /** @type {string} */ text) =>
-    h("div", {}, h("dt", {}, label), h("dd", {}, text));
   return h("dl.figures", {},
-    figure("Treatment", measured(key, treatment)),
-    kind !== "ceiling" && figure("Control", measured(key, control)),
-    kind !== "ceiling" && figure("Worse by", estimate === null ? NOTHING : write(estimate)),
-    figure("Interval", lower === null || upper === null ? NOTHING : `${write(lower)} to ${write(upper)}`));
+    labelled("Treatment", measured(key, treatment)),
+    kind !== "ceiling" && labelled("Control", measured(key, control)),
+    kind !== "ceiling" && labelled("Worse by", estimate === null ? NOTHING : write(estimate)),
+    labelled("Interval", lower === null || upper === null ? NOTHING : `${write(lower)} to ${write(upper)}`));
 }
 
 /** @param {Guardrail} guardrail */

@@ -1,14 +1,16 @@
-// A guardrail's interval against its limit. Harm is to the right.
+// An interval, drawn against zero and against the limit or target that it is judged by.
 
 import { h } from "./dom.js";
 import { difference, measured } from "./metrics.js";
 import { between, clamped } from "./scale.js";
 
-/** @import { Guardrail, Tone } from "./types.js" */
+/** @import { Scale } from "./scale.js" */
+/** @import { Estimate, Guardrail, Tone } from "./types.js" */
 
 /** @type {Record<string, [Tone, string]>} */
 const STATUSES = {
   breached: ["bad", "Breached"],
+  missed: ["bad", "Missed"],
   passed: ["good", "Passed"],
   open: ["quiet", "Undecided"],
   few_units: ["quiet", "Too few units"],
@@ -41,31 +43,56 @@ export function estimateWriter({ metric, kind }) {
 }
 
 /**
+ * Harm is to the right.
  * @param {Guardrail} guardrail
  * @param {boolean} isLabelled
  */
 export function interval(guardrail, isLabelled) {
-  const { estimate, lower, upper, threshold, status } = guardrail;
+  return judgedInterval(guardrail, "limit", estimateWriter(guardrail), isLabelled);
+}
+
+/**
+ * @param {Pick<Guardrail, "estimate" | "lower" | "upper" | "threshold" | "status">} judged
+ * @param {"limit" | "target"} kind
+ * @param {(value: number) => string} write
+ * @param {boolean} isLabelled
+ */
+export function judgedInterval({ estimate, lower, upper, threshold, status }, kind, write, isLabelled) {
   if (estimate === null || threshold === null) {
     return isLabelled ? h("p.muted.small", {}, WHY_UNMEASURED[status] ?? "") : h("div.track", {});
   }
-  const write = estimateWriter(guardrail);
   const x = scaleFor([0, estimate, threshold], [lower ?? estimate, upper ?? estimate]);
-  const at = (/** @type {number} */ value) => `${clamped(x.share(value))}%`;
   const bounds = lower !== null && upper !== null && `from ${write(lower)} to ${write(upper)}`;
-  const label = [write(estimate), bounds, `against a limit of ${write(threshold)}`].filter(Boolean).join(", ");
-  const style = {
-    "--zero": at(0),
-    "--limit": at(threshold),
-    "--estimate": at(estimate),
-    "--lower": at(lower ?? estimate),
-    "--upper": at(upper ?? estimate),
-  };
-  return h("div.interval", { class: guardrailStatus(status)[0], style, role: "img", "aria-label": label, title: label },
-    isLabelled && h("div.labels", {}, h("span.limit-label", {}, `limit ${write(threshold)}`)),
+  const label = [write(estimate), bounds, `against a ${kind} of ${write(threshold)}`].filter(Boolean).join(", ");
+  const style = places(x, { zero: 0, limit: threshold, estimate, lower: lower ?? estimate, upper: upper ?? estimate });
+  const look = `${guardrailStatus(status)[0]} against-${kind}`;
+  return h("div.interval", { class: look, style, role: "img", "aria-label": label, title: label },
+    isLabelled && h("div.labels", {}, h("span.limit-label", {}, `${kind} ${write(threshold)}`)),
     h("div.track", {},
       h("span.beyond", {}), h("span.zero", {}), h("span.range", {}), h("span.dot", {})),
     isLabelled && h("div.labels", {}, h("span.zero-label", {}, "0")));
+}
+
+/**
+ * With zero in the middle, so that several of them line up.
+ * @param {Estimate} bounds
+ * @param {Tone} tone
+ * @param {string} label
+ */
+export function centredInterval({ estimate, lower, upper }, tone, label) {
+  const reach = 1.15 * Math.max(Math.abs(lower), Math.abs(upper));
+  const style = places(between(-reach, reach), { zero: 0, estimate, lower, upper });
+  return h("div.interval", { class: tone, style, role: "img", "aria-label": label },
+    h("div.track", {}, h("span.zero", {}), h("span.range", {}), h("span.dot", {})));
+}
+
+/**
+ * @param {Scale} scale
+ * @param {Record<string, number>} values
+ */
+function places(scale, values) {
+  const pairs = Object.entries(values).map(([name, value]) => [`--${name}`, `${clamped(scale.share(value))}%`]);
+  return Object.fromEntries(pairs);
 }
 
 /**

@@ -8,7 +8,7 @@ import { metric } from "./metrics.js";
 /** @import { Rollout } from "./types.js" */
 
 /** @param {Rollout} status */
-export function leftOut({ unit, excluded, opt_outs, scaled_down, sampled_units }) {
+export function leftOut({ unit, unpriced, excluded, opt_outs, scaled_down, sampled_units }) {
   /** @type {[string, Child][]} */
   const rows = Object.entries(excluded).map(([reason, units]) =>
     [`Excluded: ${words(reason).toLowerCase()}`, counted(units, unit)]);
@@ -19,6 +19,10 @@ export function leftOut({ unit, excluded, opt_outs, scaled_down, sampled_units }
   for (const { user, session, metric: key, weight } of scaled_down) {
     const share = `counts for ${percent(weight)} in ${metric(key).name.toLowerCase()}`;
     rows.push([session ? "Session scaled down" : "User scaled down", [h("code", {}, session ?? user), share]]);
+  }
+  for (const [model, turns] of Object.entries(unpriced)) {
+    const gap = `has ${counted(turns, "turn")} with no price or no token counts`;
+    rows.push(["Not in dollars", [h("code", {}, model), gap]]);
   }
   if (sampled_units !== null) rows.push(["Measured on a sample", counted(sampled_units, unit)]);
   return rows.length > 0 &&

@@ -7,6 +7,8 @@ import { audit } from "./audit.js";
 import { compaction } from "./compaction.js";
 import { flags } from "./flags.js";
 import { fleet } from "./fleet.js";
+import { loadMetrics } from "./metrics.js";
+import { report } from "./report.js";
 import { rollout } from "./rollout.js";
 import { rollouts } from "./rollouts.js";
 import { currentRoute, takeLinkedToken } from "./route.js";
@@ -18,7 +20,7 @@ import { applyTheme } from "./theme.js";
 const POLL_EVERY_MS = 2_000;
 
 /** @type {Record<string, Page>} */
-const PAGES = { rollouts, compaction, flags, fleet, audit };
+const PAGES = { rollouts, report, compaction, flags, fleet, audit };
 
 const state = {
   /** @type {Caller | null} */
@@ -59,6 +61,7 @@ async function refresh() {
     /** @type {Caller} */
     const caller = state.caller ?? (await get(["whoami"]));
     if (load === state.load) state.caller = caller;
+    await loadMetrics();
     const drawing = await currentPage().load(currentRoute());
     if (load === state.load) Object.assign(state, { drawing, problem: "", isLive: true, loadedAt: Date.now() });
   } catch (error) {

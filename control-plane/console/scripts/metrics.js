@@ -1,36 +1,36 @@
-// What each metric is called, and how its values are written.
+// What each metric is called, and how its values are written. The server says which metrics there are.
 
-import { NOTHING, figure, hundredths, percent, words } from "./format.js";
+import { get } from "./api.js";
+import { NOTHING, dollars, figure, hundredths, percent, words } from "./format.js";
 
-/** @typedef {{ name: string, about: string, write: (value: number) => string, lowerIsWorse?: boolean }} Metric */
+/** @import { MetricInfo } from "./types.js" */
+/** @typedef {{ name: string, about: string, write: (value: number) => string, lowerIsWorse: boolean }} Metric */
+
+const FRESH_FOR_MS = 10_000;
 
 /** @param {number} ms */
 const duration = (ms) => (Math.abs(ms) >= 1_000 ? `${figure(ms / 1_000)} s` : `${figure(ms)} ms`);
 
-/** @type {Record<string, Metric>} */
-const METRICS = {
-  failed_turns: { name: "Failed turns", about: "Of all turns", write: percent },
-  cancelled_turns: { name: "Cancelled turns", about: "Of all turns", write: percent },
-  overflows: { name: "Overflows", about: "Requests refused as too long, per turn", write: figure },
-  cost: { name: "Cost", about: "Input-token equivalents per turn", write: figure },
-  spend: { name: "Spend", about: "Input-token equivalents per user or session", write: figure },
-  latency: { name: "Latency", about: "Time per turn", write: duration },
-  compactions: { name: "Compactions", about: "Per turn", write: figure },
-  cache_hits: { name: "Cache hits", about: "Of input tokens", write: percent, lowerIsWorse: true },
-  task_success: { name: "Task success", about: "Of judged tasks", write: percent, lowerIsWorse: true },
-  failed_compactions: { name: "Failed compactions", about: "Failed or fell back: of all compactions", write: percent },
-  identifiers_lost: { name: "Identifiers lost", about: "Paths, symbols and ids, per compaction", write: figure },
-  retrieval_misses: { name: "Retrieval misses", about: "Looked, and did not find: of retrievals", write: percent },
-  blind_windows: { name: "Blind windows", about: "Did not look: of fresh windows", write: percent },
-  repeated_calls: { name: "Repeated calls", about: "Did it again: of tool calls", write: percent },
-};
+/** @type {Record<string, Metric["write"]>} */
+const WRITERS = { share: percent, milliseconds: duration, dollars };
+
+/** @type {Map<string, MetricInfo>} */
+const known = new Map();
+
+/** A metric that has been deleted since stays known, for what is still on show. */
+export async function loadMetrics() {
+  /** @type {{ metrics: MetricInfo[] }} */
+  const { metrics } = await get(["metrics"], {}, FRESH_FOR_MS);
+  metrics.forEach((info) => known.set(info.name, info));
+}
 
 /**
  * @param {string} key
  * @returns {Metric}
  */
 export function metric(key) {
-  return METRICS[key] ?? { name: words(key), about: "", write: figure };
+  const { meaning = "", unit = "", better = "lower" } = known.get(key) ?? {};
+  return { name: words(key), about: meaning, write: WRITERS[unit] ?? figure, lowerIsWorse: better === "higher" };
 }
 
 /**

@@ -30,6 +30,15 @@ export function badge(tone, text) {
   return h("span.badge", { class: tone }, icon(tone), text);
 }
 
+/**
+ * One figure of a `dl`.
+ * @param {string} label
+ * @param {string} text
+ */
+export function labelled(label, text) {
+  return h("div", {}, h("dt", {}, label), h("dd", {}, text));
+}
+
 /** @param {string} time */
 export function when(time) {
   return h("time", { datetime: time, title: moment(Date.parse(time)) }, ago(time));

@@ -3,7 +3,8 @@
 import { get, orNothing } from "./api.js";
 import { h } from "./dom.js";
 import { entryList, entryText } from "./entries.js";
-import { count, counted, span, words } from "./format.js";
+import { NOTHING, count, counted, dollars, span, words } from "./format.js";
+import { goalCard } from "./goal.js";
 import { guardrailCard } from "./guardrail.js";
 import { icon } from "./icons.js";
 import { leftOut } from "./left-out.js";
@@ -12,7 +13,7 @@ import { choice, empty, heading, prose, section, table, when } from "./parts.js"
 import { link } from "./route.js";
 import { headline, rolloutButtons, stateBadge, timeline, toneOf, whatItSets } from "./standing.js";
 
-/** @import { AuditPage, Guardrail, Look, Page, Rollout, Split } from "./types.js" */
+/** @import { Arms, AuditPage, Guardrail, Look, Page, Rollout, Split } from "./types.js" */
 
 /** @type {Page} */
 export const rollout = {
@@ -27,15 +28,20 @@ export const rollout = {
     ]);
     const entries = log?.entries ?? [];
     const marks = entries.map((entry) => ({ at: Date.parse(entry.at), text: entryText(entry) }));
-    const guardrails = status.guardrails.toSorted((one, other) => isBreached(other) - isBreached(one));
-    const about = status.state === "completed"
-      ? "Once completed, it can only raise an alarm. The charts show the stages that it came through."
+    const judged = status.last_comparison ?? status;
+    const guardrails = judged.guardrails.toSorted((one, other) => isBreached(other) - isBreached(one));
+    const about = status.last_comparison
+      ? `As measured in stage ${judged.stage}, the last that had a control.`
       : "An interval within the limit passes. An estimate past it rolls back, once harm is proven.";
 
     return (context) => [
       h("p.small", {}, h("a", { href: link("rollouts") }, "← Rollouts")),
-      heading([status.name, stateBadge(status)], whatItSets(status), rolloutButtons(status, context)),
+      heading([status.name, stateBadge(status)], whatItSets(status),
+        status.attempt > 0 && h("a.button", { href: link("report", status.name) }, "Report"),
+        rolloutButtons(status, context)),
       h("div.card.standing", {}, verdict(status), timeline(status)),
+      judged.goal && section({ title: "Goal", about: "The gate opens once the whole interval is past the target." },
+        goalCard(judged.goal)),
       section({ title: "Guardrails", about },
         h("div.stack", {}, guardrails.map((guardrail) => guardrailCard(guardrail, history?.looks ?? [], marks))),
         guardrails.length === 0 &&
@@ -86,36 +92,41 @@ function whom(status, guardrails, by) {
     return section(head, empty("No reports for this stage yet", next));
   }
   const keys = /** @type {const} */ (["units", "turns", "compactions", "window_switches", "retrievals"]);
-  const armRows = Object.entries(arms).map(([arm, counts]) => [words(arm), ...keys.map((key) => count(counts[key]))]);
-  const splittable = guardrails.filter((guardrail) => guardrail.metric !== "spend");
-  const names = splittable.map(({ metric: key, kind }) => {
-    const hasTwin = splittable.filter((other) => other.metric === key).length > 1;
-    return hasTwin ? `${metric(key).name} (${words(kind).toLowerCase()})` : metric(key).name;
-  });
+  const armRows = Object.entries(arms).map(([arm, counts]) =>
+    [words(arm), ...keys.map((key) => count(counts[key])), bill(counts)]);
+  const names = status.split_metrics.map((key) => metric(key).name);
   const splitRow = (/** @type {Split} */ row) => [
     row.value,
     pair(count(row.treatment.turns), count(row.control.turns), false),
-    ...splittable.map((guardrail) => compared(row, guardrail)),
+    ...status.split_metrics.map((key) => compared(row, key, guardrails)),
   ];
   return section(head,
     h("div.stack", {},
       table(`By ${by}`, [words(by), "Turns", ...names], split.map(splitRow)),
-      table("Arms", ["Arm", `${words(unit)}s`, ...keys.slice(1).map(words)], armRows),
+      table("Arms", ["Arm", `${words(unit)}s`, ...keys.slice(1).map(words), "Dollars"], armRows),
       leftOut(status),
       sessionsToRead(status)));
 }
 
+/** @param {Arms["control"]} counts */
+function bill({ dollars: priced, unpriced_turns }) {
+  if (unpriced_turns === 0) return dollars(priced);
+  return priced > 0 ? `over ${dollars(priced)}` : NOTHING;
+}
+
 /**
- * Marked where the plain difference is past the limit. That is a lead, not a proof.
+ * Marked where the plain difference is past a limit. That is a lead, not a proof.
  * @param {Split} row
- * @param {Guardrail} guardrail
+ * @param {string} key
+ * @param {Guardrail[]} guardrails
  */
-function compared(row, { metric: key, kind, limit }) {
+function compared(row, key, guardrails) {
   const [treatment, control] = [row.treatment.metrics[key], row.control.metrics[key]];
   const harm = (Number(treatment) - Number(control)) * (metric(key).lowerIsWorse ? -1 : 1);
-  const room = kind === "relative_margin" ? limit * Number(control) : limit;
-  const isPast = (kind === "ceiling" ? Number(treatment) : harm) > room;
-  return pair(measured(key, treatment), measured(key, control), isPast);
+  const isPast = (/** @type {Guardrail} */ { kind, limit }) =>
+    (kind === "ceiling" ? Number(treatment) : harm) > (kind === "relative_margin" ? limit * Number(control) : limit);
+  const own = guardrails.filter((guardrail) => guardrail.metric === key);
+  return pair(measured(key, treatment), measured(key, control), own.some(isPast));
 }
 
 /**

@@ -5,13 +5,14 @@ import { get, orNothing } from "./api.js";
 import { h } from "./dom.js";
 import { entryList } from "./entries.js";
 import { counted } from "./format.js";
+import { goalInterval } from "./goal.js";
 import { guardrailStatus, interval } from "./interval.js";
 import { metric } from "./metrics.js";
 import { badge, empty, heading, prose, section } from "./parts.js";
 import { link } from "./route.js";
 import { headline, rolloutButtons, stateBadge, timeline, toneOf, whatItSets } from "./standing.js";
 
-/** @import { Activity, AuditEntry, AuditPage, Context, Flag, Guardrail, Page, Rollout } from "./types.js" */
+/** @import { Activity, AuditEntry, AuditPage, Context, Flag, Goal, Guardrail, Page, Rollout } from "./types.js" */
 
 const URGENCY = ["bad", "warn", "info", "good", "quiet"];
 const DAY_MS = 24 * 3_600_000;
@@ -86,7 +87,7 @@ function wholeFleet(activity, entries) {
  * @param {Context} context
  */
 function card(rollout, context) {
-  const { name, why, guardrails, arms, unit, state } = rollout;
+  const { name, why, goal, guardrails, arms, unit, state } = rollout;
   const heard = `${counted(arms.treatment.units, `treated ${unit}`)}, ${arms.control.units} in control`;
   const isCompared = state !== "completed" && state !== "planned";
   return h("article.card.rollout", { key: name, class: toneOf(rollout), "aria-label": name },
@@ -98,7 +99,15 @@ function card(rollout, context) {
     h("div.columns", {},
       h("div.stack", {}, h("p", {}, h("b", {}, `${headline(rollout)}. `), prose(why)), timeline(rollout)),
       isCompared &&
-        h("div", {}, h("ul.glance", {}, guardrails.map(glance)), h("p.muted.small", {}, `In this stage: ${heard}`))));
+        h("div", {},
+          h("ul.glance", {}, goal && goalGlance(goal), guardrails.map(glance)),
+          h("p.muted.small", {}, `In this stage: ${heard}`))));
+}
+
+/** @param {Goal} goal */
+function goalGlance(goal) {
+  const name = `Goal: ${metric(goal.metric).name.toLowerCase()}`;
+  return h("li", {}, h("span", {}, name), goalInterval(goal, false), badge(...guardrailStatus(goal.status)));
 }
 
 /** @param {Guardrail} guardrail */

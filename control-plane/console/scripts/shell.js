@@ -51,8 +51,9 @@ function brand() {
 
 function navigation() {
   const { page } = currentRoute();
+  const current = page === "report" ? "rollouts" : page;
   const item = (/** @type {[IconName, string]} */ [name, title]) =>
-    h("a", { href: link(name), "aria-current": name === page && "page" }, icon(name), title);
+    h("a", { href: link(name), "aria-current": name === current && "page" }, icon(name), title);
   return h("nav", { "aria-label": "Sections" }, SECTIONS.map(item));
 }
 

@@ -12,9 +12,9 @@ import { badge, flagValue, prose } from "./parts.js";
 
 /** A rollout that holds for one of these will not move without a person. */
 const NEEDS_A_PERSON = new Set([
-  "awaiting_approval", "awaiting_promotion", "cannot_finish", "guardrail_no_data",
-  "killed", "paused", "replayed_evidence", "sample_ratio_mismatch", "suspect_slice", "too_little_traffic",
-  "users_opting_out",
+  "awaiting_approval", "awaiting_promotion", "cannot_finish", "goal_missed", "guardrail_no_data",
+  "killed", "models_differ", "paused", "replayed_evidence", "sample_ratio_mismatch", "suspect_slice",
+  "too_little_traffic", "users_opting_out",
 ]);
 
 /** @type {Record<string, string>} */
@@ -29,6 +29,10 @@ const HEADLINES = {
   users_opting_out: "Treated users are opting out",
   replayed_evidence: "Its evidence includes replayed sessions",
   awaiting_turns: "Waiting for turns to end",
+  goal_missed: "Its goal is proven missed",
+  models_differ: "The arms use different models",
+  awaiting_feedback: "Waiting for late feedback",
+  proving_goal: "Proving its goal",
   collecting: "Collecting evidence",
   ramp_waiting: "Waiting for more evidence",
   awaiting_check: "Waiting for the next check",

@@ -21,6 +21,15 @@ export type Guardrail = Bounds & PerArm<Maybe> & {
   threshold: Maybe;
   dominated_by: { unit: string; arm: string; share: number } | null;
 };
+export type Goal = Omit<Bounds, "estimate"> & PerArm<Maybe> & {
+  kind: "gain" | "relative_gain";
+  target: number;
+  gain: Maybe;
+  threshold: Maybe;
+};
+export type MetricInfo = { name: string; meaning: string; unit: string; better: "higher" | "lower" };
+type Counted = "units" | "turns" | "compactions" | "window_switches" | "retrievals" | "dollars" | "unpriced_turns";
+export type Arms = PerArm<Record<Counted, number>>;
 type Seen = Omit<Bounds, "status"> & { kind: string; threshold: Maybe };
 export type Look = { at: string; stage: number; guardrails: Seen[] };
 export type Stage = { percent: Maybe; cohort: string | null; bake_s: number; approve: boolean; holdback: boolean };
@@ -38,7 +47,11 @@ export type Rollout = {
   may_promote: boolean;
   plan: { set: Record<string, unknown>; audience: string | null; stages: Stage[] };
   guardrails: Guardrail[];
-  arms: PerArm<Record<"units" | "turns" | "compactions" | "window_switches" | "retrievals", number>>;
+  goal: Goal | null;
+  last_comparison: { stage: number; arms: Arms; guardrails: Guardrail[]; goal: Goal | null } | null;
+  split_metrics: string[];
+  arms: Arms;
+  unpriced: Record<string, number>;
   excluded: Record<string, number>;
   opt_outs: { treated_users: number; opted_out: number };
   scaled_down: { user: string | null; session: string | null; metric: string; weight: number }[];
@@ -48,6 +61,31 @@ export type Rollout = {
   split?: Split[];
   checked_at: string | null;
   next_check_at: string;
+};
+
+export type Compared = {
+  metric: string;
+  meaning: string;
+  better: "higher" | "lower";
+  difference: Maybe;
+  lower: Maybe;
+  upper: Maybe;
+  verdict: "better" | "worse" | "undecided";
+  written: Record<"treatment" | "control" | "difference" | "interval", string>;
+};
+export type Estimate = { estimate: number; lower: number; upper: number };
+export type Report = {
+  name: string;
+  attempt: number;
+  attempts: number;
+  as_of: string;
+  headline: string;
+  story: string[];
+  stages: { stage: number; reach: string; opened_at: string | null; treated: number; control: number }[];
+  metrics: Compared[];
+  dollars: Record<"saved_so_far" | "per_month_at_100", Estimate> | null;
+  money: string[];
+  assumptions: string[];
 };
 
 export type Sums = { counts: Record<string, number>; metrics: Record<string, number> };

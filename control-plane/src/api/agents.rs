@@ -17,6 +17,7 @@ use super::extract::Name;
 use super::nesting::parse_shallow_batch;
 use super::{App, Shared};
 use crate::refusal::Refusal;
+use crate::served::Served;
 use crate::wire::ErrorReply;
 
 /// About what a rejected event holds in memory, however short its text was.
@@ -98,7 +99,12 @@ async fn store_batch(
     let batch = parse_shallow_batch(&bytes)?;
     drop(bytes);
     allowance.take(batch.rejected.len() * REJECTION_BYTES)?;
-    let served = app.served_knowing(|served| served.state.stages.has_all_of(&batch.events)).await?;
+    let knows_all = |served: &Served| {
+        let mut feedback = batch.events.iter().filter_map(|event| event.kind.as_feedback());
+        served.state.stages.has_all_of(&batch.events)
+            && feedback.all(|given| served.state.definitions.metrics().get(&given.metric).is_some())
+    };
+    let served = app.served_knowing(knows_all).await?;
     // In a task of its own: a batch stays queued if its agent hangs up, and must stay paid for and be counted.
     let storing = tokio::spawn(async move {
         let _allowance = allowance;

@@ -24,11 +24,12 @@ type Files = &'static [(&'static str, &'static str)];
 
 const SCRIPTS: Files = embed!("scripts":
     "activity.js" "api.js" "ask.js" "audit.js" "compaction.js" "dom.js" "entries.js" "explain.js"
-    "flags.js" "fleet.js" "format.js" "guardrail.js" "hover.js" "icons.js" "interval.js" "left-out.js"
-    "main.js" "metrics.js" "parts.js" "rollout.js" "rollouts.js" "route.js" "scale.js" "shell.js"
+    "flags.js" "fleet.js" "format.js" "goal.js" "guardrail.js" "hover.js" "icons.js" "interval.js" "left-out.js"
+    "main.js" "metrics.js" "parts.js" "report.js" "rollout.js" "rollouts.js" "route.js" "scale.js" "shell.js"
     "standing.js" "theme.js" "time-chart.js"
 );
-const STYLES: Files = embed!("styles": "charts.css" "layout.css" "pages.css" "parts.css" "theme.css");
+const STYLES: Files =
+    embed!("styles": "charts.css" "layout.css" "pages.css" "parts.css" "report.css" "theme.css");
 const IMAGES: Files = embed!(".": "icon.svg");
 
 type File = ([(HeaderName, &'static str); 5], &'static str);

@@ -12,6 +12,7 @@ mod error;
 mod extract;
 mod flags;
 mod fleet;
+mod metrics;
 mod monitoring;
 mod nesting;
 mod ofrep;
@@ -41,6 +42,7 @@ use crate::current::Current;
 use crate::follow::Follower;
 use crate::ingest::Ingest;
 use crate::refusal::Refusal;
+use crate::report::Reporter;
 use crate::store::Store;
 use crate::telemetry::Telemetry;
 use crate::token::{Permission, TokenHash};
@@ -54,6 +56,7 @@ pub(crate) struct App {
     pub(crate) telemetry: Arc<Telemetry>,
     pub(crate) checks: Arc<Checks>,
     pub(crate) streams: Streams,
+    pub(crate) reporter: Reporter,
     /// The admin token of the settings, which is not in the database.
     pub(crate) admin_token: Option<TokenHash>,
 }
@@ -87,7 +90,7 @@ fn guarded_routes() -> [(Permission, Routes); 7] {
         .routes(routes!(agents::list))
         .routes(routes!(ofrep::single))
         .routes(routes!(ofrep::bulk));
-    let report = Routes::new().routes(routes!(agents::events));
+    let report = Routes::new().routes(routes!(agents::events)).routes(routes!(metrics::feedback));
     let read = Routes::new()
         .routes(routes!(audit::page))
         .routes(routes!(definitions::export))
@@ -95,7 +98,9 @@ fn guarded_routes() -> [(Permission, Routes); 7] {
         .routes(routes!(flags::list))
         .routes(routes!(flags::explain))
         .routes(routes!(fleet::describe))
+        .routes(routes!(metrics::list))
         .routes(routes!(rollouts::list))
+        .routes(routes!(rollouts::report))
         .routes(routes!(rollouts::status))
         .routes(routes!(series::activity))
         .routes(routes!(series::looks))

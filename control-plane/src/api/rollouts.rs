@@ -1,16 +1,25 @@
 //! `/v1/rollouts`.
 
+use std::time::Duration;
+
 use axum::extract::State;
 use axum::{Extension, Json};
+use transom_flags::Stage;
 
 use super::auth::Caller;
 use super::extract::{JsonBody, Name, Parameters};
 use super::{App, Shared};
+use crate::attempt::Attempt;
 use crate::change::{self, Author};
 use crate::refusal::Refusal;
 use crate::rollout::{Check, Command, Rollout};
 use crate::served::Served;
-use crate::wire::{Promote, RolloutList, RolloutStatus, StatusQuery, Why};
+use crate::store::{DEADLINE, within};
+use crate::wire::{
+    LastComparison, Promote, Report, ReportQuery, RolloutList, RolloutStatus, StatusQuery, Why,
+};
+
+const LONGEST_LOOK_BACK: Duration = Duration::from_secs(1);
 
 type Reply = Result<Json<RolloutStatus>, Refusal>;
 
@@ -39,8 +48,36 @@ pub(super) async fn status(
     let rollout = served.state.rollout(&name)?;
     let check = app.checks.of(&served.state, &rollout);
     let mut status = describe_with(&app, &served, &rollout, check.as_deref());
-    status.split = query.by.map(|by| check.map(|check| check.evidence.split(by)).unwrap_or_default());
+    status.split =
+        query.by.map(|by| check.map(|check| check.evidence.split(by, rollout.metrics)).unwrap_or_default());
+    status.last_comparison = last_comparison(&app, &served, &rollout).await;
     Ok(Json(status))
+}
+
+/// The status must be served while the database is away, so this is then left out.
+async fn last_comparison(app: &App, served: &Served, rollout: &Rollout<'_>) -> Option<LastComparison> {
+    let is_compared = |number| rollout.plan.stage(number).is_some_and(Stage::is_compared);
+    rollout.stage().filter(|stage| !stage.is_compared())?;
+    let stage =
+        served.state.stages.of_attempt(rollout).into_iter().rfind(|stage| is_compared(stage.number))?;
+    let check = within(LONGEST_LOOK_BACK, app.store.check(stage.id)).await.ok()??;
+    Some(rollout.comparison(stage.number, &check))
+}
+
+/// What a rollout has gained and lost, in any state. It outlasts the rollout's plan and its units' rows.
+#[utoipa::path(
+    get, path = "/v1/rollouts/{name}/report", operation_id = "getReport",
+    params(("name" = String, Path), ReportQuery),
+    responses((status = 200, description = "The report", body = Report)),
+)]
+pub(super) async fn report(
+    State(app): Shared,
+    Name(name): Name,
+    Parameters(query): Parameters<ReportQuery>,
+) -> Result<Json<Report>, Refusal> {
+    let served = app.current.served();
+    let attempt = within(DEADLINE, Attempt::find(&app.store, &served.state, &name, query.attempt)).await?;
+    app.reporter.report(&app.store, &attempt).await.map(Json)
 }
 
 /// Defines the handler of a command that takes nothing but its reason.

@@ -45,7 +45,9 @@ pub(super) async fn forget(
     let reported = if as_reported { user.clone() } else { served.flags.opaque_user(&user) };
 
     let rows = within(LONGEST_SEARCH, app.store.rows_of_user(&reported)).await?;
-    let (revision, removed) = with_deadline(app.store.forget_user(&rows, &author, Timestamp::now())).await?;
+    let hashed = served.flags.opaque_user(&user);
+    let (revision, removed) =
+        with_deadline(app.store.forget_user(&rows, &hashed, &author, Timestamp::now())).await?;
     tracing::info!(revision, by = author.name, "forgot a user");
     // The rows are gone whether or not this server can catch up at once.
     let _ = app.follower.catch_up().await;

@@ -98,6 +98,14 @@ fn notices(before: &State, after: &State) -> Vec<String> {
             notices.push(format!("The rollout `{name}` ({}) is left out, which deletes it.", progress.state));
         }
     }
+    for old in before.definitions.metrics().all() {
+        if after.definitions.metrics().get(&old.name).is_none_or(|new| new.range != old.range) {
+            notices.push(format!(
+                "The feedback so far for `{}` no longer counts, until it has its old `range` again.",
+                old.name
+            ));
+        }
+    }
     for key in killed_flags(after).difference(&killed_flags(before)) {
         notices.push(format!(
             "`{key}` arrives killed: an earlier kill holds until `transom flag revive {key}`."

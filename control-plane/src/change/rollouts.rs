@@ -15,6 +15,8 @@ use crate::wire::RolloutState;
 /// The most rollouts that may serve at once. An event carries an assignment for each, and has room for no
 /// more.
 const MAX_SERVING: usize = 32;
+/// What a rollout's `announced` has once late harm has sounded its alarm.
+pub(crate) const LATE_HARM: &str = "late_harm";
 
 /// Carries out a person's command. `check` is the newest check of the rollout's current stage.
 pub(crate) fn steer(
@@ -65,19 +67,33 @@ pub(crate) fn decide(
     record(state, Entry::new(action, judged.name, detail), progress)
 }
 
+/// Why an alarm sounds.
+#[derive(Clone, Copy)]
+pub(crate) enum Cause<'a> {
+    Trip(&'a Trip),
+    /// This sounds only once.
+    LateHarm(&'a Verdict),
+}
+
 /// Sounds an alarm on `watched`, unless that rollout has been steered, edited or killed since.
 pub(crate) fn sound_alarm(
     state: &mut State,
     watched: &Rollout<'_>,
-    trip: &Trip,
+    cause: Cause<'_>,
     alarm: Alarm,
 ) -> Result<Change<()>, Refusal> {
     if !is_unchanged(state, watched) {
         return Ok(Change { outcome: (), entry: None });
     }
-    let progress = Progress { alarm: Some(alarm), ..watched.progress.clone() };
+    let mut progress = Progress { alarm: Some(alarm), ..watched.progress.clone() };
     let mut detail = describe(&watched.progress, &progress);
-    detail["tripped"] = json!(trip);
+    match cause {
+        Cause::Trip(trip) => detail["tripped"] = json!(trip),
+        Cause::LateHarm(verdict) => {
+            detail["evidence"] = json!(verdict);
+            progress.announced.insert(LATE_HARM.to_owned());
+        }
+    }
     record(state, Entry::new("rollout.alarm", watched.name, detail), progress)
 }
 

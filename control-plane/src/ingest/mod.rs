@@ -13,11 +13,13 @@ use transom_events::{Receipt, ReceivedBatch};
 
 use self::tally::tally;
 use crate::checks::Checks;
+use crate::prices::Prices;
 use crate::refusal::Refusal;
 use crate::rollout::MonitoredTime;
 use crate::served::Served;
-use crate::store::{Arrival, FoldedBatch, IngestMemory, Store, with_deadline};
+use crate::store::{Arrival, Feedback, FoldedBatch, IngestMemory, Store, with_deadline};
 use crate::telemetry::{GroupedEvents, Telemetry};
+use crate::token::random_hex;
 
 const QUEUE_BATCHES: usize = 4_096;
 /// Bounds how long a group holds the write lock, and so how long a kill can wait for it.
@@ -31,6 +33,7 @@ type Queued = (FoldedBatch, oneshot::Sender<Result<Arrival, Refusal>>);
 pub(crate) struct Ingest {
     queue: mpsc::Sender<Queued>,
     telemetry: Arc<Telemetry>,
+    prices: Prices,
 }
 
 pub(crate) struct Writer {
@@ -40,7 +43,7 @@ pub(crate) struct Writer {
 
 pub(crate) fn channel(telemetry: Arc<Telemetry>) -> (Ingest, Writer) {
     let (sender, receiver) = mpsc::channel(QUEUE_BATCHES);
-    let ingest = Ingest { queue: sender, telemetry };
+    let ingest = Ingest { queue: sender, telemetry, prices: Prices::default() };
     (ingest, Writer { queue: receiver, reserved_bytes: RESERVED_BYTES })
 }
 
@@ -53,20 +56,43 @@ impl Ingest {
         served: Arc<Served>,
     ) -> Result<Receipt, Refusal> {
         drop_foreign_assignments(&mut batch, &served.deployment);
+        let definitions = &served.state.definitions;
+        batch.reject(|event| match event.kind.as_feedback() {
+            Some(given) => definitions.metrics().taking(&given.metric, given.value.into()).map(drop),
+            None => Ok(()),
+        });
+        let charges = self.prices.charges(&batch.events, definitions, Timestamp::now());
+        let stored = self.enqueue(|| tally(&batch, &charges, &served.state))?;
+        let mut receipt = batch.receipt(false);
+        // This frees the events now, while they are in the CPU's cache. Freeing them later costs several
+        // times more.
+        let sorted = GroupedEvents::of(batch.events, charges, &served.state.stages);
+
+        receipt.duplicate = stored.await.map_err(|_| Refusal::NotStored)?? == Arrival::Duplicate;
+        self.telemetry.count_batch(&receipt, &sorted);
+        Ok(receipt)
+    }
+
+    /// Returns once the value is durable.
+    pub(crate) async fn accept_feedback(&self, feedback: Feedback) -> Result<(), Refusal> {
+        let batch_id = random_hex::<16>().map_err(Refusal::internal)?;
+        let stored =
+            self.enqueue(|| FoldedBatch { batch_id, feedback: vec![feedback], ..FoldedBatch::default() })?;
+        stored.await.map_err(|_| Refusal::NotStored)?.map(drop)
+    }
+
+    /// Folds a batch only if the queue has room for it.
+    fn enqueue(
+        &self,
+        fold: impl FnOnce() -> FoldedBatch,
+    ) -> Result<oneshot::Receiver<Result<Arrival, Refusal>>, Refusal> {
         let (reply, stored) = oneshot::channel();
         let place = self.queue.try_reserve().map_err(|error| match error {
             mpsc::error::TrySendError::Full(()) => Refusal::QueueFull(QUEUE_BATCHES),
             mpsc::error::TrySendError::Closed(()) => Refusal::NotStored,
         })?;
-        place.send((tally(&batch, &served.state.stages), reply));
-        let mut receipt = batch.receipt(false);
-        // This frees the events now, while they are in the CPU's cache. Freeing them later costs several
-        // times more.
-        let sorted = GroupedEvents::of(batch.events, &served.state.stages);
-
-        receipt.duplicate = stored.await.map_err(|_| Refusal::NotStored)?? == Arrival::Duplicate;
-        self.telemetry.count_batch(&receipt, &sorted);
-        Ok(receipt)
+        place.send((fold(), reply));
+        Ok(stored)
     }
 
     pub(crate) fn queued(&self) -> usize {

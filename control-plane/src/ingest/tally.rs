@@ -3,23 +3,26 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use transom_events::{Arm, Counters, Event, EventKind, Exclusion, ReceivedBatch};
+use transom_events::{Arm, Charge, Counters, Event, EventKind, Exclusion, MetricValue, ReceivedBatch};
 
 use crate::activity::{ActivitySums, Group};
 use crate::judge::tripwire::Tries;
 use crate::rollout::Stages;
-use crate::store::{AgentPresence, FoldedBatch, Labels, SessionProgress, SessionReport};
+use crate::state::State;
+use crate::store::{AgentPresence, Feedback, FoldedBatch, Labels, SessionProgress, SessionReport};
 
 /// Stands for a model or version that a report leaves out.
 const UNKNOWN: &str = "unknown";
 
-pub(super) fn tally(batch: &ReceivedBatch, stages: &Stages) -> FoldedBatch {
+/// `charges` has one for each event.
+pub(super) fn tally(batch: &ReceivedBatch, charges: &[Charge], state: &State) -> FoldedBatch {
     let version = named(batch.agent.as_ref().and_then(|agent| agent.version.as_deref()));
     FoldedBatch {
         batch_id: batch.batch_id.clone(),
         sender: sender(batch),
-        reports: reports(batch, version.into(), stages),
-        activity: activity(batch, version),
+        reports: reports(batch, charges, version.into(), &state.stages),
+        feedback: batch.events.iter().filter_map(|event| feedback(event, state)).collect(),
+        activity: activity(batch, charges, version),
     }
 }
 
@@ -28,12 +31,20 @@ fn named(name: Option<&str>) -> &str {
 }
 
 /// An assignment to a stage that was never served adds nothing, so agents cannot invent rollouts.
-fn reports(batch: &ReceivedBatch, version: Arc<str>, stages: &Stages) -> Vec<SessionReport> {
+fn reports(
+    batch: &ReceivedBatch,
+    mut charges: &[Charge],
+    version: Arc<str>,
+    stages: &Stages,
+) -> Vec<SessionReport> {
     let is_replayed = batch.agent.as_ref().is_some_and(|agent| agent.replayed);
     let mut reports = Vec::new();
     for run in batch.events.chunk_by(have_one_source) {
+        let own_charges = charges.split_off(..run.len()).unwrap_or_default();
         let Some(first) = run.first().filter(|first| !first.assignments.is_empty()) else { continue };
-        let (counters, tries) = Tries::sum(run.iter().map(|event| &event.kind));
+        let counted = run.iter().map(|event| &event.kind).filter(|kind| kind.as_feedback().is_none());
+        let (mut counters, tries) = Tries::sum(counted);
+        own_charges.iter().for_each(|charge| counters.charge(*charge));
         // An exposure creates a unit's row, but does not tie the unit to a model.
         let labels = (counters != Counters::default())
             .then(|| Labels { model: named(first.model.as_deref()).into(), version: version.clone() });
@@ -58,16 +69,36 @@ fn reports(batch: &ReceivedBatch, version: Arc<str>, stages: &Stages) -> Vec<Ses
     reports
 }
 
+/// An event says which stages its session was in, so its value cannot count in a later one.
+fn feedback(event: &Event, state: &State) -> Option<Feedback> {
+    let MetricValue { metric, value, id } = event.kind.as_feedback()?;
+    let stages = Vec::from_iter(event.assignments.iter().filter_map(|each| state.stages.named_by(each)));
+    let (metric, user) = (state.definitions.metrics().get(&metric)?, Arc::<str>::from(event.user.as_str()));
+    Some(Feedback {
+        known_as: stages.iter().map(|stage| stage.tells_sessions_by_user().then(|| user.clone())).collect(),
+        newest_stage: Some(stages.iter().map(|stage| stage.id).max()?),
+        session: event.session.as_str().into(),
+        id: id.unwrap_or_else(|| metric.name.to_string()),
+        value: value.into(),
+        user,
+        metric,
+    })
+}
+
 /// Whether two events add to the same rows, as most of a batch's do.
 fn have_one_source(one: &Event, other: &Event) -> bool {
     (&one.session, &one.user, &one.model, &one.assignments)
         == (&other.session, &other.user, &other.model, &other.assignments)
 }
 
-fn activity(batch: &ReceivedBatch, version: &str) -> BTreeMap<Group, ActivitySums> {
+fn activity(batch: &ReceivedBatch, charges: &[Charge], version: &str) -> BTreeMap<Group, ActivitySums> {
     let mut sums = BTreeMap::<_, ActivitySums>::new();
-    for event in batch.events.iter().filter(|event| event.kind != EventKind::Exposure) {
-        sums.entry((event.strategy, named(event.model.as_deref()))).or_default().record(&event.kind);
+    let is_activity =
+        |(event, _): &(&Event, _)| !matches!(event.kind, EventKind::Exposure | EventKind::Metric(_));
+    for (event, charge) in batch.events.iter().zip(charges).filter(is_activity) {
+        let sums = sums.entry((event.strategy, named(event.model.as_deref()))).or_default();
+        sums.record(&event.kind);
+        sums.counters.charge(*charge);
     }
     let group =
         |(strategy, model): (_, &str)| Group { strategy, model: model.into(), version: version.into() };

@@ -1,7 +1,7 @@
 //! One guardrail, measured against its limit.
 
 use serde::{Deserialize, Serialize};
-use transom_events::Metric;
+use transom_events::{Metric, Scale};
 use transom_flags::{Guardrail, Limit, Plan, Stage};
 
 use super::statistics::{ENOUGH_UNITS, ERROR_RATE, is_absence_significant, z};
@@ -10,7 +10,7 @@ use super::{Look, MetricSums, PerArm, Sums};
 /// What a look shows of one guardrail. A number is absent where it cannot be computed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Assessment {
-    pub(crate) metric: Metric,
+    pub(crate) metric: String,
     /// The limit as the plan gave it.
     pub(crate) planned: Limit,
     pub(crate) status: Status,
@@ -34,7 +34,7 @@ pub(crate) struct Assessment {
     pub(crate) growth: Option<f64>,
 }
 
-/// Where a guardrail stands.
+/// Where a guardrail or a goal stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
@@ -50,6 +50,8 @@ pub(crate) enum Status {
     Passed,
     /// Neither is proven.
     Open,
+    /// A goal's gain is proven absent.
+    Missed,
 }
 
 impl Status {
@@ -62,16 +64,17 @@ impl Status {
             Self::Breached => "breached",
             Self::Passed => "passed",
             Self::Open => "open",
+            Self::Missed => "missed",
         }
     }
 }
 
 /// A margin or a ceiling, in the terms that they share.
-struct LimitTest {
-    units: u64,
-    estimate: f64,
-    variance: Option<f64>,
-    limit: f64,
+pub(super) struct LimitTest {
+    pub(super) units: u64,
+    pub(super) estimate: f64,
+    pub(super) variance: Option<f64>,
+    pub(super) limit: f64,
     /// Harm is proven when the lower bound is above this.
     harm_above: f64,
     /// Where the estimate settles if the change is harmless.
@@ -80,10 +83,10 @@ struct LimitTest {
 
 impl Assessment {
     pub(super) fn new(guardrail: &Guardrail, plan: &Plan, stage: &Stage, look: &Look) -> Self {
-        let sums = look.sums_of(guardrail.metric());
-        let PerArm { treatment, control } = sums.weighted;
+        let metric = look.metrics.get(guardrail.metric());
+        let PerArm { treatment, control } = shown_sums(metric.as_ref(), look);
         let unmeasured = Self {
-            metric: guardrail.metric(),
+            metric: guardrail.metric().to_owned(),
             planned: guardrail.limit(),
             status: Status::NoData,
             units: PerArm { treatment: treatment.n, control: control.n },
@@ -101,7 +104,7 @@ impl Assessment {
         // Any guardrail in any stage can roll back, so they split one error rate. Promotion needs every
         // guardrail to pass, so for passing each gets the whole rate.
         let rollback_error_rate = ERROR_RATE / (plan.guardrails().len() * plan.stages().len()) as f64;
-        let measure = LimitTest::new(guardrail, &sums, look.units);
+        let measure = metric.and_then(|metric| LimitTest::new(guardrail.limit(), &metric, look));
         measure.and_then(|measure| unmeasured.with(&measure, rollback_error_rate)).unwrap_or(unmeasured)
     }
 
@@ -141,48 +144,55 @@ impl Assessment {
     }
 }
 
+/// Each arm's own sums. Dollars that leave out unpriced turns would mislead, so there are none.
+pub(super) fn shown_sums(metric: Option<&Metric>, look: &Look) -> PerArm<Sums> {
+    let metric = metric.filter(|metric| metric.scale != Scale::Dollars || look.models.are_priced());
+    metric.map(|metric| look.sums_of(&metric.name).weighted).unwrap_or_default()
+}
+
 impl LimitTest {
-    fn new(guardrail: &Guardrail, sums: &MetricSums, units: PerArm<u64>) -> Option<Self> {
-        let (metric, MetricSums { weighted, adjusted }) = (guardrail.metric(), sums);
-        if is_unreported(metric, weighted) {
-            return None;
-        }
-        let direction = if metric.lower_is_worse() { -1.0 } else { 1.0 };
-        match guardrail.limit() {
-            Limit::Ceiling(ceiling) => Self::of_treatment(&weighted.treatment, ceiling),
+    fn new(limit: Limit, metric: &Metric, look: &Look) -> Option<Self> {
+        let MetricSums { weighted, adjusted, .. } = &look.measured(metric)?;
+        match limit {
+            Limit::Ceiling(ceiling) => Self::of_treatment(&weighted.treatment, metric, ceiling),
             Limit::Margin(margin)
-                if metric == Metric::FailedCompactions && never_in_control(weighted, units) =>
+                if *metric == Metric::FAILED_COMPACTIONS && never_in_control(weighted, look.units) =>
             {
-                Self::of_treatment(&weighted.treatment, margin)
+                Self::of_treatment(&weighted.treatment, metric, margin)
             }
-            Limit::Margin(margin) => Self::of_difference(adjusted, direction, margin, 0.0),
+            Limit::Margin(margin) => Self::of_difference(adjusted, metric, margin, 0.0),
             Limit::RelativeMargin(share) => {
-                Self::of_difference(adjusted, direction, share * weighted.control.rate()?, share)
+                Self::of_difference(adjusted, metric, share * weighted.control.rate()?, share)
             }
             _ => None,
         }
     }
 
-    fn of_treatment(treatment: &Sums, ceiling: f64) -> Option<Self> {
+    fn of_treatment(treatment: &Sums, metric: &Metric, ceiling: f64) -> Option<Self> {
         let estimate = treatment.rate()?;
         Some(Self {
             units: treatment.n,
             estimate,
-            variance: treatment.variance(),
+            variance: treatment.variance(metric),
             limit: ceiling,
             harm_above: ceiling,
             settles_at: estimate,
         })
     }
 
-    fn of_difference(sums: &PerArm<Sums>, direction: f64, limit: f64, share: f64) -> Option<Self> {
+    /// `share` is the limit as a share of control's value, if it was given as one.
+    pub(super) fn of_difference(
+        sums: &PerArm<Sums>,
+        metric: &Metric,
+        limit: f64,
+        share: f64,
+    ) -> Option<Self> {
         // A relative limit moves with control's rate, so control's noise counts in it as well.
-        let control_weight = (1.0 + direction * share).powi(2);
-        let variance = variances(sums).map(|arms| arms.treatment + control_weight * arms.control);
+        let control_weight = (1.0 + metric.direction() * share).powi(2);
         Some(Self {
-            units: sums.treatment.n.min(sums.control.n),
-            estimate: direction * (sums.treatment.rate()? - sums.control.rate()?),
-            variance,
+            units: sums.fewest(),
+            estimate: metric.direction() * sums.difference()?,
+            variance: sums.variances(metric).map(|arms| arms.treatment + control_weight * arms.control),
             limit,
             harm_above: 0.0,
             settles_at: 0.0,
@@ -190,28 +200,10 @@ impl LimitTest {
     }
 }
 
-/// Whether an amount is zero because agents do not report it. No turn is free, so zero cost or time in
-/// treatment alone is also unreported, and must not pass as a saving.
-fn is_unreported(metric: Metric, PerArm { treatment, control }: &PerArm<Sums>) -> bool {
-    metric.is_amount() && treatment.y == 0.0 && (control.y == 0.0 || metric.is_unbounded())
-}
-
 /// Whether control has no data for the metric, although it has enough units that some was to be expected.
 fn never_in_control(sums: &PerArm<Sums>, units: PerArm<u64>) -> bool {
     let expected = sums.treatment.n as f64 * units.control as f64 / units.treatment.max(1) as f64;
     sums.control.n == 0 && is_absence_significant(expected)
-}
-
-/// Each arm's variance. The smaller arm may not have seen its rare events yet, so its units are taken to vary
-/// at least as much as the other arm's.
-fn variances(sums: &PerArm<Sums>) -> Option<PerArm<f64>> {
-    let (treatment, control) = (sums.treatment.variance()?, sums.control.variance()?);
-    let control_per_treated = sums.control.n as f64 / sums.treatment.n as f64;
-    Some(if sums.treatment.n <= sums.control.n {
-        PerArm { treatment: treatment.max(control * control_per_treated), control }
-    } else {
-        PerArm { treatment, control: control.max(treatment / control_per_treated) }
-    })
 }
 
 pub(super) fn finite(number: f64) -> Option<f64> {

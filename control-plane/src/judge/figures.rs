@@ -8,13 +8,13 @@ use jiff::{RoundMode, Span, SpanRound, Unit};
 const SIGNIFICANT_DIGITS: i32 = 3;
 const MOST_DECIMALS: i32 = 9;
 
-pub(super) fn count(amount: u64, noun: &str) -> String {
+pub(crate) fn count(amount: u64, noun: &str) -> String {
     let plural = if amount == 1 { "" } else { "s" };
     format!("{amount} {noun}{plural}")
 }
 
 /// Three significant digits, or every whole one: `0.0155`, `0.02`, `15234`.
-pub(super) fn figure(number: f64) -> String {
+pub(crate) fn figure(number: f64) -> String {
     let text = format!("{number:.*}", decimals(number) as usize);
     let text = if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
     if text == "-0" { "0".to_owned() } else { text.to_owned() }

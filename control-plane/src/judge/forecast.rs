@@ -26,7 +26,7 @@ pub(crate) struct Forecast {
 /// Whatever needs the most data before the gate can open.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bottleneck<'a> {
-    /// `None` when it is an arm with too few units.
+    /// `None` when it is the goal, or an arm with too few units.
     pub(super) guardrail: Option<&'a Assessment>,
     /// How many times today's data it needs. `None` when no amount would do.
     growth: Option<f64>,
@@ -42,6 +42,11 @@ impl<'a> Bottleneck<'a> {
         let smaller_arm = Self { guardrail: None, growth: Some(arm_growth.max(1.0)) };
         let worst = unproven.reduce(Self::worse);
         worst.map_or(smaller_arm, |guardrail| guardrail.worse(smaller_arm))
+    }
+
+    /// A goal that needs this many times today's data.
+    pub(super) fn of_goal(growth: Option<f64>) -> Self {
+        Self { guardrail: None, growth }
     }
 
     pub(super) fn is_hopeless(self, age: Duration, bake: Duration) -> bool {

@@ -1,12 +1,13 @@
 //! What is known of a stage at one moment.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use transom_events::Metric;
-use transom_flags::{Guardrail, Plan};
+use transom_events::{Metric, Scale};
+use transom_flags::{Metrics, Plan};
 
+use super::Models;
 use super::tripwire::{Hits, Trip};
 
 /// One stage of an attempt. `excluded` units are in none of these numbers.
@@ -18,8 +19,11 @@ pub(crate) struct Look {
     pub(crate) age: Duration,
     /// Every unit that has reported anything at all.
     pub(crate) units: PerArm<u64>,
-    /// For each of [`guarded_metrics`]. Absent means no data.
-    pub(crate) sums: BTreeMap<Metric, MetricSums>,
+    /// What the names in `sums` and in the plan mean.
+    pub(crate) metrics: Metrics,
+    /// For each of [`judged_metrics`] at least. Absent means no data.
+    pub(crate) sums: BTreeMap<String, MetricSums>,
+    pub(crate) models: Models,
     pub(crate) trip: Option<Trip>,
     /// See [`unfinished`](super::tripwire::unfinished).
     pub(crate) unfinished: Option<Hits>,
@@ -34,18 +38,32 @@ pub(crate) struct Look {
     pub(crate) killed: bool,
     /// Whether an alarm has sounded within the hour.
     pub(crate) alarmed: bool,
+    /// The stage's age when it was first ready, if it then had to wait.
+    pub(crate) ready_at: Option<Duration>,
 }
 
 impl Look {
-    pub(super) fn sums_of(&self, metric: Metric) -> MetricSums {
-        self.sums.get(&metric).copied().unwrap_or_default()
+    pub(super) fn sums_of(&self, metric: &str) -> MetricSums {
+        self.sums.get(metric).copied().unwrap_or_default()
+    }
+
+    /// A metric's sums, unless they are too incomplete to be compared.
+    pub(super) fn measured(&self, metric: &Metric) -> Option<MetricSums> {
+        let sums = self.sums_of(&metric.name);
+        let PerArm { treatment, control } = sums.weighted;
+        let is_unreported = match metric.scale {
+            Scale::Dollars => !self.models.are_priced(),
+            // No turn is free, so zero in treatment alone must not pass as a saving.
+            Scale::Tokens | Scale::Milliseconds => treatment.y == 0.0,
+            _ => *metric == Metric::CACHE_HITS && treatment.y == 0.0 && control.y == 0.0,
+        };
+        (!is_unreported).then_some(sums)
     }
 }
 
 /// The metrics that a look needs, each once.
-pub(crate) fn guarded_metrics(plan: &Plan) -> Vec<Metric> {
-    let metrics: BTreeSet<_> = plan.guardrails().iter().map(Guardrail::metric).collect();
-    metrics.into_iter().collect()
+pub(crate) fn judged_metrics(plan: &Plan, metrics: &Metrics) -> Vec<Metric> {
+    plan.judged_metrics().into_iter().filter_map(|name| metrics.get(name)).collect()
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +76,8 @@ pub(crate) struct OptOuts {
 /// One metric in both arms.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct MetricSums {
+    /// As it was reported. Totals in dollars come from these.
+    pub(crate) plain: PerArm<Sums>,
     /// With no unit or user outweighing the fleet. Each arm's own value comes from these.
     pub(crate) weighted: PerArm<Sums>,
     /// The weighted sums, minus what each unit's user and hour predict. The arms' difference comes from
@@ -134,10 +154,34 @@ impl Sums {
     }
 
     /// The variance of the rate, by the delta method. `None` when one unit holds all the weight.
-    pub(super) fn variance(&self) -> Option<f64> {
+    pub(super) fn variance(&self, metric: &Metric) -> Option<f64> {
         // Add one imaginary event, so that seeing none does not give a variance of zero.
-        let residuals = self.squared_residuals()? + 1.0;
+        let residuals = self.squared_residuals()? + metric.step().powi(2);
         let variance = residuals / (self.x * self.x - self.xx);
         (variance.is_finite() && variance > 0.0).then_some(variance)
+    }
+}
+
+impl PerArm<Sums> {
+    /// Treatment's rate minus control's.
+    pub(super) fn difference(&self) -> Option<f64> {
+        Some(self.treatment.rate()? - self.control.rate()?)
+    }
+
+    /// The units with data in the arm that has fewer.
+    pub(super) fn fewest(&self) -> u64 {
+        self.treatment.n.min(self.control.n)
+    }
+
+    /// Each arm's variance. The smaller arm may not have seen its rare events yet, so its units are taken to vary
+    /// at least as much as the other arm's.
+    pub(super) fn variances(&self, metric: &Metric) -> Option<PerArm<f64>> {
+        let (treatment, control) = (self.treatment.variance(metric)?, self.control.variance(metric)?);
+        let control_per_treated = self.control.n as f64 / self.treatment.n as f64;
+        Some(if self.treatment.n <= self.control.n {
+            PerArm { treatment: treatment.max(control * control_per_treated), control }
+        } else {
+            PerArm { treatment, control: control.max(treatment / control_per_treated) }
+        })
     }
 }

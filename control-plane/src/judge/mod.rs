@@ -5,11 +5,16 @@
 //! finite numbers. `docs/decisions.md` explains the method.
 
 mod assessment;
+mod comparison;
 mod figures;
+mod finding;
 mod forecast;
+mod goal;
 mod look;
 mod measure;
+mod models;
 mod rules;
+mod savings;
 mod sentence;
 #[cfg(test)]
 pub(crate) mod simulation;
@@ -20,8 +25,12 @@ pub(crate) mod tripwire;
 mod verdict;
 
 pub(crate) use self::assessment::{Assessment, Status};
-pub(crate) use self::figures::in_words;
-pub(crate) use self::look::{Look, MetricSums, OptOuts, PerArm, Sums, guarded_metrics};
+pub(crate) use self::comparison::{Bounds, Comparison};
+pub(crate) use self::figures::{count, figure, in_words};
+pub(crate) use self::goal::GoalAssessment;
+pub(crate) use self::look::{Look, MetricSums, OptOuts, PerArm, Sums, judged_metrics};
 pub(crate) use self::measure::{DOMINANT_SHARE, Measured, Units};
+pub(crate) use self::models::Models;
 pub(crate) use self::rules::judge;
+pub(crate) use self::savings::Savings;
 pub(crate) use self::verdict::{Action, Reason, Verdict};

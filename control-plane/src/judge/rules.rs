@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use transom_events::Metric;
+use transom_events::Scale;
 use transom_flags::{Plan, Stage};
 
-use super::forecast::{Bottleneck, Forecast};
+use super::finding::{Finding, Ready};
+use super::forecast::Bottleneck;
 use super::statistics::{ENOUGH_UNITS, split_is_off};
-use super::tripwire::{Hits, Trip};
-use super::{Action, Assessment, Look, OptOuts, Reason, Status, Verdict};
+use super::{Action, Assessment, GoalAssessment, Look, OptOuts, Reason, Status, Verdict, judged_metrics};
 
 /// A stage before the gate gets this many bakes to show harm.
 const RAMP_BAKES: u32 = 2;
@@ -21,12 +21,13 @@ pub(crate) fn judge(plan: &Plan, look: &Look) -> Option<Verdict> {
     let stage = plan.stage(look.stage)?;
     let assess = |guardrail| Assessment::new(guardrail, plan, stage, look);
     let guardrails: Vec<_> = plan.guardrails().iter().map(assess).collect();
-    let finding = find(plan, stage, look, &guardrails);
+    let goal = plan.goal().map(|goal| GoalAssessment::new(goal, stage, look));
+    let finding = find(plan, stage, look, &guardrails, goal.as_ref());
 
     let mut verdict = Verdict {
         action: Action::Hold,
         reason: finding.reason(),
-        metric: finding.metric(),
+        metric: finding.metric().map(str::to_owned),
         why: finding.in_words(plan, look, &guardrails),
         forecast: None,
         passing_limit: None,
@@ -35,6 +36,7 @@ pub(crate) fn judge(plan: &Plan, look: &Look) -> Option<Verdict> {
         age_s: look.age.as_secs(),
         units: look.units,
         guardrails: Vec::new(),
+        goal: None,
     };
     match finding {
         Finding::Tripwire(trip) => {
@@ -49,50 +51,25 @@ pub(crate) fn judge(plan: &Plan, look: &Look) -> Option<Verdict> {
         Finding::Ready(_) if look.stage as usize == plan.stages().len() => verdict.action = Action::Complete,
         Finding::Ready(_) => verdict.action = Action::Advance,
         Finding::CannotFinish(bottleneck) => verdict.passing_limit = bottleneck.passing_limit(),
-        Finding::Collecting(_, forecast) => verdict.forecast = forecast,
+        Finding::Collecting(_, forecast) | Finding::ProvingGoal(_, forecast) => verdict.forecast = forecast,
         _ => {}
     }
-    Some(Verdict { guardrails, ..verdict })
+    Some(Verdict { guardrails, goal, ..verdict })
 }
 
-/// The rule that applies, with the facts that make it apply.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Finding<'a> {
-    Tripwire(&'a Trip),
-    Breached(&'a Assessment),
-    Killed,
-    Paused,
-    Alarm,
-    SplitIsOff { percent: f64 },
-    Baking { left: Duration },
-    OptingOut(OptOuts),
-    Replayed { sessions: u64 },
-    SuspectSlice(&'a Trip),
-    AwaitingTurns(Hits),
-    TooLittleTraffic { compared: bool },
-    RampWaiting { gate: u32, left: Duration },
-    NoData(Metric),
-    CannotFinish(Bottleneck<'a>),
-    Collecting(Bottleneck<'a>, Option<Forecast>),
-    Ready(Ready),
-}
-
-/// Why a stage is done.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Ready {
-    FullyRolledOut,
-    BakedUncompared,
-    HoldbackBaked,
-    GuardrailsPassed,
-    RampInconclusive { gate: u32 },
-}
-
-fn find<'a>(plan: &Plan, stage: &Stage, look: &'a Look, guardrails: &'a [Assessment]) -> Finding<'a> {
+fn find<'a>(
+    plan: &Plan,
+    stage: &Stage,
+    look: &'a Look,
+    guardrails: &'a [Assessment],
+    goal: Option<&'a GoalAssessment>,
+) -> Finding<'a> {
     harm(look, guardrails)
         .or_else(|| before_the_bake_ends(stage, look))
         .or_else(|| doubt(plan, look))
         .or_else(|| without_guardrails(stage, look))
-        .unwrap_or_else(|| on_evidence(plan, stage, look, guardrails))
+        .or_else(|| before_the_gate(plan, stage, look, guardrails))
+        .unwrap_or_else(|| at_the_gate(plan, stage, look, guardrails, goal))
 }
 
 /// Evidence of harm, which takes precedence over any reason to hold.
@@ -132,9 +109,20 @@ fn doubt<'a>(plan: &Plan, look: &'a Look) -> Option<Finding<'a>> {
         Some(Finding::Replayed { sessions: look.replayed })
     } else if is_gate && let Some(suspect) = &look.suspect_slice {
         Some(Finding::SuspectSlice(suspect))
+    } else if is_gate
+        && judges_tokens_alone(plan, look)
+        && let Some((model, shares)) = look.models.shifted(look.units)
+    {
+        Some(Finding::ModelsDiffer { model, shares })
     } else {
         look.unfinished.map(Finding::AwaitingTurns)
     }
+}
+
+/// Tokens stand for money only while both arms pay the same for them.
+fn judges_tokens_alone(plan: &Plan, look: &Look) -> bool {
+    let scales = Vec::from_iter(judged_metrics(plan, &look.metrics).iter().map(|metric| metric.scale));
+    scales.contains(&Scale::Tokens) && !scales.contains(&Scale::Dollars)
 }
 
 /// `None` for a stage whose guardrails decide.
@@ -153,68 +141,57 @@ fn without_guardrails(stage: &Stage, look: &Look) -> Option<Finding<'static>> {
     }
 }
 
-fn on_evidence<'a>(plan: &Plan, stage: &Stage, look: &Look, guardrails: &'a [Assessment]) -> Finding<'a> {
-    let all_passed = guardrails.iter().all(|guardrail| guardrail.status == Status::Passed);
-    if all_passed && look.units.smaller() >= ENOUGH_UNITS {
-        return Finding::Ready(Ready::GuardrailsPassed);
-    }
-    if let Some(gate) = plan.gate().filter(|&gate| gate != look.stage) {
-        return match stage.bake().saturating_mul(RAMP_BAKES).saturating_sub(look.age) {
-            Duration::ZERO => Finding::Ready(Ready::RampInconclusive { gate }),
-            left => Finding::RampWaiting { gate, left },
-        };
-    }
-    if let Some(silent) = guardrails.iter().find(|guardrail| guardrail.status == Status::NoData) {
-        return Finding::NoData(silent.metric);
-    }
-    let bottleneck = Bottleneck::among(guardrails, look);
-    if bottleneck.is_hopeless(look.age, stage.bake()) {
-        Finding::CannotFinish(bottleneck)
-    } else {
-        Finding::Collecting(bottleneck, bottleneck.forecast(look, plan.unit()))
-    }
+fn are_proven(guardrails: &[Assessment], look: &Look) -> bool {
+    guardrails.iter().all(|guardrail| guardrail.status == Status::Passed)
+        && look.units.smaller() >= ENOUGH_UNITS
 }
 
-impl Finding<'_> {
-    pub(super) fn is_harm(self) -> bool {
-        matches!(self, Self::Tripwire(_) | Self::Breached(_))
-    }
+/// `None` for the gate.
+fn before_the_gate(
+    plan: &Plan,
+    stage: &Stage,
+    look: &Look,
+    guardrails: &[Assessment],
+) -> Option<Finding<'static>> {
+    let gate = plan.gate().filter(|&gate| gate != look.stage)?;
+    Some(match stage.bake().saturating_mul(RAMP_BAKES).saturating_sub(look.age) {
+        _ if are_proven(guardrails, look) => Finding::Ready(Ready::GuardrailsPassed),
+        Duration::ZERO => Finding::Ready(Ready::RampInconclusive { gate }),
+        left => Finding::RampWaiting { gate, left },
+    })
+}
 
-    fn reason(self) -> Reason {
-        match self {
-            Self::Tripwire(_) => Reason::Tripwire,
-            Self::Breached(_) => Reason::GuardrailBreached,
-            Self::Killed => Reason::Killed,
-            Self::Paused => Reason::Paused,
-            Self::Alarm => Reason::Alarm,
-            Self::SplitIsOff { .. } => Reason::SampleRatioMismatch,
-            Self::Baking { .. } => Reason::Baking,
-            Self::OptingOut(_) => Reason::UsersOptingOut,
-            Self::Replayed { .. } => Reason::ReplayedEvidence,
-            Self::SuspectSlice(_) => Reason::SuspectSlice,
-            Self::AwaitingTurns(_) => Reason::AwaitingTurns,
-            Self::TooLittleTraffic { .. } => Reason::TooLittleTraffic,
-            Self::RampWaiting { .. } => Reason::RampWaiting,
-            Self::NoData(_) => Reason::GuardrailNoData,
-            Self::CannotFinish(_) => Reason::CannotFinish,
-            Self::Collecting(..) => Reason::Collecting,
-            Self::Ready(Ready::FullyRolledOut) => Reason::FullyRolledOut,
-            Self::Ready(Ready::BakedUncompared) => Reason::BakedUncompared,
-            Self::Ready(Ready::HoldbackBaked) => Reason::HoldbackBaked,
-            Self::Ready(Ready::GuardrailsPassed) => Reason::GuardrailsPassed,
-            Self::Ready(Ready::RampInconclusive { .. }) => Reason::RampInconclusive,
-        }
+fn at_the_gate<'a>(
+    plan: &Plan,
+    stage: &Stage,
+    look: &Look,
+    guardrails: &'a [Assessment],
+    goal: Option<&'a GoalAssessment>,
+) -> Finding<'a> {
+    if let Some(goal) = goal.filter(|goal| goal.status == Status::Missed) {
+        return Finding::GoalMissed(goal);
     }
-
-    fn metric(self) -> Option<Metric> {
-        match self {
-            Self::Tripwire(trip) | Self::SuspectSlice(trip) => Some(trip.metric()),
-            Self::NoData(metric) => Some(metric),
-            Self::Breached(guardrail) => Some(guardrail.metric),
-            Self::CannotFinish(bottleneck) | Self::Collecting(bottleneck, _) => {
-                bottleneck.guardrail.map(|guardrail| guardrail.metric)
-            }
-            _ => None,
-        }
+    let statuses = guardrails.iter().map(|guardrail| (&guardrail.metric, guardrail.status));
+    let mut statuses = statuses.chain(goal.map(|goal| (&goal.metric, goal.status)));
+    if let Some((silent, _)) = statuses.find(|(_, status)| *status == Status::NoData) {
+        return Finding::NoData(silent);
+    }
+    if !are_proven(guardrails, look) {
+        let bottleneck = Bottleneck::among(guardrails, look);
+        return match bottleneck.is_hopeless(look.age, stage.bake()) {
+            true => Finding::CannotFinish(bottleneck),
+            false => Finding::Collecting(bottleneck, bottleneck.forecast(look, plan.unit())),
+        };
+    }
+    if let Some(goal) = goal.filter(|goal| goal.status != Status::Passed) {
+        let bottleneck = Bottleneck::of_goal(goal.growth);
+        return match bottleneck.is_hopeless(look.age, stage.bake()) {
+            true => Finding::GoalOutOfReach(goal),
+            false => Finding::ProvingGoal(goal, bottleneck.forecast(look, plan.unit())),
+        };
+    }
+    match look.ready_at.unwrap_or(look.age).saturating_add(plan.wait()).saturating_sub(look.age) {
+        Duration::ZERO => Finding::Ready(Ready::GuardrailsPassed),
+        left => Finding::AwaitingFeedback { left },
     }
 }

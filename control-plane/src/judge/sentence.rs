@@ -1,15 +1,15 @@
-//! Puts a finding, or a trip of the tripwire, into words.
+//! Puts a finding into words.
 
 use std::time::Duration;
 
-use transom_flags::{Limit, Plan, Unit};
+use transom_events::Scale;
+use transom_flags::{Gain, Limit, Plan, Unit};
 
 use super::figures::{count, figure, rounded_up};
+use super::finding::{Finding, Ready};
 use super::forecast::{Bottleneck, Forecast};
-use super::rules::{Finding, Ready};
 use super::statistics::ENOUGH_UNITS;
-use super::tripwire::{Hits, Sign, Slice, Trip};
-use super::{Assessment, Look, OptOuts, PerArm, in_words};
+use super::{Assessment, GoalAssessment, Look, OptOuts, in_words};
 
 impl Finding<'_> {
     /// Harm that is seen but not yet proven is mentioned first, whatever the finding.
@@ -74,9 +74,34 @@ impl Finding<'_> {
             Self::RampWaiting { gate, left } => {
                 format!("{} This stage watches for up to {} more.", ramp(gate, look, unit), in_words(left))
             }
-            Self::NoData(metric) => {
-                format!("No data for `{metric}`: report it, drop the guardrail or promote by hand.")
+            Self::ModelsDiffer { model, shares } => format!(
+                "The model `{model}` serves {}% of treatment and {}% of control, so tokens do not show what the \
+                 change costs. Add a guardrail on `dollars`, or promote by hand.",
+                figure(100.0 * shares.treatment),
+                figure(100.0 * shares.control)
+            ),
+            Self::GoalMissed(goal) => format!(
+                "The goal is proven missed: {} Roll it back, lower the goal or promote by hand.",
+                goal.in_words()
+            ),
+            Self::GoalOutOfReach(goal) => format!(
+                "The guardrails have passed, but the goal is unlikely to be proven at this traffic: {} Lower \
+                 the goal, roll it back or promote by hand.",
+                goal.in_words()
+            ),
+            Self::ProvingGoal(goal, forecast) => {
+                let needs =
+                    forecast.map(|forecast| format!(" At that gain it needs {}.", more(forecast, unit)));
+                let needs = needs.unwrap_or_default();
+                format!(
+                    "The guardrails have passed, and the goal is not yet proven: {}{needs}",
+                    goal.in_words()
+                )
             }
+            Self::AwaitingFeedback { left } => {
+                format!("The gate is ready, and waits {} more for late feedback.", in_words(left))
+            }
+            Self::NoData(metric) => no_data(metric, plan, look),
             Self::CannotFinish(bottleneck) => cannot_finish(bottleneck) + advice_on(unit),
             Self::Collecting(bottleneck, forecast) => {
                 collecting(bottleneck, forecast, unit) + advice_on(unit)
@@ -95,12 +120,54 @@ impl Ready {
             },
             Self::BakedUncompared => "The stage baked with no alarm, but nothing was compared.".to_owned(),
             Self::HoldbackBaked => "The holdback baked, and no harm was proven.".to_owned(),
+            Self::GuardrailsPassed if plan.goal().is_some() && plan.gate() == Some(look.stage) => {
+                "The goal is proven, and all guardrails are within their limits.".to_owned()
+            }
             Self::GuardrailsPassed if plan.guardrails().is_empty() => {
                 "The stage baked with no alarm, and the plan has no guardrail to prove.".to_owned()
             }
             Self::GuardrailsPassed => "All guardrails are within their limits.".to_owned(),
             Self::RampInconclusive { gate } => ramp(gate, look, plan.unit()),
         }
+    }
+}
+
+impl GoalAssessment {
+    fn in_words(&self) -> String {
+        let [gain, target] = [self.gain, self.target].map(|number| figure(number.unwrap_or_default()));
+        let interval = self
+            .lower
+            .zip(self.upper)
+            .map(|(lower, upper)| format!(" ({} to {})", figure(lower), figure(upper)));
+        let share = match self.planned {
+            Gain::Relative(share) => format!(", {}% of control", figure(100.0 * share)),
+            Gain::Absolute(_) => String::new(),
+        };
+        let caveat = match self.plain_gain {
+            Some(plain) if plain <= 0.0 && self.lower >= self.target => {
+                format!(" With the heaviest units counted in full, it loses {}.", figure(-plain))
+            }
+            _ => String::new(),
+        };
+        format!(
+            "`{}` gains {gain}{}; the goal is {target}{share}.{caveat}",
+            self.metric,
+            interval.unwrap_or_default()
+        )
+    }
+}
+
+fn no_data(name: &str, plan: &Plan, look: &Look) -> String {
+    let is_guarded = plan.guardrails().iter().any(|guardrail| guardrail.metric() == name);
+    let ways_on = format!("drop the {} or promote by hand", if is_guarded { "guardrail" } else { "goal" });
+    let is_in_dollars = look.metrics.get(name).is_some_and(|metric| metric.scale == Scale::Dollars);
+    match look.models.unpriced().first().filter(|_| is_in_dollars && !look.models.are_priced()) {
+        Some((model, turns)) => format!(
+            "No data for `{name}`: {} on the model `{model}` had no price or no token counts. Give its price \
+             under `[prices]` and start a new attempt, or {ways_on}.",
+            count(*turns, "turn")
+        ),
+        None => format!("No data for `{name}`: report it, {ways_on}."),
     }
 }
 
@@ -154,68 +221,21 @@ fn collecting(bottleneck: Bottleneck<'_>, forecast: Option<Forecast>, unit: Unit
         Some(guardrail) => format!("`{}`", guardrail.metric),
         None => "the comparison".to_owned(),
     };
-    let Some(Forecast { more_units, more_s }) = forecast else {
-        return format!("There is no forecast: at today's rates, no amount of data would pass {subject}.");
-    };
+    match forecast {
+        Some(forecast) => format!("If the change is harmless, {subject} needs {}.", more(forecast, unit)),
+        None => format!("There is no forecast: at today's rates, no amount of data would pass {subject}."),
+    }
+}
+
+fn more(Forecast { more_units, more_s }: Forecast, unit: Unit) -> String {
     let wait = more_s.map(|seconds| format!(", about {} more", in_words(Duration::from_secs(seconds))));
     let plural = if more_units == 1 { "" } else { "s" };
-    format!(
-        "If the change is harmless, {subject} needs about {more_units} more {}{plural}{}.",
-        unit.as_str(),
-        wait.unwrap_or_default()
-    )
+    format!("about {more_units} more {}{plural}{}", unit.as_str(), wait.unwrap_or_default())
 }
 
 fn advice_on(unit: Unit) -> &'static str {
     match unit {
         Unit::Session => "",
         _ => " Waiting adds few users: `unit = \"session\"` gathers evidence faster.",
-    }
-}
-
-impl Trip {
-    pub(crate) fn in_words(&self) -> String {
-        match self {
-            Self::InSlice { slice, sign, hits, culprit } => in_slice(slice, *sign, *hits, culprit.as_ref()),
-            Self::WithoutControl { metric, broken, treatment, control } => {
-                let against = match control {
-                    Some(control) => format!(" against {} in control", figure(*control)),
-                    None => ", with no control".to_owned(),
-                };
-                let broken = count(*broken, "user");
-                format!("`{metric}` is {}{against}; {broken} are badly hit.", figure(*treatment))
-            }
-        }
-    }
-}
-
-fn in_slice(slice: &Slice, sign: Sign, hits: PerArm<Hits>, culprit: Option<&Slice>) -> String {
-    let PerArm { treatment, control } = hits;
-    let what = match sign {
-        Sign::FailedTurns => "are hit by `failed_turns`",
-        Sign::CancelledTurns => "are hit by `cancelled_turns`",
-        Sign::FailedCompactions => "are hit by `failed_compactions`",
-        Sign::FailedAfterCompaction => "are hit by `failed_turns` afterwards",
-        Sign::Silent | Sign::Unfinished => "went silent without ending the turn",
-    };
-    let mostly = culprit.map(|culprit| format!(" Most of those that are hit are {}.", which(culprit)));
-    format!(
-        "Of {} {}, {} {what}, against {} of {} in control.{}",
-        count(treatment.sessions, "treated session"),
-        which(slice),
-        treatment.hit,
-        control.hit,
-        control.sessions,
-        mostly.unwrap_or_default()
-    )
-}
-
-fn which(slice: &Slice) -> String {
-    match slice {
-        Slice::All => "in all".to_owned(),
-        Slice::Model(model) => format!("on the model `{model}`"),
-        Slice::Version(version) => format!("on agent version `{version}`"),
-        Slice::Compacted => "that compacted".to_owned(),
-        Slice::Newest => "that reported last".to_owned(),
     }
 }

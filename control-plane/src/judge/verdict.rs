@@ -1,11 +1,10 @@
 //! A decision, with the evidence that it saw.
 
 use serde::{Deserialize, Serialize};
-use transom_events::Metric;
 
 use super::forecast::Forecast;
 use super::tripwire::Trip;
-use super::{Assessment, PerArm};
+use super::{Assessment, GoalAssessment, PerArm};
 
 /// What to do with a rollout, and why. Stored in the audit log, so a field added later needs a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,10 +12,10 @@ pub(crate) struct Verdict {
     pub(crate) action: Action,
     pub(crate) reason: Reason,
     /// The metric that the reason is about, if it is about one.
-    pub(crate) metric: Option<Metric>,
+    pub(crate) metric: Option<String>,
     /// The reason in whole sentences, for an operator. It names neither the rollout nor a command.
     pub(crate) why: String,
-    /// Only while [`Reason::Collecting`], and absent there if no amount of data would do.
+    /// Only while [`Reason::Collecting`] or [`Reason::ProvingGoal`], and absent there if no amount of data would do.
     pub(crate) forecast: Option<Forecast>,
     /// Only with [`Reason::CannotFinish`]: the limit, in the plan's terms, that `metric` would pass now.
     pub(crate) passing_limit: Option<f64>,
@@ -28,6 +27,8 @@ pub(crate) struct Verdict {
     pub(crate) units: PerArm<u64>,
     /// One for each of the plan's guardrails, in its order, whatever the reason.
     pub(crate) guardrails: Vec<Assessment>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) goal: Option<GoalAssessment>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +66,8 @@ pub(crate) enum Reason {
     ReplayedEvidence,
     /// At the gate, one model or version is failing, with too little evidence to say why.
     SuspectSlice,
+    /// The gate judges tokens and not dollars, and the arms use different models.
+    ModelsDiffer,
     /// The tripwire would fire if the sessions that are in the middle of a turn never came back.
     AwaitingTurns,
     TooLittleTraffic,
@@ -78,11 +81,18 @@ pub(crate) enum Reason {
     RampInconclusive,
     /// A stage before the gate is in its second bake.
     RampWaiting,
+    /// The goal's gain is proven absent.
+    GoalMissed,
+    /// A guardrail or the goal has no data.
     GuardrailNoData,
     /// The gate is unlikely to open at this traffic. Looks go on, and it still may.
     CannotFinish,
     /// The gate needs more data.
     Collecting,
+    /// The guardrails have passed, and the goal needs more data.
+    ProvingGoal,
+    /// The gate is ready, and the plan's `wait` is not over.
+    AwaitingFeedback,
     /// Stands in for a ready reason when the stage has `approve`.
     AwaitingApproval,
 }
@@ -112,6 +122,10 @@ impl Reason {
             Self::GuardrailNoData => "guardrail_no_data",
             Self::CannotFinish => "cannot_finish",
             Self::Collecting => "collecting",
+            Self::ModelsDiffer => "models_differ",
+            Self::GoalMissed => "goal_missed",
+            Self::ProvingGoal => "proving_goal",
+            Self::AwaitingFeedback => "awaiting_feedback",
             Self::AwaitingApproval => "awaiting_approval",
         }
     }

@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::time::Instant;
+use transom_flags::Stage;
 
 use super::{LONGEST_READING, Reconciler};
-use crate::judge::{Action, guarded_metrics};
+use crate::change::{self, Author, Cause, LATE_HARM};
+use crate::judge::{Action, judged_metrics};
 use crate::refusal::Refusal;
-use crate::rollout::{Check, OpenedStage, Rollout};
+use crate::rollout::{Alarm, Check, OpenedStage, Rollout};
 use crate::state::State;
 use crate::store::{with_deadline, within};
-use crate::wire::Look;
+use crate::wire::{Look, RolloutState};
 
 impl Reconciler {
     /// Checks one rollout. It advances only after every stage of the attempt and the tripwire have been
@@ -46,10 +48,32 @@ impl Reconciler {
         if self.watch(state, rollout).await? {
             return Ok(());
         }
+        if rollout.progress.state == RolloutState::Completed
+            && !rollout.progress.announced.contains(LATE_HARM)
+        {
+            return self.look_back(rollout, &stages).await;
+        }
         match harm.or(verdict) {
             Some(verdict) => self.carry_out(rollout, &verdict).await,
             None => Ok(()),
         }
+    }
+
+    /// Sounds an alarm if late reports to a compared stage prove that a completed rollout does harm.
+    async fn look_back(&self, rollout: &Rollout<'_>, stages: &[&OpenedStage]) -> Result<(), Refusal> {
+        let is_compared =
+            |stage: &&&OpenedStage| rollout.plan.stage(stage.number).is_some_and(Stage::is_compared);
+        for stage in stages.iter().filter(is_compared) {
+            let (check, now) = (self.catch_up(rollout, stage, false).await?, self.checks.now());
+            if let Some(harm) = rollout.harm_in(stage.number, Some(&check), None, now) {
+                let alarm = Alarm::of_late_harm(&harm, Timestamp::now(), now);
+                let sound = |state: &mut _, _| {
+                    change::sound_alarm(state, rollout, Cause::LateHarm(&harm), alarm.clone())
+                };
+                return self.current.change(Author::judge(&alarm.why), sound).await.map(drop);
+            }
+        }
+        Ok(())
     }
 
     /// The check of a stage that is over, summed again if late reports or an edited plan call for that.
@@ -64,9 +88,10 @@ impl Reconciler {
             return self.sum(rollout, stage, Duration::ZERO, None).await;
         };
         let may_sum = !last.is_final && (is_urgent || is_rested(rollout, &last));
-        if may_sum
-            && (!last.covers(rollout) || with_deadline(self.store.has_news(stage.id, &last.evidence)).await?)
-        {
+        let minds_feedback =
+            judged_metrics(rollout.plan, rollout.metrics).iter().any(|metric| metric.range.is_some());
+        let has_news = || with_deadline(self.store.has_news(stage.id, &last.evidence, minds_feedback));
+        if may_sum && (!last.covers(rollout) || has_news().await?) {
             return self.sum(rollout, stage, last.age, Some(&last)).await;
         }
         Ok(last)
@@ -80,8 +105,8 @@ impl Reconciler {
         last: Option<&Check>,
     ) -> Result<Check, Refusal> {
         let (started, at) = (Instant::now(), Timestamp::now());
-        let evidence =
-            within(LONGEST_READING, self.store.evidence(stage, &guarded_metrics(rollout.plan))).await?;
+        let judged = judged_metrics(rollout.plan, rollout.metrics);
+        let evidence = within(LONGEST_READING, self.store.evidence(stage, rollout.metrics, &judged)).await?;
         let took_before = last.map_or(Duration::ZERO, |last| last.took);
         let check = Check { at, age, took: started.elapsed(), took_before, is_final: false, evidence };
         with_deadline(self.store.save_check(stage.id, &check)).await?;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use transom_flags::Stage;
 
 use super::{LONGEST_READING, Reconciler};
-use crate::change::{self, Author};
+use crate::change::{self, Author, Cause};
 use crate::judge::tripwire::{Census, SILENT_CHECKS, SignCounts, Sliced, Tripwire};
 use crate::refusal::Refusal;
 use crate::rollout::{Alarm, MonitoredTime, OpenedStage, Rollout};
@@ -79,7 +79,7 @@ impl Reconciler {
             wire.alarm(&newest, last_control.as_ref()).filter(|_| rollout.sounding_alarm(now).is_none());
         let Some(trip) = trip else { return Ok(false) };
         let alarm = Alarm::new(&trip, Timestamp::now(), now);
-        let sound = |state: &mut _, _| change::sound_alarm(state, rollout, &trip, alarm.clone());
+        let sound = |state: &mut _, _| change::sound_alarm(state, rollout, Cause::Trip(&trip), alarm.clone());
         self.current.change(Author::judge(&alarm.why), sound).await?;
         Ok(true)
     }

@@ -25,12 +25,18 @@ impl Rollout<'_> {
         Some(self.sync_clock(progress, now))
     }
 
-    /// Records a hold that needs a person, once for each stage and reason.
+    /// Records a hold that needs a person, or the start of a wait, once for each stage and reason.
     fn announcing(&self, reason: Reason, now: MonitoredTime) -> Option<Progress> {
+        if reason == Reason::AwaitingFeedback {
+            let waiting = Progress { ready_at: Some(self.progress.clock.age(now)), ..self.progress.clone() };
+            return self.progress.ready_at.is_none().then_some(waiting);
+        }
         let needs_a_person = match reason {
             Reason::AwaitingApproval
             | Reason::CannotFinish
+            | Reason::GoalMissed
             | Reason::GuardrailNoData
+            | Reason::ModelsDiffer
             | Reason::ReplayedEvidence
             | Reason::TooLittleTraffic
             | Reason::UsersOptingOut => true,
@@ -50,7 +56,7 @@ impl Rollout<'_> {
 /// An alarm sounds for this long, and no other begins meanwhile.
 const SOUNDS_FOR: Duration = Duration::from_hours(1);
 
-/// A trip that calls a person and rolls nothing back: once everyone is treated, harm looks like an outage.
+/// It calls a person and rolls nothing back: once everyone is treated, harm looks like an outage.
 /// Its serde form is stored, so later releases must read it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Alarm {
@@ -65,6 +71,15 @@ impl Alarm {
             "Alarm: {} This may be harm or an outage, so nothing was rolled back. If the provider is well, roll \
              it back by hand.",
             trip.in_words()
+        );
+        Self { at, watched, why }
+    }
+
+    /// For harm that a compared stage has proven only after the rollout completed.
+    pub(crate) fn of_late_harm(harm: &Verdict, at: Timestamp, watched: MonitoredTime) -> Self {
+        let why = format!(
+            "Alarm: late reports prove harm. {} It has completed, so roll it back by hand.",
+            harm.why
         );
         Self { at, watched, why }
     }

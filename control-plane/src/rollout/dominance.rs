@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use transom_events::Arm;
+use transom_events::{Arm, Metric};
 
 use super::{Evidence, MetricEvidence};
 use crate::judge::{Assessment, DOMINANT_SHARE, Sums};
@@ -11,14 +11,18 @@ use crate::wire::{DominantUnit, ScaledDown};
 
 const MOST_SCALED_DOWN: usize = 5;
 
-pub(super) fn dominant_unit(guardrail: &Assessment, seen: &MetricEvidence) -> Option<DominantUnit> {
+pub(super) fn dominant_unit(
+    guardrail: &Assessment,
+    metric: &Metric,
+    seen: &MetricEvidence,
+) -> Option<DominantUnit> {
     // With too few units for an interval, one of them is bound to stand out.
     guardrail.upper?;
     let mut arms = vec![(Arm::Treatment, &seen.sums.treatment, &seen.outliers.treatment)];
     if !guardrail.is_ceiling() {
         arms.push((Arm::Control, &seen.sums.control, &seen.outliers.control));
     }
-    let total: f64 = arms.iter().filter_map(|(_, sums, _)| spread(sums)).sum();
+    let total: f64 = arms.iter().filter_map(|(_, sums, _)| spread(sums, metric)).sum();
     arms.into_iter().find_map(|(arm, sums, outlier)| {
         let outlier = outlier.as_ref()?;
         let share = outlier.squared_residual / sums.x.powi(2) / total;
@@ -45,6 +49,6 @@ pub(super) fn scaled_down(guardrails: &[Assessment], evidence: &Evidence) -> Vec
 }
 
 /// What an arm adds to the variance, with the one imagined event that the intervals allow for.
-fn spread(sums: &Sums) -> Option<f64> {
-    Some((sums.squared_residuals()? + 1.0) / sums.x.powi(2))
+fn spread(sums: &Sums, metric: &Metric) -> Option<f64> {
+    Some((sums.squared_residuals()? + metric.step().powi(2)) / sums.x.powi(2))
 }

@@ -11,6 +11,10 @@ pub(crate) fn objection(rollout: &Rollout<'_>, old: &Definitions, new: &Definiti
         Some((name, _)) if name != rollout.name => {
             format!("spelling it `{name}` would reshuffle its arms: keep the name")
         }
+        Some((_, plan)) if let Some(metric) = redefined_metric(plan, old, new) => format!(
+            "the `better` and `range` of its metric `{metric}` cannot change: define a metric of another name, or \
+             roll it back first"
+        ),
         Some((_, plan)) => format!(
             "{} cannot change: edit only later stages and guardrails, or roll it back first",
             fixed_part_changed(rollout, plan)?
@@ -25,6 +29,15 @@ pub(crate) fn objection(rollout: &Rollout<'_>, old: &Definitions, new: &Definiti
         }
     };
     Some(format!("rollout `{}` is {}, and {problem}", rollout.name, rollout.progress.state))
+}
+
+/// A metric that the new plan judges by, and that means something else than it did.
+fn redefined_metric<'a>(plan: &'a Plan, old: &Definitions, new: &Definitions) -> Option<&'a str> {
+    plan.judged_metrics().into_iter().find(|name| {
+        let [old, new] =
+            [old, new].map(|file| file.metrics().get(name).map(|metric| (metric.better, metric.range)));
+        old.is_some() && old != new
+    })
 }
 
 fn fixed_part_changed(rollout: &Rollout<'_>, new: &Plan) -> Option<String> {

@@ -3,63 +3,25 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use transom_events::{Counters, Exclusion, Metric};
+use transom_events::{Counters, Exclusion, Metric, Scale, Scores};
+use transom_flags::Metrics;
 
-use super::{MonitoredTime, Rollout};
 use crate::judge::tripwire::{Hits, Trip};
-use crate::judge::{Action, Look, MetricSums, OptOuts, PerArm, Sums, Verdict, guarded_metrics, judge};
-use crate::wire::{RolloutState, ScaledDown, SessionsToRead, SplitBy};
-
-/// A stage that takes longer than this to sum is large.
-const SLOW_SUM: Duration = Duration::from_secs(1);
-/// A large stage rests this many times as long as summing it took. Summing competes with ingest, and keeps
-/// SQLite from trimming its log.
-const REST_PER_SUM: u32 = 10;
-const IDLE_REST_PER_SUM: u32 = 100;
-
-/// A stage's evidence at one moment. Its serde form is stored, so later releases must read it.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Check {
-    pub(crate) at: Timestamp,
-    /// The stage's age when the summing began.
-    pub(crate) age: Duration,
-    pub(crate) took: Duration,
-    /// How long the stage's previous check took.
-    #[serde(default)]
-    pub(crate) took_before: Duration,
-    /// Whether the rows that it sums have been deleted since.
-    pub(crate) is_final: bool,
-    pub(crate) evidence: Evidence,
-}
-
-impl Check {
-    /// A stage's final check, whose totals are kept after its rows are deleted.
-    pub(crate) fn last(at: Timestamp, evidence: Evidence) -> Self {
-        Self {
-            at,
-            age: Duration::ZERO,
-            took: Duration::ZERO,
-            took_before: Duration::ZERO,
-            is_final: true,
-            evidence,
-        }
-    }
-
-    /// Whether it has sums for every guardrail, as it does unless the plan has been edited since.
-    pub(crate) fn covers(&self, rollout: &Rollout<'_>) -> bool {
-        guarded_metrics(rollout.plan).iter().all(|metric| self.evidence.metrics.contains_key(metric))
-    }
-}
+use crate::judge::{Look, MetricSums, Models, OptOuts, PerArm, Sums};
+use crate::wire::{ScaledDown, SessionsToRead, SplitBy};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Evidence {
     pub(crate) arms: PerArm<ArmTotals>,
-    pub(crate) metrics: BTreeMap<Metric, MetricEvidence>,
+    pub(crate) metrics: BTreeMap<String, MetricEvidence>,
     pub(crate) sessions: SessionsToRead,
     pub(crate) splits: SplitTotals,
+    /// By label and value, like `splits`.
+    pub(crate) split_scores: BTreeMap<SplitBy, BTreeMap<String, PerArm<ScoresByMetric>>>,
+    /// Tells whether any feedback has come since.
+    pub(crate) feedback_version: i64,
     pub(crate) excluded: BTreeMap<Exclusion, u64>,
     /// As in a [`Look`].
     pub(crate) replayed: u64,
@@ -75,15 +37,20 @@ pub(crate) struct Evidence {
 pub(crate) struct ArmTotals {
     pub(crate) units: u64,
     pub(crate) counters: Counters,
+    #[serde(default)]
+    pub(crate) scores: ScoresByMetric,
 }
+
+pub(crate) type ScoresByMetric = BTreeMap<String, Scores>;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct MetricEvidence {
     /// Weighted.
     pub(crate) sums: PerArm<Sums>,
-    /// Absent from the checks of release 0.1.
+    /// Absent from the checks of release 0.1, like `plain`.
     pub(crate) adjusted: Option<PerArm<Sums>>,
+    pub(crate) plain: Option<PerArm<Sums>>,
     pub(crate) scaled_down: Vec<ScaledDown>,
     /// Absent where no unit is far enough out to dominate its arm.
     pub(crate) outliers: PerArm<Option<Outlier>>,
@@ -109,64 +76,40 @@ pub(crate) struct UnitName {
 /// By label and value.
 pub(crate) type SplitTotals = BTreeMap<SplitBy, BTreeMap<String, PerArm<Counters>>>;
 
-impl Rollout<'_> {
-    /// How long its stage must still rest before it is summed again. `None` if it never will be.
-    ///
-    /// A single slow sum may be a stall, so it does not pause the guardrails. A stage that is not judged is
-    /// summed only for its status, so it rests longer to leave time for the others.
-    pub(crate) fn rest_after(&self, last: &Check, now: Timestamp) -> Option<Duration> {
-        let (took, rest_per_sum) = if self.progress.state.is_judged() {
-            (last.took.min(last.took_before), REST_PER_SUM)
-        } else {
-            (last.took, IDLE_REST_PER_SUM)
-        };
-        let rest = if took > SLOW_SUM { took.saturating_mul(rest_per_sum) } else { Duration::ZERO };
-        (!last.is_final).then(|| rest.saturating_sub(now.duration_since(last.at).unsigned_abs()))
-    }
-
-    /// What the evidence on its current stage calls for. `None` if it is at no stage of its plan.
-    pub(crate) fn verdict(&self, evidence: &Evidence, now: MonitoredTime) -> Option<Verdict> {
-        self.verdict_at_age(evidence, self.progress.clock.age(now), now)
-    }
-
-    pub(super) fn verdict_at_age(
-        &self,
-        evidence: &Evidence,
-        age: Duration,
-        now: MonitoredTime,
-    ) -> Option<Verdict> {
-        let look = Look {
-            paused: self.progress.state == RolloutState::Paused,
-            killed: self.killed_flag.is_some(),
-            alarmed: self.sounding_alarm(now).is_some(),
-            ..evidence.look(self.progress.stage, age)
-        };
-        judge(self.plan, &look)
-    }
-
-    /// A rollback, if any stage of its attempt calls for one. `check` is that stage's newest.
-    pub(crate) fn harm_in(
-        &self,
-        stage: u32,
-        check: Option<&Check>,
-        trip: Option<Trip>,
-        now: MonitoredTime,
-    ) -> Option<Verdict> {
-        let is_current = stage == self.progress.stage;
-        let age = if is_current { Some(self.progress.clock.age(now)) } else { check.map(|check| check.age) };
-        let nothing = Evidence::default();
-        let look = check.map_or(&nothing, |check| &check.evidence).look(stage, age.unwrap_or_default());
-        let mut verdict = judge(self.plan, &Look { trip, ..look })?;
-        if !is_current {
-            verdict.why = format!("{} These reports are from the sessions of stage {stage}.", verdict.why);
-        }
-        (verdict.action == Action::Rollback).then_some(verdict)
-    }
-}
-
 impl Evidence {
-    fn look(&self, stage: u32, age: Duration) -> Look {
+    /// Every event counts for one model, so a few rows of the split add up to what all the units' rows would.
+    pub(crate) fn of_totals(units: PerArm<u64>, splits: SplitTotals) -> Self {
+        let mut evidence = Self { splits, ..Self::default() };
+        let PerArm { treatment, control } = evidence.models().totals();
+        let arm = |units, counters| ArmTotals { units, counters, scores: ScoresByMetric::new() };
+        evidence.arms =
+            PerArm { treatment: arm(units.treatment, treatment), control: arm(units.control, control) };
+        evidence
+    }
+
+    /// Adds one session's feedback. `labels` are its model and its version.
+    pub(crate) fn add_scores(
+        &mut self,
+        is_treated: bool,
+        labels: Option<[&str; 2]>,
+        metric: &str,
+        scores: Scores,
+    ) {
+        *self.arms.arm_mut(is_treated).scores.entry(metric.to_owned()).or_default() += scores;
+        for (label, value) in [SplitBy::Model, SplitBy::Version].into_iter().zip(labels.into_iter().flatten())
+        {
+            let arms = self.split_scores.entry(label).or_default().entry(value.to_owned()).or_default();
+            *arms.arm_mut(is_treated).entry(metric.to_owned()).or_default() += scores;
+        }
+    }
+
+    pub(crate) fn models(&self) -> Models {
+        Models(self.splits.get(&SplitBy::Model).cloned().unwrap_or_default())
+    }
+
+    pub(crate) fn look(&self, metrics: &Metrics, stage: u32, age: Duration) -> Look {
         let sums = |seen: &MetricEvidence| MetricSums {
+            plain: seen.plain.unwrap_or(seen.sums),
             weighted: seen.sums,
             adjusted: seen.adjusted.unwrap_or(seen.sums),
         };
@@ -174,7 +117,9 @@ impl Evidence {
             stage,
             age,
             units: PerArm { treatment: self.arms.treatment.units, control: self.arms.control.units },
-            sums: self.metrics.iter().map(|(&metric, seen)| (metric, sums(seen))).collect(),
+            sums: self.metrics.iter().map(|(metric, seen)| (metric.clone(), sums(seen))).collect(),
+            metrics: metrics.clone(),
+            models: self.models(),
             unfinished: self.unfinished,
             suspect_slice: self.suspect_slice.clone(),
             opt_outs: self.opt_outs,
@@ -182,4 +127,18 @@ impl Evidence {
             ..Look::default()
         }
     }
+}
+
+/// Each metric that has data, with nothing weighed. With no `units`, what is per unit is left out.
+pub(crate) fn plain_metrics(
+    metrics: &Metrics,
+    counters: &Counters,
+    scores: &ScoresByMetric,
+    units: u64,
+) -> BTreeMap<String, f64> {
+    let value = |metric: Metric| {
+        let value = metric.value(counters, scores.get(&*metric.name).copied().unwrap_or_default(), units)?;
+        (metric.scale != Scale::Dollars || counters.is_priced()).then(|| (metric.name.into_owned(), value))
+    };
+    metrics.all().filter_map(value).collect()
 }

@@ -1,10 +1,12 @@
 //! A rollout's life. Nothing here does IO or reads a clock.
 
+mod check;
 mod clock;
 mod decision;
 mod dominance;
 mod edits;
 mod evidence;
+mod measures;
 mod mentions;
 mod stages;
 mod standing;
@@ -13,12 +15,15 @@ mod status;
 #[cfg(test)]
 mod tests;
 
-use transom_flags::{Plan, Stage};
+use transom_flags::{Metrics, Plan, Stage};
 
+pub(crate) use self::check::Check;
 pub(crate) use self::clock::{Clock, MonitoredTime, Schedule};
 pub(crate) use self::decision::Alarm;
 pub(crate) use self::edits::objection;
-pub(crate) use self::evidence::{ArmTotals, Check, Evidence, MetricEvidence, Outlier, SplitTotals, UnitName};
+pub(crate) use self::evidence::{
+    ArmTotals, Evidence, MetricEvidence, Outlier, ScoresByMetric, SplitTotals, UnitName, plain_metrics,
+};
 pub(crate) use self::stages::{OpenedStage, StageId, Stages};
 pub(crate) use self::state::{Command, Progress, SteerError};
 
@@ -27,6 +32,7 @@ pub(crate) use self::state::{Command, Progress, SteerError};
 pub(crate) struct Rollout<'a> {
     pub(crate) name: &'a str,
     pub(crate) plan: &'a Plan,
+    pub(crate) metrics: &'a Metrics,
     pub(crate) progress: Progress,
     /// A killed flag that it sets, or that one of those requires.
     pub(crate) killed_flag: Option<&'a str>,

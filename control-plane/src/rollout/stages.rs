@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use transom_events::{Assignment, Event};
-use transom_flags::{SessionKey, Unit};
+use transom_flags::{SessionKey, Unit, same_key};
 
 use super::{Progress, Rollout};
 
@@ -61,6 +61,20 @@ impl Stages {
     pub(crate) fn of_attempt(&self, rollout: &Rollout<'_>) -> Vec<&OpenedStage> {
         let Progress { attempt, stage, .. } = rollout.progress;
         (1..=stage).filter_map(|number| self.find(rollout.name, attempt, number)).collect()
+    }
+
+    /// Oldest first.
+    pub(crate) fn in_attempt(&self, rollout: &str, attempt: u32) -> impl Iterator<Item = &OpenedStage> {
+        self.0.get(rollout).into_iter().flatten().filter(move |stage| stage.attempt == attempt)
+    }
+
+    pub(crate) fn attempts(&self, rollout: &str) -> u32 {
+        self.0.get(rollout).and_then(|stages| stages.last()).map_or(0, |last| last.attempt)
+    }
+
+    /// The name of a rollout that has had a stage, given in any spelling.
+    pub(crate) fn rollout_named(&self, name: &str) -> Option<&str> {
+        self.0.keys().map(String::as_str).find(|own| same_key(own, name))
     }
 
     pub(crate) fn first_of(&self, rollout: &str, attempt: u32) -> Option<&OpenedStage> {

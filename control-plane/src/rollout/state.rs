@@ -1,6 +1,7 @@
 //! Every transition of a rollout.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use transom_flags::Stage;
 
@@ -37,6 +38,8 @@ pub(crate) struct Progress {
     pub(crate) announced: BTreeSet<String>,
     /// The last alarm of this stage.
     pub(crate) alarm: Option<Alarm>,
+    /// The stage's age when it was first ready, if it then had to wait for feedback.
+    pub(crate) ready_at: Option<Duration>,
 }
 
 impl Progress {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use transom_events::Metric;
 
 use super::Command::{self, Pause, Promote, Resume, RollBack, Start};
 use super::{Alarm, Check, Evidence, MonitoredTime, SteerError};
@@ -286,9 +285,11 @@ fn an_alarm_holds_a_stage_for_an_hour() {
     let mut story = Story::with_stages(r#"[{ percent = 100, bake = "1m" }]"#);
     story.steer(Start).unwrap();
     story.report(50, 0);
-    let trip = Trip::WithoutControl { metric: Metric::FailedTurns, broken: 9, treatment: 1.0, control: None };
+    let trip =
+        Trip::WithoutControl { metric: "failed_turns".into(), broken: 9, treatment: 1.0, control: None };
     let (before, alarm) = (story.state.clone(), Alarm::new(&trip, Timestamp::UNIX_EPOCH, story.now));
-    change::sound_alarm(&mut story.state, &before.rollout("r").unwrap(), &trip, alarm).unwrap();
+    change::sound_alarm(&mut story.state, &before.rollout("r").unwrap(), change::Cause::Trip(&trip), alarm)
+        .unwrap();
 
     story.now.0 += Duration::from_mins(59);
     assert_eq!((story.look(), story.status().alarm.is_some()), (None, true));

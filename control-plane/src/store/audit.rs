@@ -34,6 +34,18 @@ impl Store {
         Ok(rows.iter().map(entry).collect::<sqlx::Result<_>>()?)
     }
 
+    /// The entries that have moved a rollout, oldest first.
+    pub(crate) async fn moves_of(&self, rollout: &str) -> Result<Vec<AuditEntry>, StoreError> {
+        let query = sql::query(
+            "SELECT revision, made_at, author, action, subject, detail, why
+             FROM revisions
+             WHERE subject = $1 AND action LIKE 'rollout.%' AND action NOT IN ('rollout.hold', 'rollout.alarm')
+             ORDER BY revision",
+        );
+        let rows = query.bind(rollout).fetch_all(&mut *self.engine.read().await?).await?;
+        Ok(rows.iter().map(entry).collect::<sqlx::Result<_>>()?)
+    }
+
     /// The entries that follow revision `after`, oldest first.
     pub(crate) async fn entries_after(&self, after: u64, limit: u32) -> Result<Vec<AuditEntry>, StoreError> {
         let query = sql::query(

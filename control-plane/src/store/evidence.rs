@@ -1,47 +1,70 @@
 //! Reads a stage's evidence, and has its units measured.
 
-use std::collections::BTreeMap;
-
 use transom_events::Metric;
+use transom_flags::Metrics;
 
 use super::engine::sql::Connection;
+use super::units::feedback::{self, Scored};
 use super::units::{self, Totals, UnitRows};
 use super::{Store, StoreError, splits};
-use crate::judge::tripwire;
-use crate::judge::{Measured, PerArm};
+use crate::judge::{Measured, tripwire};
 use crate::otel::WorkSpan;
-use crate::rollout::{ArmTotals, Evidence, MetricEvidence, OpenedStage, Outlier, SplitTotals, StageId};
-use crate::wire::{ScaledDown, SessionsToRead, SplitBy};
+use crate::rollout::{Evidence, MetricEvidence, OpenedStage, Outlier, StageId};
+use crate::wire::{ScaledDown, SessionsToRead};
 
 impl Store {
-    /// Reads a stage's evidence in one transaction, so that it is consistent.
+    /// Reads a stage's evidence in one transaction, so that it is consistent. Of all the `defined` metrics, only
+    /// the `measured` ones get the sums that an interval needs.
     pub(crate) async fn evidence(
         &self,
         stage: &OpenedStage,
-        metrics: &[Metric],
+        defined: &Metrics,
+        measured: &[Metric],
     ) -> Result<Evidence, StoreError> {
         let span = WorkSpan::sum_stage();
-        let evidence = self.sum(stage, metrics.to_vec()).await;
+        let evidence = self.sum(stage, defined, measured.to_vec()).await;
         span.summed(evidence.as_ref().map(|Evidence { arms, .. }| arms.treatment.units + arms.control.units));
         evidence
     }
 
-    /// Whether anything has been reported that `evidence` lacks.
-    pub(crate) async fn has_news(&self, stage: StageId, evidence: &Evidence) -> Result<bool, StoreError> {
-        Ok(splits::load(&mut *self.engine.read().await?, stage).await? != evidence.splits)
+    /// A stage's evidence as far as its running totals give it, which is quick and outlasts its units' rows.
+    pub(crate) async fn totals(&self, stage: &OpenedStage) -> Result<Evidence, StoreError> {
+        let mut transaction = self.engine.read().await?;
+        let totals = Totals::load(&mut *transaction, stage).await?;
+        Ok(Evidence::of_totals(totals.units, splits::load(&mut *transaction, stage.id).await?))
     }
 
-    async fn sum(&self, stage: &OpenedStage, metrics: Vec<Metric>) -> Result<Evidence, StoreError> {
-        let (mut evidence, read) = read(&mut *self.engine.read().await?, stage, &metrics).await?;
+    /// Whether anything has been reported that `evidence` lacks. Any feedback at all may be for this stage.
+    pub(crate) async fn has_news(
+        &self,
+        stage: StageId,
+        evidence: &Evidence,
+        minds_feedback: bool,
+    ) -> Result<bool, StoreError> {
+        let mut transaction = self.engine.read().await?;
+        let has_feedback =
+            minds_feedback && feedback::version(&mut *transaction).await? != evidence.feedback_version;
+        Ok(has_feedback || splits::load(&mut *transaction, stage).await? != evidence.splits)
+    }
+
+    async fn sum(
+        &self,
+        stage: &OpenedStage,
+        defined: &Metrics,
+        metrics: Vec<Metric>,
+    ) -> Result<Evidence, StoreError> {
+        let (mut evidence, read) = read(&mut *self.engine.read().await?, stage, defined, &metrics).await?;
         let measuring = tokio::task::spawn_blocking(move || {
-            let measured = Vec::from_iter(metrics.iter().map(|&metric| (metric, read.units.measure(metric))));
+            let measure = |metric: &Metric| (metric.name.to_string(), read.units.measure(metric));
+            let measured = Vec::from_iter(metrics.iter().map(measure));
             (read, measured)
         });
         let (read, measured) = measuring.await.map_err(|_| sqlx::Error::WorkerCrashed)?;
 
         let mut transaction = self.engine.read().await?;
         for (metric, measured) in measured {
-            evidence.metrics.insert(metric, name_units(&mut *transaction, &read, metric, measured).await?);
+            let named = name_units(&mut *transaction, &read, &metric, measured).await?;
+            evidence.metrics.insert(metric, named);
         }
         Ok(evidence)
     }
@@ -51,49 +74,50 @@ impl Store {
 async fn read(
     db: &mut Connection,
     stage: &OpenedStage,
+    defined: &Metrics,
     metrics: &[Metric],
 ) -> sqlx::Result<(Evidence, UnitRows)> {
     let totals = Totals::load(db, stage).await?;
     let splits = splits::load(db, stage.id).await?;
     let census = units::census(db, stage.id).await?;
-    let read = units::read(db, stage, totals.units, metrics).await?;
-    let evidence = Evidence {
-        arms: arm_totals(totals.units, &splits),
-        metrics: BTreeMap::new(),
+    let taking_feedback = Vec::from_iter(defined.all().filter(|metric| metric.range.is_some()));
+    let scored = feedback::of_stage(db, stage, &taking_feedback).await?;
+    let mut read = units::read(db, stage, totals.units, metrics).await?;
+    read.add_scores(&scored);
+    let mut evidence = Evidence {
         sessions: SessionsToRead {
-            failed: units::worst_sessions(db, stage, totals.sessions, Metric::FailedTurns).await?,
-            blind: units::worst_sessions(db, stage, totals.sessions, Metric::BlindWindows).await?,
-            repeating: units::worst_sessions(db, stage, totals.sessions, Metric::RepeatedCalls).await?,
+            failed: units::worst_sessions(db, stage, totals.sessions, &Metric::FAILED_TURNS).await?,
+            blind: units::worst_sessions(db, stage, totals.sessions, &Metric::BLIND_WINDOWS).await?,
+            repeating: units::worst_sessions(db, stage, totals.sessions, &Metric::REPEATED_CALLS).await?,
         },
-        splits,
         excluded: totals.excluded,
         replayed: totals.replayed,
         opt_outs: units::opt_outs(db, stage.first_of_attempt).await?,
         unfinished: tripwire::unfinished(&census),
         suspect_slice: tripwire::suspect_slice(&census),
         sampled: Some(read.len()).filter(|&read| read < totals.units.total()),
+        feedback_version: feedback::version(db).await?,
+        ..Evidence::of_totals(totals.units, splits)
     };
-    Ok((evidence, read))
-}
-
-/// Every event counts for one model, so a few rows of the split add up to what all the units' rows would.
-fn arm_totals(units: PerArm<u64>, splits: &SplitTotals) -> PerArm<ArmTotals> {
-    let mut arms = units.map(|units| ArmTotals { units, ..ArmTotals::default() });
-    for model in splits.get(&SplitBy::Model).into_iter().flat_map(BTreeMap::values) {
-        arms.treatment.counters += &model.treatment;
-        arms.control.counters += &model.control;
+    for Scored { is_treated, labels, metric, scores, .. } in scored {
+        let labels = labels.as_ref().map(|labels| [&*labels.model, &*labels.version]);
+        evidence.add_scores(is_treated, labels, &metric.name, scores);
     }
-    arms
+    Ok((evidence, read))
 }
 
 async fn name_units(
     db: &mut Connection,
     read: &UnitRows,
-    metric: Metric,
+    metric: &str,
     Measured { sums, outliers, scaled_down }: Measured,
 ) -> sqlx::Result<MetricEvidence> {
-    let mut evidence =
-        MetricEvidence { sums: sums.weighted, adjusted: Some(sums.adjusted), ..MetricEvidence::default() };
+    let mut evidence = MetricEvidence {
+        sums: sums.weighted,
+        adjusted: Some(sums.adjusted),
+        plain: Some(sums.plain),
+        ..MetricEvidence::default()
+    };
     for (is_treated, outlier) in [(true, outliers.treatment), (false, outliers.control)] {
         let Some(outlier) = outlier else { continue };
         let name = read.name(db, outlier.unit).await?;
@@ -106,7 +130,7 @@ async fn name_units(
     for scaled in scaled_down {
         let name = read.name(db, scaled.unit).await?;
         let session = name.session.filter(|_| !scaled.is_whole_user || name.user.is_none());
-        let metric = metric.to_string();
+        let metric = metric.to_owned();
         evidence.scaled_down.push(ScaledDown { user: name.user, session, metric, weight: scaled.weight });
     }
     Ok(evidence)

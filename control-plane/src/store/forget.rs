@@ -15,10 +15,12 @@ impl Store {
     }
 
     /// Removes the rows, and takes them out of every count that is kept of them. Returns the revision that
-    /// records it, whose entry does not say who it was.
+    /// records it, whose entry does not say who it was. Feedback always names a user by a hash, even one whose
+    /// events do not.
     pub(crate) async fn forget_user(
         &self,
         rows: &UserRows,
+        as_given_feedback: &str,
         author: &Author,
         now: Timestamp,
     ) -> Result<(u64, Removed), StoreError> {
@@ -30,7 +32,10 @@ impl Store {
         splits::subtract(db, &taken.reports).await?;
         let mentions = checks::remove_mentions(db, &rows.user, &taken.reports).await?;
 
-        let removed = Removed { mentions, ..taken.removed };
+        let mut feedback_rows = units::feedback::remove(db, &rows.user).await?;
+        feedback_rows += units::feedback::remove(db, as_given_feedback).await?;
+
+        let removed = Removed { mentions, feedback_rows, ..taken.removed };
         let entry = Entry::new("user.forget", "users", json!(removed));
         let revision = revisions::append(db, author, &entry, now).await?;
         self.engine.commit_and_notify(transaction).await?;

@@ -9,7 +9,7 @@ use super::engine::sql::{self, Connection};
 use super::engine::{in_statements, placeholders};
 use super::splits::KnownValues;
 use super::units::{self, Arrived};
-use super::{AgentPresence, SessionReport, Store, StoreError, activity, fleet, splits};
+use super::{AgentPresence, Feedback, SessionReport, Store, StoreError, activity, fleet, splits};
 use crate::activity::{ActivitySums, Group};
 use crate::rollout::MonitoredTime;
 
@@ -20,6 +20,8 @@ pub(crate) struct FoldedBatch {
     pub(crate) sender: Option<AgentPresence>,
     /// In the order of their events.
     pub(crate) reports: Vec<SessionReport>,
+    /// In the order of their events.
+    pub(crate) feedback: Vec<Feedback>,
     /// Of every event, in a rollout or not.
     pub(crate) activity: BTreeMap<Group, ActivitySums>,
 }
@@ -64,7 +66,9 @@ impl Store {
         let senders = memory.agents.news(firsts.iter().filter_map(|tally| tally.sender.as_ref()), now);
         fleet::save(&mut *transaction, &senders, now).await?;
         let (mut reports, mut groups) = (Vec::new(), BTreeMap::<Group, ActivitySums>::new());
+        let mut feedback = Vec::new();
         for tally in firsts {
+            feedback.extend(tally.feedback);
             reports.extend(tally.reports);
             for (group, sums) in tally.activity {
                 *groups.entry(group).or_default() += &sums;
@@ -75,6 +79,7 @@ impl Store {
         units::add(&mut *transaction, &reports, Some(arrived)).await?;
         splits::add(&mut *transaction, &reports).await?;
         activity::add(&mut *transaction, &mut memory.admitted, &groups, now).await?;
+        units::feedback::save(&mut *transaction, &feedback, now).await?;
         transaction.commit().await?;
         Ok(arrivals)
     }

@@ -33,10 +33,11 @@ pub(crate) use self::engine::OpenError;
 pub(crate) use self::fleet::AgentPresence;
 pub(crate) use self::ingest::{Arrival, FoldedBatch, IngestMemory};
 pub(crate) use self::revisions::{Commit, Head, Stored};
+pub(crate) use self::units::feedback::Feedback;
 pub(crate) use self::units::{Labels, SessionProgress, SessionReport};
 
 /// The deadline for any use of the store, except summing a stage and deleting old rows.
-const DEADLINE: Duration = Duration::from_secs(15);
+pub(crate) const DEADLINE: Duration = Duration::from_secs(15);
 
 /// A failed use of the store. Nothing was written, unless it was the commit's own answer that got lost.
 #[derive(Debug, thiserror::Error)]

@@ -11,7 +11,7 @@ use crate::rollout::{Clock, MonitoredTime, OpenedStage, Progress, StageId, Stage
 
 pub(super) async fn load_progress(db: &mut Connection) -> sqlx::Result<BTreeMap<String, Progress>> {
     let query = sql::query(
-        "SELECT name, state, attempt, stage, baked_ms, baking_since, note, harm, announced, alarm
+        "SELECT name, state, attempt, stage, baked_ms, baking_since, note, harm, announced, alarm, ready_at_ms
          FROM rollouts",
     );
     let mut rollouts = BTreeMap::new();
@@ -31,6 +31,9 @@ pub(super) async fn load_progress(db: &mut Connection) -> sqlx::Result<BTreeMap<
             harm: optional_json(row, "harm")?,
             announced: announced.split_whitespace().map(str::to_owned).collect(),
             alarm: optional_json(row, "alarm")?,
+            ready_at: row
+                .try_get::<Option<i64>, _>("ready_at_ms")?
+                .map(|age| Duration::from_millis(age.unsigned_abs())),
         };
         rollouts.insert(row.try_get("name")?, progress);
     }
@@ -39,8 +42,9 @@ pub(super) async fn load_progress(db: &mut Connection) -> sqlx::Result<BTreeMap<
 
 pub(super) async fn save_progress(db: &mut Connection, name: &str, progress: &Progress) -> sqlx::Result<()> {
     sql::query(
-        "INSERT INTO rollouts (name, state, attempt, stage, baked_ms, baking_since, note, harm, announced, alarm)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+        "INSERT INTO rollouts
+             (name, state, attempt, stage, baked_ms, baking_since, note, harm, announced, alarm, ready_at_ms)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
          ON CONFLICT (name) DO UPDATE SET
              state = excluded.state,
              attempt = excluded.attempt,
@@ -50,7 +54,8 @@ pub(super) async fn save_progress(db: &mut Connection, name: &str, progress: &Pr
              note = excluded.note,
              harm = excluded.harm,
              announced = excluded.announced,
-             alarm = excluded.alarm",
+             alarm = excluded.alarm,
+             ready_at_ms = excluded.ready_at_ms",
     )
     .bind(name)
     .bind(progress.state.to_string())
@@ -62,6 +67,7 @@ pub(super) async fn save_progress(db: &mut Connection, name: &str, progress: &Pr
     .bind(progress.harm.as_ref().map(|verdict| serde_json::json!(verdict).to_string()))
     .bind(Vec::from_iter(progress.announced.iter().map(String::as_str)).join(" "))
     .bind(progress.alarm.as_ref().map(|alarm| serde_json::json!(alarm).to_string()))
+    .bind(progress.ready_at.map(milliseconds))
     .execute(db)
     .await?;
     Ok(())

@@ -70,6 +70,7 @@ fn report(
     for &counter in Counter::ALL.iter().filter(|counter| row.try_column(counter.as_str()).is_ok()) {
         counters[counter] = number(row, counter.as_str())?;
     }
+    counters[Counter::UnpricedTurns] = counters[Counter::Turns];
     let (user, session) = if kind == Unit::User { (Some(id), None) } else { (None, Some(id)) };
     Ok(SessionReport {
         stage: *stage,

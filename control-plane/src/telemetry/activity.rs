@@ -1,8 +1,8 @@
 //! Counters and histograms of what agents did.
 
 use prometheus::{CounterVec, HistogramVec, Result};
-use transom_events::{Compaction, CompactionOutcome, CostWeights, Counter, Counters, EventKind};
-use transom_events::{Strategy, Trigger};
+use transom_events::{Charge, Compaction, CompactionOutcome, Counter, Counters, EventKind};
+use transom_events::{Rates, Strategy, Trigger};
 
 use super::declare::MetricFactory;
 use super::labels::BoundedLabel;
@@ -22,6 +22,7 @@ pub(super) struct Activity {
     tasks: CounterVec,
     tokens: CounterVec,
     cost: CounterVec,
+    dollars: CounterVec,
     /// The metrics that each mirror one of [`Counters`] unchanged.
     plain: Vec<(Counter, CounterVec)>,
     compactions: CounterVec,
@@ -46,6 +47,7 @@ impl Activity {
             (Counter::ToolCalls, "tool_calls", "Calls to the host's tools."),
             (Counter::RepeatedCalls, "repeated_calls", "Tool calls that repeat one of an earlier window."),
             (Counter::Overflows, "overflows", "Requests refused as too long."),
+            (Counter::UnpricedTurns, "unpriced_turns", "Turns with no known price, or no token counts."),
             (Counter::FirstRetrievals, "consulted_windows", "Fresh windows in which the model looked back."),
         ];
         let plain = plain.map(|(counter, name, help)| Ok((counter, new.counter(name, help, &[])?)));
@@ -55,6 +57,7 @@ impl Activity {
             tasks: new.counter("tasks", "Tasks that the host judged.", &["outcome"])?,
             tokens: new.counter("tokens", "Tokens used in turns; kinds do not overlap.", &["kind"])?,
             cost: new.counter("cost_tokens", "What turns cost, in uncached input tokens.", &[])?,
+            dollars: new.counter("dollars", "What the priced turns cost.", &[])?,
             plain: plain.into_iter().collect::<Result<_>>()?,
             compactions: new.counter("compactions", "Compactions.", &["trigger", "outcome"])?,
             summary_tokens: new.counter("compaction_output_tokens", "Tokens written as summaries.", &[])?,
@@ -117,11 +120,12 @@ impl Activity {
     }
 
     /// `group` holds a value for each of the shared labels, which these events have in common.
-    pub(super) fn count<'a>(&self, group: &[&str], events: impl Iterator<Item = &'a EventKind>) {
+    pub(super) fn count<'a>(&self, group: &[&str], events: impl Iterator<Item = &'a (EventKind, Charge)>) {
         let turn_seconds = self.turn_seconds.with_label_values(group).local();
         let mut sums = Counters::default();
-        for event in events {
+        for (event, charge) in events {
             sums.record(event);
+            sums.charge(*charge);
             match event {
                 EventKind::Turn(turn) if !turn.partial => turn_seconds.observe(seconds(turn.duration_ms)),
                 EventKind::Compaction(compaction) => self.count_compaction(group, compaction),
@@ -183,7 +187,8 @@ impl Activity {
         for (counter, series) in &self.plain {
             add(series, group, &[], sums[*counter] as f64);
         }
-        add(&self.cost, group, &[], CostWeights::default().cost(sums));
+        add(&self.cost, group, &[], Rates::IN_INPUT_TOKENS.cost(sums));
+        add(&self.dollars, group, &[], sums.dollars());
     }
 }
 

@@ -34,6 +34,10 @@ impl Gauges<'_> {
         show_progress(&MetricFactory { prefix: "transom_rollout", shared: &["rollout"], ..new }, &rollouts)?;
         let shared = &["rollout", "metric", "kind"];
         show_guardrails(&MetricFactory { prefix: "transom_guardrail", shared, ..new }, &rollouts)?;
+        show_goals(
+            &MetricFactory { prefix: "transom_goal", shared: &["rollout", "metric"], ..new },
+            &rollouts,
+        )?;
         Ok(registry)
     }
 
@@ -81,6 +85,8 @@ fn show_progress(new: &MetricFactory<'_>, rollouts: &[&RolloutStatus]) -> Result
     let bake = new.gauge("stage_bake_seconds", "How long its stage is to bake.", &[])?;
     let units = new.gauge("units", "Users or sessions heard from in its stage.", &["arm"])?;
     let alarm = new.gauge("alarm", "1 for an hour after an alarm, and otherwise 0.", &[])?;
+    let value =
+        new.gauge("metric_value", "Each metric in its stage, with nothing weighed.", &["arm", "metric"])?;
     for rollout in rollouts {
         let name = rollout.name.as_str();
         for each in [Planned, Running, Paused, Completed, RolledBack] {
@@ -92,8 +98,12 @@ fn show_progress(new: &MetricFactory<'_>, rollouts: &[&RolloutStatus]) -> Result
         treated.with_label_values(&[name]).set(rollout.percent / 100.0);
         age.with_label_values(&[name]).set(rollout.age_s as f64);
         bake.with_label_values(&[name]).set(rollout.bake_s as f64);
-        units.with_label_values(&[name, "treatment"]).set(rollout.arms.treatment.units as f64);
-        units.with_label_values(&[name, "control"]).set(rollout.arms.control.units as f64);
+        for (arm, counts) in [("treatment", &rollout.arms.treatment), ("control", &rollout.arms.control)] {
+            units.with_label_values(&[name, arm]).set(counts.units as f64);
+            for (metric, number) in &counts.metrics {
+                value.with_label_values(&[name, arm, metric]).set(*number);
+            }
+        }
     }
     Ok(())
 }
@@ -113,6 +123,25 @@ fn show_guardrails(new: &MetricFactory<'_>, rollouts: &[&RolloutStatus]) -> Resu
                 if let Some(number) = number {
                     gauge.with_label_values(&labels).set(number);
                 }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn show_goals(new: &MetricFactory<'_>, rollouts: &[&RolloutStatus]) -> Result<()> {
+    let status = new.gauge("status", "Always 1: how the goal stands.", &["status"])?;
+    let gain = new.gauge("gain", "How much better treatment is.", &[])?;
+    let lower = new.gauge("lower_bound", "The gain's lower bound, which can pass.", &[])?;
+    let upper = new.gauge("upper_bound", "The gain's upper bound, which can prove the goal missed.", &[])?;
+    let target = new.gauge("target", "The gain that the plan asks for, on the same scale.", &[])?;
+    for rollout in rollouts.iter().filter(|rollout| rollout.checked_at.is_some()) {
+        let Some(goal) = &rollout.goal else { continue };
+        status.with_label_values(&[&rollout.name, &goal.metric, &goal.status]).set(1.0);
+        let numbers = [goal.gain, goal.lower, goal.upper, goal.threshold];
+        for (gauge, number) in [&gain, &lower, &upper, &target].into_iter().zip(numbers) {
+            if let Some(number) = number {
+                gauge.with_label_values(&[&rollout.name, &goal.metric]).set(number);
             }
         }
     }

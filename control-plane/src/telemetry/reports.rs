@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use prometheus::{Registry, Result};
-use transom_events::{Arm, Event, EventKind, Strategy};
+use transom_events::{Arm, Charge, Event, EventKind, Strategy};
 
 use super::activity::Activity;
 use super::declare::MetricFactory;
@@ -26,7 +26,7 @@ struct Family {
 
 /// A batch's events, without their ids, and the groups that each counts in.
 pub(crate) struct GroupedEvents {
-    events: Vec<EventKind>,
+    events: Vec<(EventKind, Charge)>,
     by_model: Vec<(Strategy, String, Members)>,
     by_arm: Vec<(Strategy, String, Arm, Members)>,
     /// Those that named a stage which was never served.
@@ -37,7 +37,7 @@ pub(crate) struct GroupedEvents {
 type Members = Vec<usize>;
 
 impl GroupedEvents {
-    pub(crate) fn of(events: Vec<Event>, stages: &Stages) -> Self {
+    pub(crate) fn of(events: Vec<Event>, charges: Vec<Charge>, stages: &Stages) -> Self {
         let (mut by_model, mut by_arm) = (BTreeMap::<_, Members>::new(), BTreeMap::<_, Members>::new());
         let mut unknown_assignments = 0;
         for (position, Event { strategy, model, assignments, .. }) in events.iter().enumerate() {
@@ -55,12 +55,12 @@ impl GroupedEvents {
         Self {
             by_model: by_model.collect(),
             by_arm: by_arm.collect(),
-            events: events.into_iter().map(|event| event.kind).collect(),
+            events: events.into_iter().map(|event| event.kind).zip(charges).collect(),
             unknown_assignments,
         }
     }
 
-    fn events(&self, members: &Members) -> impl Iterator<Item = &EventKind> {
+    fn events(&self, members: &Members) -> impl Iterator<Item = &(EventKind, Charge)> {
         members.iter().filter_map(|&position| self.events.get(position))
     }
 }
@@ -92,7 +92,12 @@ impl Reports {
 }
 
 impl Family {
-    fn count<'a>(&self, strategy: Strategy, group: &[&str], events: impl Iterator<Item = &'a EventKind>) {
+    fn count<'a>(
+        &self,
+        strategy: Strategy,
+        group: &[&str],
+        events: impl Iterator<Item = &'a (EventKind, Charge)>,
+    ) {
         // No label holds a control character.
         let is_new = self.opened.lock().unwrap_or_else(PoisonError::into_inner).insert(group.join("\n"));
         if is_new {

@@ -30,6 +30,7 @@ const STALE_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
 pub(crate) struct Webhook {
     receiver: Receiver,
+    public_url: String,
     store: Store,
     lease: Lease,
     telemetry: Arc<Telemetry>,
@@ -39,11 +40,12 @@ impl Webhook {
     /// Resumes from the stored cursor. On first use it skips all earlier entries.
     pub(crate) async fn open(
         receiver: Receiver,
+        public_url: String,
         store: Store,
         telemetry: Arc<Telemetry>,
     ) -> Result<Self, Refusal> {
         with_deadline(store.open_webhook_cursor()).await?;
-        Ok(Self { receiver, lease: Lease::new(store.clone(), "webhook")?, store, telemetry })
+        Ok(Self { receiver, public_url, lease: Lease::new(store.clone(), "webhook")?, store, telemetry })
     }
 
     /// Sends notices for ever. `revisions` only wakes it: the entries are read from the store.
@@ -71,7 +73,7 @@ impl Webhook {
                 return Ok(());
             };
             for entry in &entries {
-                if let Some(notice) = Notice::of(entry) {
+                if let Some(notice) = Notice::of(entry, &self.public_url) {
                     self.telemetry.count_notice(self.tell(&notice, entry).await);
                     with_deadline(self.store.advance_webhook_cursor(entry.revision)).await?;
                 }

@@ -12,6 +12,9 @@ pub(super) struct Notice<'a> {
     /// Slack's switch for reading `text` as markup.
     mrkdwn: bool,
     event: Event,
+    /// A link to the report of a rollout that has completed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    report: Option<String>,
     #[serde(flatten)]
     entry: &'a AuditEntry,
 }
@@ -28,10 +31,17 @@ enum Event {
 }
 
 impl<'a> Notice<'a> {
-    pub(super) fn of(entry: &'a AuditEntry) -> Option<Self> {
+    pub(super) fn of(entry: &'a AuditEntry, public_url: &str) -> Option<Self> {
         let event = Event::of(entry)?;
-        let text = plain_text(&format!("{} {}", event.headline(entry), entry.why.as_deref().unwrap_or("")));
-        Some(Self { text, mrkdwn: false, event, entry })
+        let mut text =
+            plain_text(&format!("{} {}", event.headline(entry), entry.why.as_deref().unwrap_or("")));
+        // A rollout's name has only characters that are safe in a URL.
+        let (home, name, attempt) =
+            (public_url.trim_end_matches('/'), &entry.subject, &entry.detail["attempt"]);
+        let report =
+            (event == Event::Completion).then(|| format!("{home}/#/report/{name}?attempt={attempt}"));
+        text.extend(report.iter().map(|link| format!(" Its report: {link}")));
+        Some(Self { text, mrkdwn: false, event, report, entry })
     }
 }
 
@@ -42,6 +52,7 @@ impl Event {
             "rollout.rollback" => Some(Self::Rollback),
             "rollout.alarm" => Some(Self::Alarm),
             "rollout.hold" if detail["reason"] == "awaiting_approval" => Some(Self::ApprovalNeeded),
+            "rollout.hold" if detail["reason"] == "awaiting_feedback" => None,
             "rollout.hold" => Some(Self::Stall),
             // A person's `promote` or `start` can complete a rollout too.
             _ if action.starts_with("rollout.") && detail["state"] == "completed" => Some(Self::Completion),

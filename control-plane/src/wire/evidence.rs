@@ -127,7 +127,7 @@ pub struct Split {
 pub struct SplitArm {
     /// Turns.
     pub turns: u64,
-    /// Each metric that has data, as a plain ratio. `spend` is per unit, and cannot be split.
+    /// Each metric that has data, as a plain ratio. `spend` and `dollars` are per unit, and cannot be split.
     pub metrics: BTreeMap<String, f64>,
 }
 
@@ -172,4 +172,13 @@ pub struct ArmCounts {
     pub window_switches: u64,
     /// Searches and reads of history or notes.
     pub retrievals: u64,
+    /// What the priced turns cost.
+    #[serde(default)]
+    pub dollars: f64,
+    /// Turns whose model has no known price, or that reported no tokens.
+    #[serde(default)]
+    pub unpriced_turns: u64,
+    /// Each metric that has data, as a plain ratio.
+    #[serde(default)]
+    pub metrics: BTreeMap<String, f64>,
 }

@@ -9,6 +9,8 @@ mod definitions;
 mod evidence;
 mod flags;
 mod fleet;
+mod metrics;
+mod report;
 mod rollouts;
 mod series;
 mod tokens;
@@ -27,6 +29,10 @@ pub use evidence::{
 pub(crate) use flags::{Explain, Explanation, RefusedOverride};
 pub use flags::{Flag, FlagList, FlagRule, Switched};
 pub use fleet::{Fleet, FleetGroup, FleetQuery};
+pub use metrics::{Feedback, FeedbackTaken, GainKind, GoalStatus, LastComparison, MetricInfo, MetricList};
+pub use report::{
+    ComparedMetric, Dollars, Estimate, Finding, Report, ReportQuery, ReportedStage, WrittenMetric,
+};
 pub use rollouts::{
     Alarm, PlanOutline, Promote, RolloutList, RolloutState, RolloutStatus, StageOutline, StatusQuery,
 };

@@ -4,7 +4,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Arms, Forecast, GuardrailStatus, OptOuts, ScaledDown, SessionsToRead, Split, SplitBy};
+use super::{
+    Arms, Forecast, GoalStatus, GuardrailStatus, LastComparison, OptOuts, ScaledDown, SessionsToRead, Split,
+    SplitBy,
+};
 
 /// `POST /v1/rollouts/{name}/promote` (operator): moves a rollout one stage on. The reply is
 /// [`RolloutStatus`].
@@ -70,12 +73,22 @@ pub struct RolloutStatus {
     pub reason: String,
     /// The reason in words, with what to do next.
     pub why: String,
-    /// Only while the reason is `collecting`, and absent there if no amount of data would do.
+    /// Only while the reason is `collecting` or `proving_goal`, and absent there if no amount of data would do.
     pub forecast: Option<Forecast>,
     /// Each guardrail, measured over the current stage.
     pub guardrails: Vec<GuardrailStatus>,
+    /// The goal, measured over the current stage.
+    pub goal: Option<GoalStatus>,
+    /// The metrics that a split is best read by: those that are judged, with each that is per unit given per turn.
+    #[serde(default)]
+    pub split_metrics: Vec<String>,
+    /// In the status of one rollout whose current stage has no control: the last stage that had one.
+    pub last_comparison: Option<LastComparison>,
     /// What each arm has reported in the current stage.
     pub arms: Arms,
+    /// The current stage's turns that have no price, by model.
+    #[serde(default)]
+    pub unpriced: BTreeMap<String, u64>,
     /// The current stage's units that are in neither arm, by reason, such as `opted_out`.
     #[serde(default)]
     pub excluded: BTreeMap<String, u64>,
@@ -112,7 +125,7 @@ pub struct Alarm {
     pub why: String,
 }
 
-/// A rollout's plan, but for its guardrails.
+/// A rollout's plan, but for its guardrails and goal.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct PlanOutline {
     /// The value that it gives each flag.
@@ -121,6 +134,9 @@ pub struct PlanOutline {
     pub audience: Option<String>,
     /// In order.
     pub stages: Vec<StageOutline>,
+    /// How long its gate waits for late feedback, in seconds.
+    #[serde(default)]
+    pub wait_s: u64,
 }
 
 /// One stage of a [`PlanOutline`].

@@ -36,6 +36,9 @@ pub struct Removed {
     pub user_rows: u64,
     /// Marks that they were treated in an attempt, or opted out of it.
     pub attempt_rows: u64,
+    /// Rows of the values that feedback gave their sessions.
+    #[serde(default)]
+    pub feedback_rows: u64,
     /// Stored checks that named them or their sessions, and no longer do.
     pub mentions: u64,
 }

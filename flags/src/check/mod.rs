@@ -4,8 +4,9 @@
 mod cohorts;
 mod conditions;
 mod flags;
-mod guardrails;
 mod interplay;
+mod limits;
+mod metrics;
 mod names;
 mod node;
 mod report;
@@ -63,15 +64,18 @@ fn read(
     read_file: &mut ReadFile<'_>,
     report: &mut Report,
 ) -> Option<Definitions> {
-    let sections = Fields::read(root, "the file", &["cohorts", "flags", "rollouts"], report)?;
+    let sections =
+        Fields::read(root, "the file", &["cohorts", "flags", "metrics", "prices", "rollouts"], report)?;
     let mut names = Names::new();
     let mut places = Places::default();
 
     let cohorts = cohorts::read(sections.get("cohorts"), read_file, &mut names, report);
     let flags = flags::read(sections.get("flags"), shipped, &mut names, &mut places, report)?;
+    names.defined_metrics = metrics::read(sections.get("metrics"), &mut names, report);
+    let prices = metrics::prices(sections.get("prices"), report);
     let rollouts = rollouts::read(sections.get("rollouts"), &names, &mut places, report);
 
-    let definitions = Definitions { cohorts, flags, rollouts };
+    let definitions = Definitions { cohorts, flags, metrics: names.defined_metrics, prices, rollouts };
     interplay::check(&definitions, &places, report);
     Some(definitions)
 }

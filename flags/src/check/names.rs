@@ -1,7 +1,10 @@
 //! The names that a file defines, for resolving what refers to them.
 
+use transom_events::Metric;
+
 use super::node::{self, Node};
 use super::report::{Report, Span};
+use crate::definitions::Metrics;
 use crate::key::{KeyMap, MAX_KEY_BYTES, is_valid_key};
 use crate::settings::{setting_choices, setting_range};
 use crate::value::Value;
@@ -12,13 +15,27 @@ const MAX_CANDIDATES: usize = 2_000;
 pub(super) struct Names {
     pub(super) cohorts: Namespace,
     pub(super) flags: Namespace,
+    pub(super) metrics: Namespace,
+    /// Those of `metrics` whose definitions are sound.
+    pub(super) defined_metrics: Metrics,
     /// Each flag's default, which gives its type. A flag whose default is wrong has none.
     pub(super) defaults: KeyMap<Value>,
 }
 
 impl Names {
     pub(super) fn new() -> Self {
-        Self { cohorts: Namespace::new("cohort"), flags: Namespace::new("flag"), defaults: KeyMap::new() }
+        Self {
+            cohorts: Namespace::new("cohort"),
+            flags: Namespace::new("flag"),
+            metrics: Namespace::new("metric"),
+            defined_metrics: Metrics::NONE,
+            defaults: KeyMap::new(),
+        }
+    }
+
+    /// Reads a metric's name.
+    pub(super) fn metric(&self, node: &Node<'_>, report: &mut Report) -> Option<Metric> {
+        self.defined_metrics.get(&self.metrics.reference(node, report)?)
     }
 
     /// Reads a value that the flag `key` can serve.

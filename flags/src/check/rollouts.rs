@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::guardrails;
 use super::interplay::Places;
+use super::limits;
 use super::names::{Names, Namespace};
 use super::node::{self, Entry, Fields, Node};
 use super::report::{Report, Span};
@@ -12,7 +12,7 @@ use crate::definitions::{Bake, Guardrail, Plan, Stage, Unit};
 use crate::value::Value;
 
 const MAX_STAGES: usize = 20;
-const KEYS: [&str; 5] = ["set", "unit", "audience", "stages", "guardrails"];
+const KEYS: [&str; 7] = ["set", "unit", "audience", "stages", "guardrails", "goal", "wait"];
 
 pub(super) fn read(
     section: Option<&Node<'_>>,
@@ -41,18 +41,25 @@ fn plan(entry: &Entry<'_>, names: &Names, places: &mut Places, report: &mut Repo
     let audience = fields.get("audience").and_then(|node| names.cohorts.reference(node, report));
     let stages = report.if_clean(|report| stages(fields.require("stages", report)?, names, report));
     let guardrails = if fields.mentions("guardrails") {
-        guardrails::read(fields.list("guardrails", report), report)
+        limits::guardrails(fields.list("guardrails", report), names, report)
     } else {
         Guardrail::defaults()
     };
+    let goal = fields.get("goal").and_then(|node| limits::goal(node, names, report));
+    let wait = fields.get("wait").and_then(|node| bake(node, report));
 
     let stages = stages?;
     if !stages.iter().any(Stage::is_compared) {
+        for (key, node) in ["goal", "wait"].into_iter().filter_map(|key| Some((key, fields.get(key)?))) {
+            report
+                .mistake(node.span(), format!("a `{key}` needs a gate"))
+                .help("add a percent stage below 100");
+        }
         report
             .warning(entry.span.clone(), format!("`{}` has no gate, so nothing is ever compared", entry.key))
             .help("add a percent stage below 100, in which guardrails can be proven against a control");
     }
-    Some(Plan { set: set?, unit: unit.unwrap_or_default(), audience, stages, guardrails })
+    Some(Plan { set: set?, unit: unit.unwrap_or_default(), audience, stages, guardrails, goal, wait })
 }
 
 fn set(node: &Node<'_>, names: &Names, report: &mut Report) -> BTreeMap<String, Value> {

@@ -39,7 +39,8 @@ fn losses(flag: &Flag, shipped: &Flag) -> impl Iterator<Item = &'static str> {
 }
 
 fn header(section: &str, name: &str) -> String {
-    if name.contains('.') { format!("[{section}.\"{name}\"]\n") } else { format!("[{section}.{name}]\n") }
+    let is_bare = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if is_bare { format!("[{section}.{name}]\n") } else { format!("[{section}.{}]\n", Value::from(name)) }
 }
 
 fn laid_out(value: &Value) -> String {

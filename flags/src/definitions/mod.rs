@@ -3,6 +3,8 @@
 
 mod export;
 mod flag;
+mod limits;
+mod metrics;
 mod plan;
 mod rule;
 
@@ -11,17 +13,21 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
+use transom_events::Rates;
 
 pub use self::flag::Flag;
+pub use self::limits::{Gain, Goal, Guardrail, Limit};
+pub use self::metrics::Metrics;
+pub(crate) use self::metrics::OwnMetric;
 pub(crate) use self::plan::Bake;
-pub use self::plan::{Guardrail, Limit, Plan, SessionKey, Stage, Unit};
+pub use self::plan::{Plan, SessionKey, Stage, Unit};
 pub use self::rule::Rule;
 use crate::check::{self, Checked, Mistakes};
 use crate::condition::Condition;
 use crate::key::same_key;
 use crate::snapshot::SnapshotBuilder;
 
-/// Cohorts, flags and rollout plans, free of mistakes. The shipped flags are always among them.
+/// Cohorts, flags, metrics, prices and rollout plans, free of mistakes. The shipped flags are always among them.
 ///
 /// Make them with [`str::parse`], from the text of a file that names no `users_file`. The serde form is for
 /// storing what was checked: deserialising does not check it again.
@@ -29,6 +35,10 @@ use crate::snapshot::SnapshotBuilder;
 pub struct Definitions {
     pub(crate) cohorts: BTreeMap<String, Cohort>,
     pub(crate) flags: BTreeMap<String, Flag>,
+    #[serde(default, skip_serializing_if = "Metrics::has_none_of_its_own")]
+    pub(crate) metrics: Metrics,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) prices: BTreeMap<String, Rates>,
     pub(crate) rollouts: BTreeMap<String, Plan>,
 }
 
@@ -46,7 +56,13 @@ impl Definitions {
     /// The most that a definitions file may hold, with the ids of its `users_file`s written inline.
     pub const MAX_BYTES: usize = 16 * 1024 * 1024;
 
-    const EMPTY: Self = Self { cohorts: BTreeMap::new(), flags: BTreeMap::new(), rollouts: BTreeMap::new() };
+    const EMPTY: Self = Self {
+        cohorts: BTreeMap::new(),
+        flags: BTreeMap::new(),
+        metrics: Metrics::NONE,
+        prices: BTreeMap::new(),
+        rollouts: BTreeMap::new(),
+    };
 
     /// What [`SHIPPED`](crate::SHIPPED) defines.
     pub fn shipped() -> Self {
@@ -125,6 +141,16 @@ impl Definitions {
     /// Every cohort, ordered by name.
     pub fn cohorts(&self) -> impl ExactSizeIterator<Item = (&str, &Cohort)> {
         self.cohorts.iter().map(|(name, cohort)| (name.as_str(), cohort))
+    }
+
+    /// The file's own metrics, and the shipped ones.
+    pub fn metrics(&self) -> &Metrics {
+        &self.metrics
+    }
+
+    /// The rates that the file gives the model with this name, in any letter case.
+    pub fn price(&self, model: &str) -> Option<Rates> {
+        self.prices.iter().find(|(name, _)| name.eq_ignore_ascii_case(model)).map(|(_, rates)| *rates)
     }
 
     /// Every rollout's plan, ordered by name.

@@ -1,12 +1,12 @@
 //! A rollout's plan. How far it has got is the control plane's state, and is not here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use transom_events::Metric;
 
+use super::{Goal, Guardrail};
 use crate::bucket::Percent;
 use crate::value::Value;
 
@@ -20,6 +20,10 @@ pub struct Plan {
     pub(crate) stages: Vec<Stage>,
     #[serde(default = "Guardrail::defaults")]
     pub(crate) guardrails: Vec<Guardrail>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) goal: Option<Goal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) wait: Option<Bake>,
 }
 
 impl Plan {
@@ -57,6 +61,21 @@ impl Plan {
     /// The limits that it must stay within.
     pub fn guardrails(&self) -> &[Guardrail] {
         &self.guardrails
+    }
+
+    /// The gain that its gate must prove.
+    pub fn goal(&self) -> Option<&Goal> {
+        self.goal.as_ref()
+    }
+
+    /// How long its gate holds for late feedback, after it is first ready.
+    pub fn wait(&self) -> Duration {
+        self.wait.as_ref().map_or(Duration::ZERO, |wait| wait.duration)
+    }
+
+    /// The names of the metrics in its guardrails and its goal, each once.
+    pub fn judged_metrics(&self) -> BTreeSet<&str> {
+        self.guardrails.iter().map(Guardrail::metric).chain(self.goal().map(Goal::metric)).collect()
     }
 }
 
@@ -176,42 +195,4 @@ impl From<Bake> for String {
     fn from(bake: Bake) -> Self {
         bake.text
     }
-}
-
-/// A metric, and how bad it may get.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Guardrail {
-    pub(crate) metric: Metric,
-    #[serde(flatten)]
-    pub(crate) limit: Limit,
-}
-
-impl Guardrail {
-    /// Those of a plan that leaves `guardrails` out.
-    pub(crate) fn defaults() -> Vec<Self> {
-        vec![Self { metric: Metric::FailedTurns, limit: Limit::Margin(0.01) }]
-    }
-
-    /// What is watched.
-    pub fn metric(&self) -> Metric {
-        self.metric
-    }
-
-    /// How bad it may get.
-    pub fn limit(&self) -> Limit {
-        self.limit
-    }
-}
-
-/// A guardrail's limit, always above zero.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Limit {
-    /// Treatment may be worse than control by this much.
-    Margin(f64),
-    /// Treatment may be worse than control by this share of control's value.
-    RelativeMargin(f64),
-    /// Treatment's own value may reach this.
-    Ceiling(f64),
 }

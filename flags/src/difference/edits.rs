@@ -2,9 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use transom_events::Rates;
+
 use super::{Edit, words};
 use crate::condition::Condition;
-use crate::definitions::{Cohort, Definitions, Flag, Guardrail, Limit, Plan, Rule, Stage};
+use crate::definitions::{
+    Cohort, Definitions, Flag, Gain, Goal, Guardrail, Limit, OwnMetric, Plan, Rule, Stage,
+};
 
 const MAX_FIELDS: usize = 40;
 const MAX_IDS_NAMED: usize = 3;
@@ -12,6 +16,8 @@ const MAX_IDS_NAMED: usize = 3;
 pub(super) fn between(old: &Definitions, new: &Definitions) -> Vec<Edit> {
     let mut edits = section("cohort", &old.cohorts, &new.cohorts, cohort);
     edits.extend(section("flag", &old.flags, &new.flags, flag));
+    edits.extend(section("metric", &old.metrics.0, &new.metrics.0, metric));
+    edits.extend(section("price", &old.prices, &new.prices, price));
     edits.extend(section("rollout", &old.rollouts, &new.rollouts, plan));
     edits
 }
@@ -67,6 +73,22 @@ fn flag(fields: &mut Fields, old: Option<&Flag>, new: &Flag) {
     fields.list("rule", old.map(Flag::rules).unwrap_or_default(), &new.rules, rule);
 }
 
+fn metric(fields: &mut Fields, old: Option<&OwnMetric>, new: &OwnMetric) {
+    fields.field("better", old, new, |metric| metric.better.to_string());
+    fields.field("range", old, new, |metric| format!("{} to {}", metric.range[0], metric.range[1]));
+    match old.map(|old| old.description.as_str()).unwrap_or_default() {
+        same if same == new.description => {}
+        old => fields.push(format!("description: {}", words::text_change(old, &new.description))),
+    }
+}
+
+fn price(fields: &mut Fields, old: Option<&Rates>, new: &Rates) {
+    fields.field("input", old, new, |rates| rates.input.to_string());
+    fields.field("cached", old, new, |rates| rates.cached.to_string());
+    fields.field("cache_write", old, new, |rates| rates.cache_write.to_string());
+    fields.field("output", old, new, |rates| rates.output.to_string());
+}
+
 fn plan(fields: &mut Fields, old: Option<&Plan>, new: &Plan) {
     let keys: BTreeSet<&String> = old.into_iter().chain([new]).flat_map(|plan| plan.set.keys()).collect();
     for key in keys {
@@ -81,6 +103,8 @@ fn plan(fields: &mut Fields, old: Option<&Plan>, new: &Plan) {
     fields.field("audience", old, new, |plan| names(plan.audience().into_iter()));
     fields.list("stage", old.map(Plan::stages).unwrap_or_default(), &new.stages, stage);
     fields.list("guardrail", old.map(Plan::guardrails).unwrap_or_default(), &new.guardrails, guardrail);
+    fields.field("goal", old, new, |plan| plan.goal().map_or_else(|| "none".to_owned(), goal));
+    fields.field("wait", old, new, |plan| plan.wait.clone().map_or_else(|| "none".to_owned(), String::from));
 }
 
 fn names<'a>(names: impl Iterator<Item = &'a str>) -> String {
@@ -111,6 +135,13 @@ fn guardrail(Guardrail { metric, limit }: &Guardrail) -> String {
         Limit::Margin(margin) => format!("{metric}, margin {margin}"),
         Limit::RelativeMargin(margin) => format!("{metric}, relative margin {margin}"),
         Limit::Ceiling(ceiling) => format!("{metric}, ceiling {ceiling}"),
+    }
+}
+
+fn goal(Goal { metric, gain }: &Goal) -> String {
+    match gain {
+        Gain::Absolute(gain) => format!("{metric}, gain {gain}"),
+        Gain::Relative(gain) => format!("{metric}, relative gain {gain}"),
     }
 }
 

@@ -17,7 +17,7 @@ use crate::value::Value;
 /// What differs between two revisions. It names a few listed ids at most, never a whole long list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
-    /// Each cohort, flag and rollout plan that differs.
+    /// Each cohort, flag, metric, price and rollout plan that differs.
     pub edits: Vec<Edit>,
     /// Everyone whose value changes is in one of these groups.
     pub moves: Vec<Move>,
@@ -33,10 +33,10 @@ impl Difference {
     }
 }
 
-/// A cohort, flag or rollout plan that differs.
+/// A cohort, flag, metric, price or rollout plan that differs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edit {
-    /// `cohort`, `flag` or `rollout`.
+    /// `cohort`, `flag`, `metric`, `price` or `rollout`.
     pub kind: String,
     /// Its name as defined.
     pub name: String,

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::{Cohort, Flag, FlagSet, Prerequisite, Rollout, Rule};
 use crate::bucket::Bucketing;
 use crate::condition::Matcher;
-use crate::definitions::{self, SessionKey};
+use crate::definitions::{self, Metrics, SessionKey};
 use crate::id_list::{IdList, Salt};
 use crate::key::KeyMap;
 use crate::settings::{idle_while, is_known_value};
@@ -29,6 +29,9 @@ impl FlagSet {
             flags: Vec::new(),
             cohorts: known(&snapshot.cohorts).map(|(name, part)| cohort(name, part, lists)).collect(),
             rollouts: Vec::new(),
+            metrics: Metrics(
+                known(&snapshot.metrics).map(|(name, own)| (name.clone(), own.clone())).collect(),
+            ),
         };
         set.flags = parts.iter().map(|(key, part)| set.flag(key, part, &parts)).collect();
         for (name, part) in known(&snapshot.rollouts) {

@@ -15,6 +15,7 @@ pub use self::refusal::Refusal;
 use crate::bucket::{Bucketing, Percent};
 use crate::condition::Matcher;
 use crate::context::{Context, Override};
+use crate::definitions::Metrics;
 use crate::id_list::{IdList, Salt};
 use crate::key::KeyMap;
 use crate::value::Value;
@@ -29,6 +30,7 @@ pub struct FlagSet {
     flags: Vec<Flag>,
     cohorts: Vec<Cohort>,
     rollouts: Vec<Rollout>,
+    metrics: Metrics,
 }
 
 #[derive(Debug)]
@@ -79,6 +81,11 @@ impl FlagSet {
     /// The revision of the snapshot that it was compiled from.
     pub fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// The metrics that the snapshot's deployment has.
+    pub fn metrics(&self) -> &Metrics {
+        &self.metrics
     }
 
     /// The key of every flag as it is defined, in order.

@@ -104,8 +104,11 @@ impl<'a> SnapshotBuilder<'a> {
             flags.insert(key.to_owned(), Part::Known(flag_part(flag, self.killed.contains(key))));
         }
 
+        let own = self.definitions.metrics.0.iter();
+        let metrics = own.map(|(name, metric)| (name.clone(), Part::Known(metric.clone()))).collect();
+
         let Self { revision, salt, rollouts, .. } = self;
-        (Snapshot { revision, salt, cohorts, flags, rollouts }, lists)
+        (Snapshot { revision, salt, cohorts, flags, metrics, rollouts }, lists)
     }
 
     fn used_cohorts(&self) -> BTreeSet<&str> {

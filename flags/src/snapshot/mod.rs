@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::builder::SnapshotBuilder;
 use crate::bucket::Percent;
 use crate::condition::Condition;
-use crate::definitions::{Definitions, Rule, SessionKey, Unit};
+use crate::definitions::{Definitions, OwnMetric, Rule, SessionKey, Unit};
 use crate::value::Value;
 
 /// Everything an agent needs to evaluate flags, but for the big lists. The body of `/v1/snapshot`.
@@ -30,6 +30,10 @@ pub struct Snapshot {
     pub(crate) cohorts: BTreeMap<String, Part<CohortPart>>,
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, FlagPart>))]
     pub(crate) flags: BTreeMap<String, Part<FlagPart>>,
+    /// The metrics of the deployment's own, so that an agent can check a value before it reports it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, OwnMetric>))]
+    pub(crate) metrics: BTreeMap<String, Part<OwnMetric>>,
     /// Those that serve, each at its current stage.
     #[serde(default)]
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, RolloutPart>, required = true))]

@@ -9,6 +9,7 @@ mod evaluating;
 mod exclusions;
 mod generated;
 mod large_files;
+mod metrics;
 mod plans;
 mod properties;
 mod shipped_flags;

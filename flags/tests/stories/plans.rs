@@ -1,4 +1,3 @@
-use transom_events::Metric;
 use transom_flags::{Definitions, Guardrail, Limit};
 
 use crate::definitions;
@@ -18,8 +17,8 @@ fn checked(plan: &str) -> Definitions {
     checked
 }
 
-fn guardrails(plan: &str) -> Vec<(Metric, Limit)> {
-    let parts = |guardrail: &Guardrail| (guardrail.metric(), guardrail.limit());
+fn guardrails(plan: &str) -> Vec<(String, Limit)> {
+    let parts = |guardrail: &Guardrail| (guardrail.metric().to_owned(), guardrail.limit());
     checked(plan).rollout("r").unwrap().1.guardrails().iter().map(parts).collect()
 }
 
@@ -49,12 +48,12 @@ fn a_holdback_keeps_a_control_arm_and_stands_between_the_gate_and_everyone() {
 
 #[test]
 fn a_plan_that_leaves_out_its_guardrails_watches_failed_turns() {
-    assert_eq!(guardrails(&plan(&[HALF])), [(Metric::FailedTurns, Limit::Margin(0.01))]);
+    assert_eq!(guardrails(&plan(&[HALF])), [("failed_turns".into(), Limit::Margin(0.01))]);
 }
 
 #[test]
 fn guardrails_that_are_written_are_all_there_are_even_if_none() {
     let own = "guardrails = [{ metric = 'overflows', margin = 0.5 }]";
-    assert_eq!(guardrails(&(plan(&[HALF]) + own)), [(Metric::Overflows, Limit::Margin(0.5))]);
+    assert_eq!(guardrails(&(plan(&[HALF]) + own)), [("overflows".into(), Limit::Margin(0.5))]);
     assert_eq!(guardrails(&(plan(&[HALF]) + "guardrails = []")), []);
 }

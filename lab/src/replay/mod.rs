@@ -18,6 +18,7 @@ pub use self::recording::{Recorded, Recording};
 pub use self::report::{Figures, IdentifierFigures, Report};
 pub use self::summarizer::Summarizer;
 use self::tally::Tally;
+use crate::Price;
 
 /// The strategies that a replay can be asked to play.
 pub const STRATEGIES: &[Strategy] =
@@ -42,6 +43,8 @@ pub struct Replay {
     pub charges_recall: bool,
     /// The model that writes summaries. Without one they are filler.
     pub summarizer: Option<Summarizer>,
+    /// What to give dollars by.
+    pub price: Option<Price>,
 }
 
 impl Replay {
@@ -82,8 +85,11 @@ impl Replay {
             strategies: results
                 .tallies
                 .iter()
-                .map(|(&strategy, tally)| Figures::new(strategy, tally))
+                .map(|(&strategy, tally)| {
+                    Figures::new(strategy, tally, self.price.as_ref().map(|price| &price.rates))
+                })
                 .collect(),
+            price: self.price.clone(),
             assumptions: report::assumptions(self),
             warnings,
         })

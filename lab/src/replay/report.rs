@@ -1,10 +1,11 @@
 //! The figures of a replay, strategy by strategy. Their JSON is what `transom replay --json` prints.
 
 use serde::Serialize;
-use transom_events::{CostWeights, Counter, Metric, Strategy};
+use transom_events::{Counter, Metric, Rates, Scores, Strategy};
 
 use super::tally::Tally;
 use super::{Recorded, Replay, Summarizer};
+use crate::Price;
 use crate::sim::{MAX_SUMMARY_TOKENS, notes_tokens};
 
 /// The most points in [`Figures::context_tokens`].
@@ -21,6 +22,8 @@ pub struct Report {
     pub recorded: Recorded,
     /// The figures of each strategy that was played.
     pub strategies: Vec<Figures>,
+    /// What the dollars go by.
+    pub price: Option<Price>,
     /// What the figures rest on, in words.
     pub assumptions: String,
     /// What could not be read or played as recorded.
@@ -56,6 +59,8 @@ pub struct Figures {
     pub cache_share: f64,
     /// The cost, in uncached input tokens.
     pub cost: f64,
+    /// The same in dollars, if a model's price is known.
+    pub dollars: Option<f64>,
     /// The mean cost of a session.
     pub cost_per_session: f64,
     /// The largest prompt.
@@ -87,9 +92,10 @@ pub struct IdentifierFigures {
 }
 
 impl Figures {
-    pub(super) fn new(strategy: Strategy, tally: &Tally) -> Self {
-        let (counters, weights) = (&tally.counters, CostWeights::default());
-        let value = |metric: Metric| metric.value(counters, tally.sessions, &weights).unwrap_or_default();
+    pub(super) fn new(strategy: Strategy, tally: &Tally, rates: Option<&Rates>) -> Self {
+        let counters = &tally.counters;
+        let value =
+            |metric: Metric| metric.value(counters, Scores::default(), tally.sessions).unwrap_or_default();
         Self {
             strategy,
             sessions: tally.sessions,
@@ -105,9 +111,10 @@ impl Figures {
             input_tokens: counters[Counter::InputTokens],
             cached_tokens: counters[Counter::CachedTokens],
             output_tokens: counters[Counter::OutputTokens],
-            cache_share: value(Metric::CacheHits),
-            cost: weights.cost(counters).round(),
-            cost_per_session: value(Metric::Spend).round(),
+            cache_share: value(Metric::CACHE_HITS),
+            cost: Rates::IN_INPUT_TOKENS.cost(counters).round(),
+            dollars: rates.map(|rates| rates.dollars(counters)),
+            cost_per_session: value(Metric::SPEND).round(),
             peak_tokens: tally.peak_tokens,
             least_tokens_after: tally.after.map(|(least, _)| least),
             most_tokens_after: tally.after.map(|(_, most)| most),
@@ -131,7 +138,7 @@ pub(super) fn assumptions(replay: &Replay) -> String {
         "filler: a tenth of the conversation,\n  up to the length asked for or {MAX_SUMMARY_TOKENS} tokens"
     );
     let summaries = match &replay.summarizer {
-        None => format!("A summary or a provider's block is {filler}. --model gets real summaries."),
+        None => format!("A summary or a provider's block is {filler}. --base-url gets real summaries."),
         Some(Summarizer { model, compacts: true, .. }) => format!("Summaries and blocks come from {model}."),
         Some(Summarizer { model, .. }) => {
             format!("Summaries come from {model}.\n- What `provider` gets is {filler}.")

@@ -52,8 +52,9 @@ pub(crate) struct Outlier {
 }
 
 impl Units {
-    pub(crate) fn measure(&self, metric: Metric) -> Measured {
+    pub(crate) fn measure(&self, metric: &Metric) -> Measured {
         let mut points = self.points(metric);
+        let plain = sum(&points);
         let scaled_down = weights::weigh(&mut points, self.users(), metric.is_unbounded());
         let weighted = sum(&points);
         let outliers = PerArm {
@@ -61,7 +62,7 @@ impl Units {
             control: outlier(&points, false, &weighted.control),
         };
         adjustment::adjust(&mut points, self.users(), self.hours());
-        Measured { sums: MetricSums { weighted, adjusted: sum(&points) }, outliers, scaled_down }
+        Measured { sums: MetricSums { plain, weighted, adjusted: sum(&points) }, outliers, scaled_down }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A stage's units, held in memory for one look.
 
 use foldhash::HashMap;
-use transom_events::{CostWeights, Counter, Metric};
+use transom_events::{Counter, Metric, Per, Scores};
 
 use super::{Member, Point};
 
@@ -12,6 +12,8 @@ pub(crate) struct Units {
     members: Vec<Member>,
     /// For each member in turn, a value for each of `counters`.
     values: Vec<f64>,
+    /// By metric, what feedback has given some of the members.
+    scores: HashMap<String, Vec<(u32, Scores)>>,
     user_numbers: HashMap<u64, u32>,
     hour_numbers: HashMap<u64, u32>,
 }
@@ -21,9 +23,10 @@ impl Units {
     pub(crate) fn for_metrics(metrics: &[Metric], expected: usize) -> Self {
         let mut counters = Vec::new();
         for metric in metrics {
-            counters
-                .extend(metric.numerator(&CostWeights::default()).into_iter().map(|(counter, _)| counter));
-            counters.extend(metric.denominator());
+            counters.extend(metric.numerator.iter().map(|(counter, _)| counter));
+            if let Per::Each(counter) = metric.per {
+                counters.push(counter);
+            }
         }
         counters.sort_unstable();
         counters.dedup();
@@ -57,6 +60,11 @@ impl Units {
         self.values.extend(self.counters.iter().map(|&counter| value_of(counter) as f64));
     }
 
+    /// Adds feedback to the unit at this position.
+    pub(crate) fn add_scores(&mut self, unit: u32, metric: &str, scores: Scores) {
+        self.scores.entry(metric.to_owned()).or_default().push((unit, scores));
+    }
+
     pub(super) fn users(&self) -> usize {
         self.user_numbers.len()
     }
@@ -66,11 +74,18 @@ impl Units {
     }
 
     /// The units that have data for `metric`. There are none if it was not among those planned for.
-    pub(in crate::judge) fn points(&self, metric: Metric) -> Vec<Point> {
+    pub(in crate::judge) fn points(&self, metric: &Metric) -> Vec<Point> {
         let Some(formula) = Formula::of(metric, &self.counters) else { return Vec::new() };
-        let rows = self.members.iter().zip(self.values.chunks_exact(self.counters.len()));
-        let mut points = Vec::with_capacity(self.members.len());
-        points.extend(rows.map(|(&member, row)| formula.point(member, row)).filter(|point| point.x > 0.0));
+        let width = self.counters.len();
+        let point =
+            |(row, &member): (usize, &Member)| formula.point(member, &self.values[row * width..][..width]);
+        let mut points = Vec::from_iter(self.members.iter().enumerate().map(point));
+        for (unit, scores) in self.scores.get(&*metric.name).into_iter().flatten() {
+            if let Some(point) = points.get_mut(*unit as usize) {
+                (point.y, point.x) = (point.y + scores.total, point.x + scores.count as f64);
+            }
+        }
+        points.retain(|point| point.x > 0.0);
         points
     }
 }
@@ -83,25 +98,33 @@ fn number(numbers: &mut HashMap<u64, u32>, id: u64) -> u32 {
 /// A metric, in terms of positions in a row of values.
 struct Formula {
     numerator: Vec<(usize, f64)>,
-    /// `None` for a metric that is per unit.
+    /// `None` for a metric that is per no counter.
     denominator: Option<usize>,
+    is_per_unit: bool,
 }
 
 impl Formula {
-    fn of(metric: Metric, counters: &[Counter]) -> Option<Self> {
+    fn of(metric: &Metric, counters: &[Counter]) -> Option<Self> {
         let position = |counter| counters.binary_search(&counter).ok();
-        let terms = metric.numerator(&CostWeights::default()).into_iter();
-        let numerator = terms.map(|(counter, weight)| Some((position(counter)?, weight)));
-        let denominator = match metric.denominator() {
-            Some(counter) => Some(position(counter)?),
-            None => None,
+        let numerator = metric.numerator.iter().map(|&(counter, weight)| Some((position(counter)?, weight)));
+        let denominator = match metric.per {
+            Per::Each(counter) => Some(position(counter)?),
+            Per::Unit | Per::Value => None,
         };
-        Some(Self { numerator: numerator.collect::<Option<_>>()?, denominator })
+        Some(Self {
+            numerator: numerator.collect::<Option<_>>()?,
+            denominator,
+            is_per_unit: metric.per == Per::Unit,
+        })
     }
 
     /// A numerator below zero, as when only half of a pair of events has arrived, counts as zero.
     fn point(&self, member: Member, row: &[f64]) -> Point {
         let y: f64 = self.numerator.iter().map(|&(position, weight)| row[position] * weight).sum();
-        Point { member, y: y.max(0.0), x: self.denominator.map_or(1.0, |position| row[position]) }
+        Point {
+            member,
+            y: y.max(0.0),
+            x: self.denominator.map_or(self.is_per_unit.into(), |position| row[position]),
+        }
     }
 }

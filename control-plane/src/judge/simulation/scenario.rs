@@ -10,6 +10,17 @@ pub(crate) struct Scenario {
     pub(crate) is_untidy: bool,
     pub(crate) change: Change,
     pub(crate) checks: Checks,
+    pub(crate) addition: Addition,
+}
+
+/// What the plan has besides what is shipped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Addition {
+    Nothing,
+    /// A goal of saving this share of the dollars.
+    Goal(f64),
+    /// A guardrail with this margin on `csat`, a score from 1 to 5 that a tenth of sessions get.
+    Score(f64),
 }
 
 /// What happens to treated sessions.
@@ -34,6 +45,12 @@ pub(crate) enum Change {
     StartsLate,
     /// 1% of sessions cost 200 times the usual.
     Runaways,
+    /// Every turn costs this share less.
+    Cheaper(f64),
+    /// The same saving on an ordinary fleet's turns, all of it in those that follow a compaction.
+    CheaperLate(f64),
+    /// Takes this off the mean score, by giving a few sessions a 1.
+    LowerScores(f64),
 }
 
 /// When the rollout is checked.

@@ -4,7 +4,7 @@ use transom_events::{Compaction, CompactionOutcome, EventKind, Retrieval, Trigge
 
 use super::random::Random;
 use super::tally::{Place, Tally};
-use super::{Change, Scenario};
+use super::{Addition, Change, Scenario};
 
 /// The share of all turns that follow a compaction, given the lengths that sessions are drawn with.
 const LATE_SHARE: f64 = 0.257;
@@ -14,6 +14,10 @@ const CI_TURNS: u32 = 8;
 const RUNAWAY_COST: f64 = 200.0;
 pub(super) const MODEL_SHARES: [f64; 7] = [0.55, 0.25, 0.10, 0.04, 0.03, 0.02, 0.01];
 const FRAGILE_MODEL: usize = 5;
+const RATED_SHARE: f64 = 0.1;
+/// The shares of scores from 1 to 5, whose mean is `MEAN_SCORE`.
+const SCORE_SHARES: [f64; 5] = [0.08, 0.04, 0.10, 0.26, 0.52];
+const MEAN_SCORE: f64 = 4.1;
 pub(super) const VERSIONS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,6 +67,7 @@ pub(super) struct Session {
     miss_rate: f64,
     cost: f64,
     runs_away_if_treated: bool,
+    is_rated: bool,
     turns_begun: u32,
     /// The position of the stage that its window opened in, and its row there.
     window: Option<(usize, usize)>,
@@ -87,6 +92,7 @@ impl Session {
                 * random.lognormal(0.5)
                 * if runs_away { RUNAWAY_COST } else { 1.0 },
             runs_away_if_treated: random.chance(0.01),
+            is_rated: matches!(scenario.addition, Addition::Score(_)) && random.chance(RATED_SHARE),
             turns_begun: 0,
             window: None,
         }
@@ -101,15 +107,19 @@ impl Session {
     ) -> Option<usize> {
         let (stage, row) = self.window.unwrap_or_else(|| self.open_window(now, stages));
         let tally = &mut stages[stage];
+        let change = if tally.is_treated(row) { now.change } else { Change::Harmless };
         if self.user.kind == Kind::Ci {
-            let turn = EventKind::Turn(self.sound_turn(self.cost));
+            let cost = if matches!(change, Change::Cheaper(_)) { self.cost_under(change) } else { self.cost };
+            let turn = EventKind::Turn(self.sound_turn(cost));
+            tally.note_saving(f64::from(CI_TURNS) * (self.cost - cost));
             tally.record(row, std::iter::repeat_n(&turn, CI_TURNS as usize), now.minute);
             return None;
         }
-        let change = if tally.is_treated(row) { now.change } else { Change::Harmless };
         if self.turns_begun > 0 {
+            tally.note_saving(self.cost - self.cost_under(change));
             tally.record(row, [&self.turn(change, now, random)], now.minute);
             if self.turns_begun == self.turns || (change == Change::Dies && self.is_late()) {
+                self.rate(change, tally, row, random);
                 return None;
             }
         }
@@ -144,6 +154,29 @@ impl Session {
         self.is_late() && self.turns_begun % self.turns_per_window == 1
     }
 
+    fn cost_under(&self, change: Change) -> f64 {
+        let factor = match change {
+            Change::Dearer => 1.3,
+            Change::Runaways if self.runs_away_if_treated => RUNAWAY_COST,
+            Change::Cheaper(saving) => 1.0 - saving,
+            Change::CheaperLate(saving) if self.is_late() => 1.0 - saving / LATE_SHARE,
+            _ => 1.0,
+        };
+        factor * self.cost
+    }
+
+    /// Half of the users give the better of two scores and half the worse, so that users differ.
+    fn rate(&self, change: Change, tally: &mut Tally, row: usize, random: &mut Random) {
+        if !self.is_rated {
+            return;
+        }
+        let [one, other] = [(); 2].map(|()| 1 + random.pick(&SCORE_SHARES));
+        let usual = if self.user.id.is_multiple_of(2) { one.max(other) } else { one.min(other) };
+        let is_spoiled =
+            matches!(change, Change::LowerScores(drop) if random.chance(drop / (MEAN_SCORE - 1.0)));
+        tally.score(row, if is_spoiled { 1.0 } else { usual as f64 });
+    }
+
     fn sound_turn(&self, cost: f64) -> Turn {
         let mut turn = Turn::default();
         (turn.tool_calls, turn.input_tokens) = (CALLS_PER_TURN, cost as u32);
@@ -160,11 +193,7 @@ impl Session {
             Change::StartsLate if now.minute >= 100 * 60 => 1.0,
             _ => usual,
         };
-        let mut turn = self.sound_turn(match change {
-            Change::Dearer => 1.3 * self.cost,
-            Change::Runaways if self.runs_away_if_treated => RUNAWAY_COST * self.cost,
-            _ => self.cost,
-        });
+        let mut turn = self.sound_turn(self.cost_under(change));
         turn.failed = random.chance(failure_rate);
         turn.cancelled =
             random.chance(self.cancel_rate + if change == Change::Hangs { 1.0 / 3.0 } else { 0.0 });

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use transom_events::{Counter, Counters};
 
-use crate::judge::{Assessment, Status, Verdict};
+use crate::judge::{Assessment, GoalAssessment, Status, Verdict};
 
 const WANDER: f64 = 5.0;
 /// About how many standard errors lie between an estimate and its upper bound.
@@ -32,7 +32,8 @@ impl NextLook {
         let guardrails = verdict.guardrails.iter();
         let mut growth = growth_to(guardrails.clone().map(distance_to_breach).fold(f64::INFINITY, f64::min));
         if may_pass {
-            let to_pass = guardrails.map(distance_to_pass).fold(0.0, f64::max);
+            let to_goal = verdict.goal.as_ref().map_or(0.0, distance_to_goal);
+            let to_pass = guardrails.map(distance_to_pass).fold(to_goal, f64::max);
             growth = growth.min(growth_to(to_pass).max(LEAST_GROWTH_TO_PASS));
         }
         Self { totals: totals.clone(), growth }
@@ -64,4 +65,10 @@ fn distance_to_breach(guardrail: &Assessment) -> f64 {
 fn distance_to_pass(guardrail: &Assessment) -> f64 {
     let distance = || Some((guardrail.upper? - guardrail.limit?) / standard_error(guardrail)? / 2.0);
     if guardrail.status == Status::Passed { 0.0 } else { distance().unwrap_or(1.0) }
+}
+
+fn distance_to_goal(goal: &GoalAssessment) -> f64 {
+    let distance =
+        || Some((goal.target? - goal.lower?).max(0.0) / ((goal.upper? - goal.gain?) / UPPER_Z) / 2.0);
+    distance().unwrap_or(1.0)
 }

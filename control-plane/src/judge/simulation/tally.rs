@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::{HashMap, HashSet};
-use transom_events::{Counter, Counters, EventKind};
-use transom_flags::{Plan, Unit};
+use transom_events::{Counter, Counters, EventKind, Metric, Scores};
+use transom_flags::{Metrics, Plan, Unit};
 
 use super::session::{MODEL_SHARES, VERSIONS};
 use crate::judge::tripwire::{
     ALARMING_SHARE, Census, Hits, NEWEST_SESSIONS, Newest, SILENT_CHECKS, Session, Sign, Slice, Sliced,
     Tries, Trip, Tripwire, suspect_slice, unfinished,
 };
-use crate::judge::{Look, PerArm, Units, guarded_metrics};
+use crate::judge::{Look, Models, PerArm, Units};
 
 const GROWTH_BETWEEN_READS: f64 = 0.01;
+/// Three dollars for a million tokens, on every model.
+const NANODOLLARS_PER_TOKEN: u64 = 3_000;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Place {
@@ -48,6 +50,11 @@ pub(crate) struct Tally {
     /// Each row that had a compaction's turn open at this minute, oldest first.
     waiting: VecDeque<(u64, usize)>,
     pub(super) totals: Counters,
+    by_model: Vec<PerArm<Counters>>,
+    /// Each score, after its session's row.
+    scores: Vec<(usize, f64)>,
+    /// In dollars.
+    pub(super) true_saving: f64,
     /// Whether the tripwire has anything new to see.
     has_news: bool,
     /// The treated sessions that each suspect slice had when it was last read.
@@ -68,6 +75,9 @@ impl Tally {
             newest: VecDeque::new(),
             waiting: VecDeque::new(),
             totals: Counters::default(),
+            by_model: vec![PerArm::default(); MODEL_SHARES.len()],
+            scores: Vec::new(),
+            true_saving: 0.0,
             has_news: false,
             read_at: BTreeMap::new(),
         }
@@ -103,8 +113,10 @@ impl Tally {
         events: impl IntoIterator<Item = &'a EventKind>,
         minute: u64,
     ) {
-        let (counters, tries) = Tries::sum(events);
+        let (mut counters, tries) = Tries::sum(events);
+        counters[Counter::Nanodollars] = counters[Counter::InputTokens] * NANODOLLARS_PER_TOKEN;
         let session = &mut self.sessions[row];
+        *self.by_model[session.place.model].arm_mut(session.place.is_treated) += &counters;
         session.counters += &counters;
         session.heard_at = minute;
         self.totals += &counters;
@@ -125,6 +137,14 @@ impl Tally {
         }
         self.reports.push(row);
         self.recount(row, after);
+    }
+
+    pub(super) fn note_saving(&mut self, tokens: f64) {
+        self.true_saving += tokens * NANODOLLARS_PER_TOKEN as f64 * 1e-9;
+    }
+
+    pub(super) fn score(&mut self, row: usize, score: f64) {
+        self.scores.push((row, score));
     }
 
     fn recount(&mut self, row: usize, after: Tries) {
@@ -201,18 +221,28 @@ impl Tally {
     }
 
     /// At age zero, and with nothing from the tripwire.
-    pub(crate) fn look(&self, plan: &Plan) -> Look {
+    pub(crate) fn look(&self, defined: &Metrics, metrics: &[Metric]) -> Look {
         let rows = self.users.as_ref().map_or(&self.sessions, |(users, _)| users);
-        let metrics = guarded_metrics(plan);
-        let (mut units, mut arms) = (Units::for_metrics(&metrics, rows.len()), PerArm::<u64>::default());
+        let (mut units, mut arms) = (Units::for_metrics(metrics, rows.len()), PerArm::<u64>::default());
         for Row { place, hour, counters, .. } in rows {
             units.push(place.is_treated, place.user, Some(*hour), |counter: Counter| counters[counter]);
             *arms.arm_mut(place.is_treated) += 1;
         }
+        for &(row, total) in &self.scores {
+            let user = self.sessions[row].place.user;
+            let unit = self.users.as_ref().map_or(row, |(_, positions)| positions[&user]);
+            units.add_scores(unit as u32, "csat", Scores { count: 1, total });
+        }
+        let names = (0..).map(|model| format!("m-{model}"));
         Look {
             stage: self.number,
+            metrics: defined.clone(),
+            models: Models(names.zip(self.by_model.iter().cloned()).collect()),
             units: arms,
-            sums: metrics.iter().map(|&metric| (metric, units.measure(metric).sums)).collect(),
+            sums: metrics
+                .iter()
+                .map(|metric| (metric.name.to_string(), units.measure(metric).sums))
+                .collect(),
             unfinished: unfinished(&self.census),
             suspect_slice: suspect_slice(&self.census),
             ..Look::default()

@@ -2,7 +2,7 @@
 
 use transom_flags::Unit;
 
-use super::super::simulation::{Change, Checks, Ending, Scenario};
+use super::super::simulation::{Addition, Change, Checks, Ending, Scenario};
 
 const UNTIDY: Scenario = Scenario {
     users: 200,
@@ -10,6 +10,7 @@ const UNTIDY: Scenario = Scenario {
     is_untidy: true,
     change: Change::Harmless,
     checks: Checks::Thinning,
+    addition: Addition::Nothing,
 };
 
 fn runs(scenario: Scenario, count: u64) -> Vec<Ending> {
@@ -64,4 +65,29 @@ fn skipping_looks_that_are_far_from_a_decision_changes_no_rollback() {
 fn a_broken_change_is_caught_even_among_few_users_by_user() {
     let endings = runs(Scenario { users: 50, unit: Unit::User, change: Change::Broken, ..UNTIDY }, 10);
     assert!(endings.iter().all(|ending| ending.rolled_back.is_some()), "{endings:?}");
+}
+
+#[test]
+fn a_saving_passes_its_goal_and_is_within_the_reports_interval_and_no_gain_does_not_pass() {
+    let with_goal = Scenario { is_untidy: false, addition: Addition::Goal(0.05), ..UNTIDY };
+    for change in [Change::Cheaper(0.3), Change::CheaperLate(0.2)] {
+        let ending = Scenario { change, ..with_goal }.run(0);
+        assert!(ending.passed_gate.is_some(), "{ending:?}");
+        for (truth, reported) in ending.savings {
+            let is_covered = reported.is_some_and(|saved| saved.lower < truth && truth < saved.upper);
+            assert!(is_covered, "{truth}: {reported:?}");
+        }
+    }
+    assert!(runs(with_goal, 2).iter().all(|ending| ending.passed_gate.is_none()));
+}
+
+#[test]
+fn lower_scores_from_a_tenth_of_sessions_are_rolled_back() {
+    let scenario = Scenario {
+        is_untidy: false,
+        change: Change::LowerScores(0.6),
+        addition: Addition::Score(0.2),
+        ..UNTIDY
+    };
+    assert!(runs(scenario, 2).iter().all(|ending| ending.why.contains("`csat` is worse")));
 }

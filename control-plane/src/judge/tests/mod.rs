@@ -1,5 +1,6 @@
 mod edges;
 mod error_rates;
+mod proving;
 mod tripwire;
 mod vectors;
 mod weighing;
@@ -8,5 +9,5 @@ use super::{MetricSums, PerArm, Sums};
 
 /// As for units that each have a user of their own, and no hour.
 fn unadjusted(sums: PerArm<Sums>) -> MetricSums {
-    MetricSums { weighted: sums, adjusted: sums }
+    MetricSums { plain: sums, weighted: sums, adjusted: sums }
 }

@@ -42,9 +42,7 @@ fn look(vector: &Value) -> Look {
         stage: vector["stage"].as_u64().unwrap() as u32,
         age: Duration::from_secs(vector["age_s"].as_u64().unwrap()),
         units: PerArm { treatment, control },
-        sums: by_metric
-            .map(|(name, sums)| (Metric::from_name(name).unwrap(), unadjusted(arms(sums))))
-            .collect(),
+        sums: by_metric.map(|(name, sums)| (name.clone(), unadjusted(arms(sums)))).collect(),
         paused: vector["paused"] == true,
         killed: vector["killed"] == true,
         ..Look::default()
@@ -115,7 +113,7 @@ fn a_rollback_says_what_it_saw() {
 #[test]
 fn an_outlier_cannot_raise_its_own_cap() {
     let expected = &vectors()["aggregate"];
-    let mut units = Units::for_metrics(&[Metric::FailedTurns], 0);
+    let mut units = Units::for_metrics(&[Metric::FAILED_TURNS], 0);
     let mut users = 0..;
     for (arm, is_treated) in [("treatment", true), ("control", false)] {
         let rows: Vec<[f64; 2]> = serde_json::from_value(expected["rows"][arm].clone()).unwrap();
@@ -129,7 +127,7 @@ fn an_outlier_cannot_raise_its_own_cap() {
         }
     }
 
-    let sums = units.measure(Metric::FailedTurns).sums.weighted;
+    let sums = units.measure(&Metric::FAILED_TURNS).sums.weighted;
     // Of the treated units that have data, three weigh 4, 6 and 10, and the fourth weighs the cap.
     assert_eq!(sums.treatment.x - 20.0, expected["cap"]);
     let numbers = |PerArm { treatment, control }: PerArm<Sums>| {

@@ -24,7 +24,7 @@ fn fleet(count: u64, amount: impl Fn(u64, bool) -> u64) -> Vec<Session> {
 }
 
 fn measure(metric: Metric, sessions: &[Session]) -> Measured {
-    let mut units = Units::for_metrics(&[metric], 0);
+    let mut units = Units::for_metrics(std::slice::from_ref(&metric), 0);
     for session in sessions {
         units.push(session.is_treated, session.user, Some(session.hour), |counter| match counter {
             Counter::Turns => session.turns,
@@ -32,7 +32,7 @@ fn measure(metric: Metric, sessions: &[Session]) -> Measured {
             _ => 0,
         });
     }
-    units.measure(metric)
+    units.measure(&metric)
 }
 
 fn difference(sums: PerArm<Sums>) -> f64 {
@@ -52,7 +52,7 @@ fn the_adjustment_is_the_published_formula() {
         turns: 4 + n % 4,
         amount: if n.is_multiple_of(3) { n * n % 4 + 2 } else { n % 2 },
     };
-    let adjusted = measure(Metric::FailedTurns, &Vec::from_iter((0..30).map(session))).sums.adjusted;
+    let adjusted = measure(Metric::FAILED_TURNS, &Vec::from_iter((0..30).map(session))).sums.adjusted;
     // Worked out apart from this code.
     assert!((adjusted.treatment.y - 9.437007124246).abs() < 1e-9, "{adjusted:?}");
     assert!((adjusted.control.yy - 47.015931386971).abs() < 1e-9, "{adjusted:?}");
@@ -63,7 +63,7 @@ fn a_user_with_most_of_the_sessions_cannot_dilute_harm_and_is_named() {
     let mut sessions = fleet(2_000, |_, is_treated| u64::from(is_treated));
     sessions.extend(fleet(12_000, |_, _| 0).into_iter().map(|session| Session { user: 9_999, ..session }));
 
-    let measured = measure(Metric::FailedTurns, &sessions);
+    let measured = measure(Metric::FAILED_TURNS, &sessions);
     assert!(difference(measured.sums.adjusted) > 0.09, "{measured:?}");
     let named = measured.scaled_down.iter().map(|scaled| (scaled.unit, scaled.is_whole_user));
     assert_eq!(Vec::from_iter(named), [(2_000, true)]);
@@ -74,7 +74,7 @@ fn one_enormous_turn_cannot_hide_a_doubled_cost() {
     let mut sessions = fleet(2_000, |_, is_treated| if is_treated { 20_000 } else { 10_000 });
     sessions[1].amount = 100_000_000;
 
-    let measured = measure(Metric::Cost, &sessions);
+    let measured = measure(Metric::COST, &sessions);
     assert!((900.0..1_000.0).contains(&difference(measured.sums.adjusted)), "{measured:?}");
     assert_eq!((measured.scaled_down[0].unit, measured.scaled_down[0].is_whole_user), (1, false));
 }
@@ -86,7 +86,7 @@ fn agents_that_report_no_cost_do_not_flatten_that_of_the_others() {
         (true, false) => 10_000,
         (false, _) => 0,
     };
-    let weighted = measure(Metric::Cost, &fleet(4_000, cost)).sums.weighted;
+    let weighted = measure(Metric::COST, &fleet(4_000, cost)).sums.weighted;
     assert_eq!(weighted.map(|arm| arm.rate()), PerArm { treatment: Some(20.0), control: Some(10.0) });
 }
 
@@ -101,7 +101,7 @@ fn a_bad_user_and_a_bad_hour_are_taken_out_of_the_noise_and_leave_the_difference
             session.amount += 5;
         }
     }
-    let sums = measure(Metric::FailedTurns, &sessions).sums;
+    let sums = measure(Metric::FAILED_TURNS, &sessions).sums;
     assert!(spread(sums.adjusted) < spread(sums.weighted) / 10.0, "{sums:?}");
     assert!((difference(sums.adjusted) - 0.1).abs() < 0.006, "{sums:?}");
 }
@@ -114,7 +114,7 @@ fn arms_that_follow_the_user_or_the_hour_keep_their_whole_difference() {
     for regroup in [by_user, by_hour] as [fn(&mut Session); 2] {
         let mut sessions = fleet(2_000, |_, is_treated| u64::from(is_treated));
         sessions.iter_mut().for_each(regroup);
-        let adjusted = measure(Metric::FailedTurns, &sessions).sums.adjusted;
+        let adjusted = measure(Metric::FAILED_TURNS, &sessions).sums.adjusted;
         assert!((difference(adjusted) - 0.1).abs() < 0.001, "{adjusted:?}");
     }
 }

@@ -8,13 +8,13 @@ mod census;
 mod comparison;
 mod holds;
 mod newest;
+mod sentence;
 mod session;
 mod without_control;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use transom_events::Metric;
 use transom_flags::{Stage, Unit};
 
 pub(crate) use self::census::{Census, Hits, SignCounts, Slice};
@@ -45,7 +45,7 @@ pub(crate) enum Trip {
         culprit: Option<Slice>,
     },
     WithoutControl {
-        metric: Metric,
+        metric: String,
         /// The treated users who are badly hit.
         broken: u64,
         treatment: f64,
@@ -54,10 +54,10 @@ pub(crate) enum Trip {
 }
 
 impl Trip {
-    pub(super) fn metric(&self) -> Metric {
+    pub(crate) fn metric(&self) -> &str {
         match self {
             Self::InSlice { sign, .. } => sign.metric(),
-            Self::WithoutControl { metric, .. } => *metric,
+            Self::WithoutControl { metric, .. } => metric,
         }
     }
 }

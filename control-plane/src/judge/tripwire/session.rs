@@ -1,7 +1,7 @@
 //! What the tripwire knows of one session, and the signs that it reads from that.
 
 use serde::{Deserialize, Serialize};
-use transom_events::{Counter, Counters, EventKind, Metric, Trigger};
+use transom_events::{Counter, Counters, EventKind, Trigger};
 
 /// A session is hit when one try in this many went wrong, or more.
 const HIT_ONE_IN: u64 = 4;
@@ -44,12 +44,12 @@ impl Sign {
         }
     }
 
-    /// The metric that is nearest to it.
-    pub(crate) fn metric(self) -> Metric {
+    /// The name of the metric that is nearest to it.
+    pub(crate) fn metric(self) -> &'static str {
         match self {
-            Self::CancelledTurns => Metric::CancelledTurns,
-            Self::FailedCompactions => Metric::FailedCompactions,
-            _ => Metric::FailedTurns,
+            Self::CancelledTurns => "cancelled_turns",
+            Self::FailedCompactions => "failed_compactions",
+            _ => "failed_turns",
         }
     }
 }

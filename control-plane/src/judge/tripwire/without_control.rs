@@ -25,7 +25,7 @@ pub(super) fn trip(sessions: &PerArm<Vec<Session>>) -> Option<Trip> {
         let (treatment, control) = (sums.treatment.rate()?, sums.control.rate());
         let is_widespread = broken >= sums.treatment.n.div_ceil(BROKEN_ONE_IN).max(FEWEST_USERS as u64);
         let is_severe = treatment >= ALARMING_SHARE + CONTROL_MULTIPLE * control.unwrap_or(0.0);
-        let trip = Trip::WithoutControl { metric: sign.metric(), broken, treatment, control };
+        let trip = Trip::WithoutControl { metric: sign.metric().to_owned(), broken, treatment, control };
         (is_widespread && is_severe).then_some(trip)
     })
 }

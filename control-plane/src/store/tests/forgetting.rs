@@ -56,12 +56,13 @@ fn of_ada(stage: OpenedStage, arm: Arm, session: &str, model: &str) -> SessionRe
 
 async fn try_to_forget_ada(store: &Store) -> Result<Removed, crate::store::StoreError> {
     let rows = store.rows_of_user("ada").await?;
-    Ok(store.forget_user(&rows, &Author::server("a reason"), NOW).await?.1)
+    Ok(store.forget_user(&rows, "", &Author::server("a reason"), NOW).await?.1)
 }
 
 /// All that the judge and the tripwire read.
 async fn seen(store: &Store, stage: &OpenedStage) -> Value {
-    let evidence = store.evidence(stage, &[Metric::FailedTurns]).await.unwrap();
+    let evidence = store.evidence(stage, &Default::default(), &[Metric::FAILED_TURNS]).await.unwrap();
+    let evidence = crate::rollout::Evidence { feedback_version: 0, ..evidence };
     let census = store.census(STAGE).await.unwrap();
     let Newest { sessions, .. } = store.newest_sessions(STAGE, true, None).await.unwrap();
     json!([evidence, format!("{:?}", census.all()), sessions.map(|sessions| sessions.len())])
@@ -86,12 +87,18 @@ async fn forget_a_busy_user(store: &Store, unit: Unit) -> Removed {
 
 async fn a_stage_by_session_is_as_if_they_had_never_reported(store: Store) {
     let removed = forget_a_busy_user(&store, Unit::Session).await;
-    assert_eq!(removed, Removed { session_rows: 72, user_rows: 0, attempt_rows: 1, mentions: 0 });
+    assert_eq!(
+        removed,
+        Removed { feedback_rows: 0, session_rows: 72, user_rows: 0, attempt_rows: 1, mentions: 0 }
+    );
 }
 
 async fn a_stage_by_user_is_as_if_they_had_never_reported(store: Store) {
     let removed = forget_a_busy_user(&store, Unit::User).await;
-    assert_eq!(removed, Removed { session_rows: 71, user_rows: 3, attempt_rows: 1, mentions: 0 });
+    assert_eq!(
+        removed,
+        Removed { feedback_rows: 0, session_rows: 71, user_rows: 3, attempt_rows: 1, mentions: 0 }
+    );
 }
 
 async fn a_user_whom_release_0_1_stored_leaves_the_census(store: Store) {
@@ -126,7 +133,7 @@ async fn a_final_check_stops_naming_them(store: Store) {
     let stage = start(&store, Unit::Session).await;
     let hers = batch("hers", [of_ada(stage, Arm::Treatment, "ada's session", "m-0")]);
     ingest(&store, &[of_others(stage, "others"), hers], NOW).await;
-    store.save_check(STAGE, &Check::last(NOW, evidence(&store, Metric::ALL).await)).await.unwrap();
+    store.save_check(STAGE, &Check::last(NOW, evidence(&store, Metric::SHIPPED).await)).await.unwrap();
     store.forget_units(STAGE, NOW).await.unwrap();
     let stored = async || json!(store.check(STAGE).await.unwrap()).to_string();
     assert!(stored().await.contains("ada"));
@@ -162,7 +169,7 @@ async fn counts_stay_exact_when_batches_arrive_meanwhile(store: Store) {
     tokio::join!(reporting, forgetting(), forgetting());
     try_to_forget_ada(&store).await.unwrap();
 
-    let treated = store.evidence(&stage, &[]).await.unwrap().arms.treatment;
+    let treated = store.evidence(&stage, &Default::default(), &[]).await.unwrap().arms.treatment;
     assert_eq!((treated.units, treated.counters[Counter::Turns]), (400, 2_000));
     assert_eq!(store.census(STAGE).await.unwrap().all().treatment.sessions(), 400);
 }

@@ -1,5 +1,6 @@
 //! One suite for both engines. It holds what cannot be arranged over HTTP: races, and the passing of days.
 
+mod feedback;
 mod forgetting;
 mod keeping;
 mod revisions;
@@ -11,7 +12,7 @@ use jiff::Timestamp;
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use transom_events::{Arm, Counter, Counters, Metric};
-use transom_flags::{SessionKey, Unit};
+use transom_flags::{Metrics, SessionKey, Unit};
 
 use super::{Arrival, Commit, FoldedBatch, IngestMemory, Labels, SessionProgress, SessionReport, Store};
 use crate::change::{self, Author, Entry};
@@ -120,10 +121,10 @@ async fn ingest(store: &Store, group: &[FoldedBatch], now: Timestamp) -> Vec<Arr
 }
 
 async fn evidence(store: &Store, metrics: &[Metric]) -> Evidence {
-    store.evidence(&stage(STAGE), metrics).await.unwrap()
+    store.evidence(&stage(STAGE), &Metrics::default(), metrics).await.unwrap()
 }
 
 /// By the units' own rows.
 async fn stored_turns(store: &Store) -> u64 {
-    evidence(store, &[Metric::FailedTurns]).await.metrics[&Metric::FailedTurns].sums.control.x as u64
+    evidence(store, &[Metric::FAILED_TURNS]).await.metrics["failed_turns"].sums.control.x as u64
 }

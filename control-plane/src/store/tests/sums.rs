@@ -64,10 +64,10 @@ async fn a_counter_saturates_rather_than_fail_its_group(store: Store) {
 }
 
 /// A metric's evidence over treated sessions that each have these counters. They are named from 0.
-async fn evidence_of(store: &Store, metric: Metric, units: &[Vec<(Counter, u64)>]) -> MetricEvidence {
+async fn evidence_of(store: &Store, metric: &Metric, units: &[Vec<(Counter, u64)>]) -> MetricEvidence {
     let reports = (0..).zip(units).map(|(name, amounts)| report(Arm::Treatment, &name.to_string(), amounts));
-    ingest(store, &[batch(metric.as_str(), reports)], NOW).await;
-    evidence(store, &[metric]).await.metrics.remove(&metric).unwrap()
+    ingest(store, &[batch(&metric.name, reports)], NOW).await;
+    evidence(store, std::slice::from_ref(metric)).await.metrics.remove(&*metric.name).unwrap()
 }
 
 fn excluded(session: &str, reason: Exclusion) -> SessionReport {
@@ -90,13 +90,13 @@ async fn excluded_units_are_counted_by_reason_and_never_summed(store: Store) {
 
 async fn a_units_negative_total_counts_as_zero(store: Store) {
     let unit = |switches, looks| vec![(Counter::WindowSwitches, switches), (Counter::FirstRetrievals, looks)];
-    let seen = evidence_of(&store, Metric::BlindWindows, &[unit(2, 5), unit(2, 1)]).await;
+    let seen = evidence_of(&store, &Metric::BLIND_WINDOWS, &[unit(2, 5), unit(2, 1)]).await;
     assert_eq!(seen.sums.treatment.rate(), Some(0.25));
 }
 
 async fn a_unit_that_dominates_is_named_and_so_are_the_worst_sessions(store: Store) {
     let unit = |failed| vec![(Counter::FailedTurns, failed), (Counter::Turns, 10)];
-    let seen = evidence_of(&store, Metric::FailedTurns, &[unit(0), unit(0), unit(10), unit(0)]).await;
+    let seen = evidence_of(&store, &Metric::FAILED_TURNS, &[unit(0), unit(0), unit(10), unit(0)]).await;
     assert_eq!(seen.outliers.treatment.map(|outlier| (outlier.unit, outlier.rate)), Some(("2".into(), 1.0)));
 
     ingest(&store, &[batch("b", [report(Arm::Treatment, "사용자 ' \\", &unit(3))])], NOW).await;
@@ -105,10 +105,10 @@ async fn a_unit_that_dominates_is_named_and_so_are_the_worst_sessions(store: Sto
 
 async fn every_metric_can_be_summed_from_saturated_counters(store: Store) {
     let saturated: Vec<_> = Counter::ALL.iter().map(|&counter| (counter, u64::MAX)).collect();
-    for &metric in Metric::ALL {
+    for metric in Metric::SHIPPED {
         let seen = evidence_of(&store, metric, &vec![saturated.clone(); 5]).await;
-        assert_eq!(seen.sums.treatment.n, 5, "{metric}");
-        assert!(seen.sums.treatment.rate().is_some(), "{metric}");
+        assert_eq!(seen.sums.treatment.n, 5, "{metric:?}");
+        assert!(seen.sums.treatment.rate().is_some(), "{metric:?}");
     }
 }
 
@@ -122,8 +122,8 @@ async fn a_rollout_by_user_sums_each_users_sessions_as_one_unit(store: Store) {
     ingest(&store, &[batch("1", [("u", "main"), ("u", "side")].map(session))], NOW).await;
     ingest(&store, &[batch("2", [("u", "main"), ("v", "main"), ("v", "side")].map(session))], NOW).await;
 
-    let evidence = store.evidence(&stage, &[Metric::FailedTurns]).await.unwrap();
-    let sums = evidence.metrics[&Metric::FailedTurns].sums.treatment;
+    let evidence = store.evidence(&stage, &Default::default(), &[Metric::FAILED_TURNS]).await.unwrap();
+    let sums = evidence.metrics["failed_turns"].sums.treatment;
     assert_eq!((evidence.arms.treatment.units, sums.x, sums.xx), (2, 10.0, 36.0 + 16.0));
     assert_eq!(store.census(STAGE).await.unwrap().all().treatment.sessions(), 4);
 }

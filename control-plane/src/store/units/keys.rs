@@ -44,7 +44,7 @@ pub(super) fn parts(keys: &Range<i64>, count: u64) -> impl Iterator<Item = Range
     (0..count.max(1).cast_signed()).map(move |part| start + part * width..end.min(start + (part + 1) * width))
 }
 
-fn first_of(arm: Arm) -> i64 {
+pub(super) fn first_of(arm: Arm) -> i64 {
     let place: i64 = match arm {
         Arm::Treatment => 0,
         Arm::Control => 1,

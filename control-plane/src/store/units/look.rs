@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use sqlx::{AssertSqlSafe, Row};
-use transom_events::{Arm, CostWeights, Metric};
+use transom_events::{Arm, Metric};
 use transom_flags::Unit;
 
+use super::feedback::Scored;
 use super::keys;
 use super::packed::{Fields, pack};
 use crate::judge::{PerArm, Units};
@@ -80,6 +82,19 @@ impl UnitRows {
         read
     }
 
+    /// Gives each unit that was read its feedback.
+    pub(in crate::store) fn add_scores(&mut self, scored: &[Scored<'_>]) {
+        if scored.is_empty() {
+            return;
+        }
+        let positions = HashMap::<i64, u32>::from_iter(self.keys.iter().copied().zip(0..));
+        for Scored { unit, metric, scores, .. } in scored {
+            if let Some(&position) = positions.get(unit) {
+                self.units.add_scores(position, &metric.name, *scores);
+            }
+        }
+    }
+
     /// How many units were read.
     pub(in crate::store) fn len(&self) -> u64 {
         self.keys.len() as u64
@@ -105,10 +120,10 @@ pub(in crate::store) async fn worst_sessions(
     db: &mut Connection,
     stage: &OpenedStage,
     totals: PerArm<u64>,
-    metric: Metric,
+    metric: &Metric,
 ) -> sqlx::Result<Vec<String>> {
-    let term = |(counter, weight)| format!("{counter} * ({weight})");
-    let count = Vec::from_iter(metric.numerator(&CostWeights::default()).into_iter().map(term)).join(" + ");
+    let term = |(counter, weight): &(_, f64)| format!("{counter} * ({weight})");
+    let count = Vec::from_iter(metric.numerator.iter().map(term)).join(" + ");
     let sql = format!(
         "SELECT session_id
          FROM session_counters

@@ -1,6 +1,7 @@
 //! Each stage's sessions and users: adding to their rows, and reading them for a look or the tripwire.
 
 mod census;
+pub(super) mod feedback;
 mod keys;
 mod look;
 mod opt_outs;

@@ -3,6 +3,7 @@
 
 use std::str::{FromStr, Split};
 
+use super::Labels;
 use crate::judge::tripwire::{Compacted, Since, Tries};
 
 /// What [`Fields::tries`] reads.
@@ -33,6 +34,12 @@ impl<'a> Fields<'a> {
     /// Any number that the user alone has. A row without a user is a user of its own.
     pub(super) fn user(&mut self, key: i64) -> u64 {
         self.text().map_or(key, super::keys::hash).cast_unsigned()
+    }
+
+    /// A model and a version.
+    pub(super) fn labels(&mut self) -> Option<Labels> {
+        let (model, version) = self.text().zip(self.text())?;
+        Some(Labels { model: model.into(), version: version.into() })
     }
 
     pub(super) fn tries(&mut self) -> sqlx::Result<Tries> {

@@ -11,7 +11,7 @@ use transom_events::Arm;
 
 use super::census::CensusChanges;
 use super::packed::{Fields, TRIES, pack};
-use super::{Addition, Arrived, Labels, RowId, SessionProgress};
+use super::{Addition, Arrived, RowId, SessionProgress};
 use crate::rollout::{MonitoredTime, StageId};
 use crate::store::columns::milliseconds;
 use crate::store::engine::sql::{self, Connection};
@@ -137,7 +137,6 @@ fn bind_order(statement: Statement, SessionProgress { tries, labels }: &SessionP
 }
 
 pub(super) fn progress(fields: &mut Fields<'_>) -> sqlx::Result<SessionProgress> {
-    let labels = fields.text().zip(fields.text());
-    let labels = labels.map(|(model, version)| Labels { model: model.into(), version: version.into() });
+    let labels = fields.labels();
     Ok(SessionProgress { labels, tries: fields.tries()? })
 }

@@ -1,0 +1,93 @@
+//! One attempt at a rollout as it ran, whatever has become of its plan since.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use transom_flags::Definitions;
+
+use crate::refusal::Refusal;
+use crate::rollout::OpenedStage;
+use crate::state::State;
+use crate::store::{Store, StoreError};
+use crate::wire::{AuditEntry, RolloutState};
+
+pub(crate) struct Attempt {
+    /// The rollout's name, as it was defined.
+    pub(crate) name: String,
+    /// From 1; 0 for a rollout that has never started.
+    pub(crate) number: u32,
+    /// How many attempts the rollout has had.
+    pub(crate) of: u32,
+    pub(crate) state: RolloutState,
+    /// Those in force now if it still serves, and otherwise at its last move.
+    pub(crate) definitions: Arc<Definitions>,
+    /// Oldest first, like `moves`.
+    pub(crate) stages: Vec<OpenedStage>,
+    pub(crate) moves: Vec<AuditEntry>,
+}
+
+impl Attempt {
+    /// The newest attempt, unless `number` names another. The rollout's plan may have been deleted.
+    pub(crate) async fn find(
+        store: &Store,
+        state: &State,
+        name: &str,
+        number: Option<u32>,
+    ) -> Result<Self, Refusal> {
+        let name = match state.rollout(name) {
+            Ok(rollout) => rollout.name,
+            Err(unknown) => state.stages.rollout_named(name).ok_or(unknown)?,
+        };
+        let attempts = state.stages.attempts(name);
+        match number {
+            Some(number) if !(1..=attempts).contains(&number) => {
+                Err(Refusal::NotFound(format!("`{name}` has no attempt {number}; it has had {attempts}")))
+            }
+            _ => Ok(Self::load(store, state, name, number.unwrap_or(attempts)).await?),
+        }
+    }
+
+    pub(crate) async fn of_stage(
+        store: &Store,
+        state: &State,
+        stage: &OpenedStage,
+    ) -> Result<Self, StoreError> {
+        let name = state.stages.by_id(stage.id).map(|(name, _)| name);
+        Self::load(store, state, name.unwrap_or_default(), stage.attempt).await
+    }
+
+    async fn load(store: &Store, state: &State, name: &str, number: u32) -> Result<Self, StoreError> {
+        let mut moves = store.moves_of(name).await?;
+        moves.retain(|entry| entry.detail["attempt"] == number && entry.revision <= state.revision);
+        let progress = state.progress.get(name).filter(|progress| progress.attempt == number);
+        let mut definitions = state.definitions.clone();
+        if let Some(last) = moves.last().filter(|_| !progress.is_some_and(|progress| progress.state.serves()))
+            && let Some((_, then)) = store.definitions_at(last.revision).await?
+        {
+            definitions = Arc::new(then);
+        }
+        let last_state =
+            moves.last().and_then(|last| serde_json::from_value(last.detail["state"].clone()).ok());
+        Ok(Self {
+            name: name.to_owned(),
+            number,
+            of: state.stages.attempts(name),
+            state: last_state.unwrap_or_default(),
+            definitions,
+            stages: state.stages.in_attempt(name, number).copied().collect(),
+            moves,
+        })
+    }
+
+    pub(crate) fn opened_at(&self, stage: &OpenedStage) -> Option<Timestamp> {
+        self.moves.iter().find(|entry| entry.revision.cast_signed() == stage.id.0)?.at.parse().ok()
+    }
+
+    /// When the stage gave way to the next, or was rolled back.
+    pub(crate) fn closed_at(&self, stage: &OpenedStage) -> Option<Timestamp> {
+        match self.stages.iter().find(|next| next.number > stage.number) {
+            Some(next) => self.opened_at(next),
+            None => self.moves.last().filter(|_| self.state == RolloutState::RolledBack)?.at.parse().ok(),
+        }
+    }
+}
