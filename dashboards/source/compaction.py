@@ -38,7 +38,12 @@ def build() -> Dashboard:
             metric("failed_compactions"),
             worst("Time to compact", "compaction_duration_seconds", "s"),
         ],
-        "Cost": [metric("cost"), metric("cache_hits"), count("Tokens", "tokens_total", "kind")],
+        "Cost": [
+            metric("dollars_per_turn"),
+            metric("cost"),
+            metric("cache_hits"),
+            count("Tokens", "tokens_total", "kind"),
+        ],
         "Forgetting": [metric("retrieval_misses"), metric("blind_windows"), metric("repeated_calls")],
         "Retrieval": [
             count("Retrievals", "retrievals_total", "tool"),

@@ -61,6 +61,11 @@ class Sums:
                 f"{rate('overflows_total')} / {turns}",
             ),
             "cost": ("input-token equivalents per turn.", "short", f"{rate('cost_tokens_total')} / {turns}"),
+            "dollars_per_turn": (
+                "the model's bill. It has a gap while over 1% of turns have no price.",
+                "currencyUSD",
+                f"{rate('dollars_total')} / {turns} and {rate('unpriced_turns_total')} <= 0.01 * {turns}",
+            ),
             "latency": ("a turn's mean duration.", "ms", f"1000 * {self.mean('turn_duration_seconds')}"),
             "compactions": ("per turn.", "short", f"{compactions} / {turns}"),
             "cache_hits": ("cached tokens per input token.", share, f"{cached} / {sent}"),

@@ -36,6 +36,15 @@ def guardrail() -> timeseries.Panel:
     return panel
 
 
+def goal() -> timeseries.Panel:
+    queries = {
+        name + " ({{metric}})": f"max by (metric) (transom_goal_{name.replace(' ', '_')}{{{ROLLOUT}}})"
+        for name in ["gain", "lower bound", "upper bound", "target"]
+    }
+    meaning = "How much better treatment is. It passes when the lower bound is over the target."
+    return chart("Goal", meaning, "short", queries)
+
+
 def build() -> Dashboard:
     board = page(
         "rollouts", "Rollouts", "Where a rollout stands, its guardrails, and treatment beside control."
@@ -67,9 +76,21 @@ def build() -> Dashboard:
         ARMS.chart("Compactions", "A minute.", "short", ARMS.per_minute("compactions_total", RAN)),
         ARMS.chart("Window switches", "A minute.", "short", ARMS.per_minute("window_switches_total")),
     ]
+    money = [
+        ARMS.chart("Dollars", "An hour.", "currencyUSD", f"3600 * {ARMS.rate('dollars_total')}"),
+        ARMS.chart("Unpriced turns", "A minute.", "short", ARMS.per_minute("unpriced_turns_total")),
+    ]
+    by_arm = f'max by (metric, arm) (transom_rollout_metric_value{{{ROLLOUT}, metric=~"$metric"}})'
+    guarded = chart(
+        "Guarded metrics",
+        "Over the stage so far, your own included.",
+        "short",
+        {"{{metric}}, {{arm}}": by_arm},
+    )
     rows: Rows = {
         "Where it stands": [*figures, *history],
         "Guardrails": [guardrail()],
+        "The gain": [goal(), ARMS.metric("dollars_per_turn"), *money, guarded],
         "Treatment beside control": [ARMS.metric(name) for name in HARM],
         "Forgetting": [ARMS.metric(name) for name in FORGETTING],
         "Volume": [*volume],

@@ -52,6 +52,8 @@ for (const { title, templating, annotations, panels } of dashboards()) {
       const empty = [];
       for (const values of await settings(templating.list)) {
         for (const query of queries) {
+          // Only one of the demo's rollouts has a goal.
+          if (query.expr.includes("transom_goal_") && values.rollout !== "fresh-windows") continue;
           if (!(await hasData(query, values))) empty.push(interpolate(query.expr, values));
         }
       }
