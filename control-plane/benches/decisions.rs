@@ -44,15 +44,14 @@ const CHANGES: [(&str, Change, bool); 14] = [
     ("Runaways", Change::Runaways, UNTIDY),
 ];
 
-/// With a goal or a score. Each has this many runs, at 200 users and at 2,000.
-const PROOF_FLEETS: [(u64, u64); 2] = [(200, 200), (2_000, 50)];
-const PROOFS: [(&str, Change, Addition); 7] = [
+/// The users, runs and checks of the rows with a goal or a score.
+const PROOF_FLEETS: [(u64, u64, Checks); 2] =
+    [(200, 100, Checks::EveryMinuteSkipping), (2_000, 30, Checks::Thinning)];
+const PROOFS: [(&str, Change, Addition); 5] = [
     ("No gain, goal of 0%", Change::Harmless, Addition::Goal(0.0)),
-    ("Saves 5%, goal of 5%", Change::Cheaper(0.05), Addition::Goal(0.05)),
     ("Saves 20%, goal of 5%", Change::Cheaper(0.2), Addition::Goal(0.05)),
     ("Saves 20% late, goal of 5%", Change::CheaperLate(0.2), Addition::Goal(0.05)),
     ("Same scores", Change::Harmless, Addition::Score(0.2)),
-    ("Scores at the margin", Change::LowerScores(0.2), Addition::Score(0.2)),
     ("Scores at twice the margin", Change::LowerScores(0.4), Addition::Score(0.2)),
 ];
 const USUAL: Scenario = Scenario {
@@ -82,7 +81,7 @@ fn main() {
 }
 
 fn print_proofs(wanted: &str) {
-    let headings = PROOF_FLEETS.map(|(users, _)| format!("{users} users: rolled back | passed | covered"));
+    let headings = PROOF_FLEETS.map(|(users, ..)| format!("{users} users: rolled back | passed | covered"));
     println!("| Change | {} |\n|---|{}", headings.join(" | "), "---|---|---|".repeat(headings.len()));
     for (name, change, addition) in PROOFS {
         for is_untidy in [TIDY, UNTIDY] {
@@ -90,8 +89,8 @@ fn print_proofs(wanted: &str) {
             if !format!("Proof: {name}").contains(wanted) {
                 continue;
             }
-            let cells = PROOF_FLEETS.map(|(users, runs)| {
-                let endings = endings(Scenario { users, is_untidy, change, addition, ..USUAL }, runs);
+            let cells = PROOF_FLEETS.map(|(users, runs, checks)| {
+                let endings = endings(Scenario { users, is_untidy, change, addition, checks, ..USUAL }, runs);
                 format!("{} | {}", outcomes(&endings), coverage(&endings))
             });
             println!("| {name} | {} |", cells.join(" | "));

@@ -19,11 +19,12 @@ pub(crate) struct Attempt {
     /// How many attempts the rollout has had.
     pub(crate) of: u32,
     pub(crate) state: RolloutState,
-    /// Those in force now if it still serves, and otherwise at its last move.
+    /// Those in force now if it is still judged, and otherwise when it last was.
     pub(crate) definitions: Arc<Definitions>,
-    /// Oldest first, like `moves`.
+    /// Oldest first, like `moves` and `alarms`.
     pub(crate) stages: Vec<OpenedStage>,
     pub(crate) moves: Vec<AuditEntry>,
+    pub(crate) alarms: Vec<AuditEntry>,
 }
 
 impl Attempt {
@@ -59,9 +60,15 @@ impl Attempt {
     async fn load(store: &Store, state: &State, name: &str, number: u32) -> Result<Self, StoreError> {
         let mut moves = store.moves_of(name).await?;
         moves.retain(|entry| entry.detail["attempt"] == number && entry.revision <= state.revision);
+        let (alarms, moves): (Vec<_>, Vec<_>) =
+            moves.into_iter().partition(|entry| entry.action == "rollout.alarm");
         let progress = state.progress.get(name).filter(|progress| progress.attempt == number);
+        let was_judged = |entry: &&AuditEntry| {
+            entry.detail["from"]["state"] != "completed" || entry.action == "rollout.promote"
+        };
         let mut definitions = state.definitions.clone();
-        if let Some(last) = moves.last().filter(|_| !progress.is_some_and(|progress| progress.state.serves()))
+        if !progress.is_some_and(|progress| progress.state.is_judged())
+            && let Some(last) = moves.iter().rfind(was_judged)
             && let Some((_, then)) = store.definitions_at(last.revision).await?
         {
             definitions = Arc::new(then);
@@ -76,6 +83,7 @@ impl Attempt {
             definitions,
             stages: state.stages.in_attempt(name, number).copied().collect(),
             moves,
+            alarms,
         })
     }
 

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Counter, Counters, EventKind};
 
 pub(crate) const DOLLARS_PER_NANODOLLAR: f64 = 1e-9;
+/// Fewer dollars than this are written as none.
+const LEAST_WRITTEN: f64 = 1e-7;
 const TOKENS_IN_A_RATE: f64 = 1e6;
 /// Turns are counted as priced while at most one in this many is not.
 const UNPRICED_ONE_IN: u64 = 100;
@@ -63,9 +65,10 @@ impl Charge {
     /// `rates` are those of the event's model, if they are known.
     pub fn of(event: &EventKind, rates: Option<&Rates>) -> Self {
         let EventKind::Turn(turn) = event else { return Self::NONE };
-        if turn.input_tokens == 0 && turn.output_tokens == 0 {
-            // A turn can end early with no tokens, but no answer is free.
-            return if turn.failed || turn.cancelled || turn.partial { Self::NONE } else { Self::Unpriced };
+        if turn.input_tokens == 0 {
+            // A turn can end early with no tokens, but no answer comes without a prompt.
+            let ended_early = turn.output_tokens == 0 && (turn.failed || turn.cancelled || turn.partial);
+            return if ended_early { Self::NONE } else { Self::Unpriced };
         }
         let mut tokens = Counters::default();
         tokens.record(event);
@@ -104,10 +107,10 @@ pub fn written_dollars(dollars: f64) -> String {
     let size = dollars.abs();
     let decimals = match size {
         _ if size >= 100.0 => 0,
-        _ if size >= 1.0 || size < DOLLARS_PER_NANODOLLAR => 2,
+        _ if size >= 1.0 || size < LEAST_WRITTEN => 2,
         _ => (2.0 - size.log10().floor()) as usize,
     };
-    let sign = if dollars <= -DOLLARS_PER_NANODOLLAR { "-" } else { "" };
+    let sign = if dollars <= -LEAST_WRITTEN { "-" } else { "" };
     format!("{sign}${}", with_commas(&format!("{size:.decimals$}")))
 }
 

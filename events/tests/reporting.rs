@@ -104,3 +104,16 @@ fn an_encrypted_summary_does_not_pass_for_one_that_lost_nothing() {
 
     assert_eq!(metric(Metric::IDENTIFIERS_LOST, &[measured, encrypted]), Some(6.0));
 }
+
+#[test]
+fn a_turn_that_reports_no_prompt_is_unpriced_unless_it_ended_before_one() {
+    use transom_events::{Charge, Rates, Turn};
+
+    let charge = |output_tokens, failed| {
+        let mut turn = Turn::default();
+        (turn.output_tokens, turn.failed) = (output_tokens, failed);
+        Charge::of(&transom_events::EventKind::Turn(turn), Some(&Rates::IN_INPUT_TOKENS))
+    };
+    assert_eq!([charge(0, false), charge(900, false), charge(900, true)], [Charge::Unpriced; 3]);
+    assert_eq!(charge(0, true), Charge::NONE);
+}

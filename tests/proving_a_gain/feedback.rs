@@ -12,6 +12,7 @@ on_both_databases!(
     poor_scores_that_arrive_after_a_promotion_roll_it_back,
     a_repeated_score_counts_once_even_if_it_came_before_its_session,
     a_gate_that_waits_hears_the_scores_that_a_hasty_one_would_miss,
+    harm_that_is_proven_after_completion_raises_an_alarm_and_stays_in_the_report,
 );
 
 fn treated_csat(trial: &Trial) -> Value {
@@ -47,7 +48,11 @@ fn a_repeated_score_counts_once_even_if_it_came_before_its_session(database: &st
         assert_eq!(admin.json(&format!("{FIRST_SESSION} --metric csat --value 1"))["session_known"], true);
     }
     assert_eq!(treated_csat(&trial), 3.0);
+    trial
+        .server
+        .deploy(&definitions(&[TWO_LONG_STAGES, GUARD_CSAT]).replace("metrics.csat", "metrics.CSAT"), &[]);
     admin.ok(&format!("{FIRST_SESSION} --metric csat --value 4"));
+    trial.server.deploy(&definitions(&[TWO_LONG_STAGES, GUARD_CSAT]), &[]);
     assert_eq!(treated_csat(&trial), 4.5);
     admin.ok(&format!("{FIRST_SESSION} --metric csat --value 3 --id second-answer"));
     assert_eq!(treated_csat(&trial), 4.0);
@@ -63,6 +68,27 @@ fn a_gate_that_waits_hears_the_scores_that_a_hasty_one_would_miss(database: &str
 
     score(&trial, &survey, "treatment", 150..300, [1, 2]);
     assert_eq!(trial.wait_for("r", "state", "rolled_back")["stage"], 1);
+}
+
+fn harm_that_is_proven_after_completion_raises_an_alarm_and_stays_in_the_report(database: &str) {
+    let plan = [r#"stages = [{ percent = 50, bake = "1h" }, { percent = 100 }]"#, GUARD_CSAT];
+    let trial = start(database, &plan);
+    trial.send(&sessions(0..60, "small", 1.0));
+    trial.server.admin.ok("rollout promote r --force");
+    let survey = Http::with(&trial.server.token("survey", "agent"));
+    score(&trial, &survey, "control", 0..60, [5, 5]);
+    score(&trial, &survey, "treatment", 0..60, [1, 1]);
+    eventually("all the scores show", || {
+        let csat = trial.settled()["last_comparison"]["guardrails"][0].clone();
+        (csat["treatment"] == 1.0 && csat["status"] == "breached").then_some(())
+    });
+    assert_eq!(trial.actions(), ["rollout.start", "rollout.promote", "rollout.alarm"]);
+
+    trial.server.deploy(&definitions(&[plan[0], "guardrails = []"]).replace("[1, 5]", "[0, 5]"), &[]);
+    let report = trial.server.admin.json("rollout report r");
+    assert_contains(report["headline"].as_str().unwrap(), "worse on `csat`");
+    assert_eq!(super::traffic::row(&report, "csat")["difference"], -4.0);
+    assert_contains(&report["story"].to_string(), "It raised an alarm on");
 }
 
 #[test]

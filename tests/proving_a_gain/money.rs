@@ -62,6 +62,11 @@ fn a_proven_saving_completes_and_is_reported_for_good(database: &str) {
     assert_eq!(trial.settled()["last_comparison"]["goal"]["status"], "passed");
     assert_contains(&trial.shown(""), "The last stage with a control was stage 1.");
 
+    let mut unpriced = sessions(500..900, "homegrown", 1.0);
+    unpriced.retain(|turn| turn["model"] == "homegrown");
+    unpriced.iter_mut().for_each(|turn| turn["assignments"][0]["stage"] = 2.into());
+    trial.send(&unpriced);
+
     // The plan gives way to a default, as it does when a rollout is cleaned up.
     trial.server.deploy("flags.token_budget.default = true", &[]);
     let report = admin.json("rollout report r");
@@ -70,7 +75,12 @@ fn a_proven_saving_completes_and_is_reported_for_good(database: &str) {
     // 500 turns, at a fifth of a cent less.
     assert!(saved[0] < 1.0 && (saved[1] - 1.0).abs() < 1e-6 && 1.0 < saved[2], "{saved:?}");
     let text = admin.ok("rollout report r").stdout;
-    for sentence in ["The change saves 20% of the bill", "Saved so far: $1.00", "Lost: nothing"] {
+    for sentence in [
+        "The change saves 20% of the bill",
+        "Saved so far: $1.00",
+        "`homegrown` are left out",
+        "Lost: nothing",
+    ] {
         assert_contains(&text, sentence);
     }
     assert_contains(&admin.fails("rollout report r --attempt 2"), "has no attempt 2");

@@ -46,7 +46,10 @@ impl<S: Send + Sync, T: DeserializeOwned, const LIMIT_MIB: usize> FromRequest<S>
         let body = read_body(request, LIMIT_MIB).await?;
         check_nesting(&body)?;
         let json = if matches!(body.trim_ascii(), b"" | b"null") { b"{}" } else { body.as_slice() };
-        serde_json::from_slice(json).map(Self).map_err(|error| {
+        let mut reader = serde_json::Deserializer::from_slice(json);
+        let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| error.to_string());
+        let whole = value.and_then(|value| reader.end().map(|()| value).map_err(|error| error.to_string()));
+        whole.map(Self).map_err(|error| {
             Refusal::Malformed(format!("the body is not the JSON that this route takes: {error}"))
         })
     }

@@ -9,6 +9,8 @@ use transom_flags::{Plan, Unit};
 use super::statistics::{ENOUGH_UNITS, ERROR_RATE, z};
 use super::{Look, MetricSums, PerArm, Sums};
 
+const USEFUL_VARIANCE: f64 = 0.9;
+
 /// An estimate, and an interval that holds the truth 95 times in 100, whenever the looking stops.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {
@@ -56,17 +58,25 @@ impl Comparison {
         let mean = |value: &dyn Fn(&MetricSums) -> Option<f64>| {
             average(stages.iter().filter_map(|sums| Some((weight(&sums.weighted), value(sums)?))))
         };
-        let pooled = Pooled::of(sizeable.iter().map(|sums| sums.adjusted), metric, plan.unit());
+        let pooled = Pooled::of(sizeable.iter().map(|sums| best(sums, metric)), metric, plan.unit());
         Self {
             values: PerArm {
                 treatment: mean(&|sums| sums.weighted.treatment.rate()),
                 control: mean(&|sums| sums.weighted.control.rate()),
             },
-            difference: mean(&|sums| sums.adjusted.difference()),
+            difference: mean(&|sums| best(sums, metric).difference()),
             bounds: pooled
                 .and_then(|pooled| Bounds::around(pooled.difference, pooled.standard_error, pooled.units)),
         }
     }
+}
+
+/// The adjustment slightly inflates a difference, so it is used only where it removes some noise.
+fn best(sums: &MetricSums, metric: &Metric) -> PerArm<Sums> {
+    let variance = |sums: &PerArm<Sums>| sums.variances(metric).map(|each| each.treatment + each.control);
+    let variances = variance(&sums.adjusted).zip(variance(&sums.weighted));
+    let helps = variances.is_some_and(|(adjusted, weighted)| adjusted < USEFUL_VARIANCE * weighted);
+    if helps { sums.adjusted } else { sums.weighted }
 }
 
 /// The stages that had a control, and whose reports of the metric are complete.

@@ -53,6 +53,7 @@ impl Savings {
         let measured = direct.iter().map(|(look, sums)| (look.units.treatment as f64, *sums));
         let measured = Pooled::sum(measured, metric, plan.unit())?;
         let others = looks.iter().filter(|look| direct.iter().all(|(direct, _)| direct.stage != look.stage));
+        let others = others.filter(|look| look.models.are_priced());
         let assumed_turns: f64 = others.map(|look| turns(look).treatment).sum();
         let assumed_units = assumed_turns / turns_per_unit.treatment;
 

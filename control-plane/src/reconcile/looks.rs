@@ -48,9 +48,7 @@ impl Reconciler {
         if self.watch(state, rollout).await? {
             return Ok(());
         }
-        if rollout.progress.state == RolloutState::Completed
-            && !rollout.progress.announced.contains(LATE_HARM)
-        {
+        if rollout.progress.state == RolloutState::Completed {
             return self.look_back(rollout, &stages).await;
         }
         match harm.or(verdict) {
@@ -65,7 +63,9 @@ impl Reconciler {
             |stage: &&&OpenedStage| rollout.plan.stage(stage.number).is_some_and(Stage::is_compared);
         for stage in stages.iter().filter(is_compared) {
             let (check, now) = (self.catch_up(rollout, stage, false).await?, self.checks.now());
-            if let Some(harm) = rollout.harm_in(stage.number, Some(&check), None, now) {
+            if !rollout.progress.announced.contains(LATE_HARM)
+                && let Some(harm) = rollout.harm_in(stage.number, Some(&check), None, now)
+            {
                 let alarm = Alarm::of_late_harm(&harm, Timestamp::now(), now);
                 let sound = |state: &mut _, _| {
                     change::sound_alarm(state, rollout, Cause::LateHarm(&harm), alarm.clone())

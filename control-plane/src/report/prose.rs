@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use transom_events::{PRICE_TABLE_DATE, written_dollars};
-use transom_flags::{Gain, Plan, Stage, Value};
+use transom_flags::{Gain, Plan, Stage, Unit, Value};
 
 use super::numbers::{self, counted};
 use crate::attempt::Attempt;
@@ -75,11 +75,23 @@ pub(super) fn story(attempt: &Attempt, plan: &Plan, looks: &[Look]) -> Vec<Strin
         plan.audience().map(|cohort| format!(", within the cohort `{cohort}`")).unwrap_or_default();
     let change =
         format!("The change sets {}{audience}.", listed(plan.set().iter().map(setting)).unwrap_or_default());
-    [Some(change), course(attempt, plan), goal(plan, looks)].into_iter().flatten().collect()
+    [Some(change), course(attempt, plan), goal(plan, looks), alarm(attempt)].into_iter().flatten().collect()
+}
+
+fn day(entry: &AuditEntry) -> &str {
+    entry.at.split('T').next().unwrap_or_default()
+}
+
+fn alarm(attempt: &Attempt) -> Option<String> {
+    let last = attempt.alarms.last()?;
+    Some(format!(
+        "It raised an alarm on {}: {}",
+        day(last),
+        last.why.as_deref()?.trim_start_matches("Alarm: ")
+    ))
 }
 
 fn course(attempt: &Attempt, plan: &Plan) -> Option<String> {
-    let day = |entry: &AuditEntry| entry.at.split('T').next().unwrap_or_default().to_owned();
     let (first, last) = (attempt.moves.first()?, attempt.moves.last()?);
     let reach = reach(plan, attempt.stages.last()?.number);
     let ending = match attempt.state {
@@ -115,14 +127,14 @@ fn compared<'a>(plan: &'a Plan, looks: &'a [Look]) -> impl Iterator<Item = &'a L
 }
 
 pub(super) fn money(savings: Option<&Savings>, plan: &Plan, looks: &[Look]) -> Vec<String> {
-    let unpriced = compared(plan, looks).filter(|look| !look.models.are_priced());
+    let unpriced = looks.iter().filter(|look| !look.models.are_priced());
     let models = BTreeSet::from_iter(
         unpriced.flat_map(|look| look.models.unpriced().into_iter().map(|(model, _)| model)),
     );
     let models = listed(models.into_iter().take(MOST_MODELS_NAMED).map(|model| format!("`{model}`")));
     let gap = models.map(|models| {
         format!(
-            "Stages with turns on {models} give no figure, since those turns had no price or no token counts."
+            "Stages with turns on {models} are left out, since those turns had no price or no token counts."
         )
     });
     let Some(Savings { so_far, per_month, sampled_time, .. }) = savings else {
@@ -151,13 +163,23 @@ fn amount(when: &str, &Bounds { estimate, lower, upper }: &Bounds) -> String {
 
 pub(super) fn assumptions(savings: Option<&Savings>, plan: &Plan, looks: &[Look]) -> Vec<String> {
     let unit = plan.unit().as_str();
-    let units = |arm: fn(&Look) -> u64| counted(compared(plan, looks).map(arm).sum(), unit);
+    // A user can be in several stages, and a session hardly ever is.
+    let (scope, stages) = match plan.unit() {
+        Unit::User => (
+            "Its largest stage",
+            Vec::from_iter(
+                compared(plan, looks).max_by_key(|look| look.units.treatment.min(look.units.control)),
+            ),
+        ),
+        _ => ("It", compared(plan, looks).collect()),
+    };
+    let units = |arm: fn(&Look) -> u64| counted(stages.iter().copied().map(arm).sum(), unit);
     if compared(plan, looks).next().is_none() {
         return Vec::new();
     }
     let mut assumed = vec![
         format!(
-            "It compares {} that got the change with {} that did not, chosen at random. Each stage is compared \
+            "{scope} compares {} that got the change with {} that did not, chosen at random. Each stage is compared \
              within itself, and larger stages count for more.",
             units(|look| look.units.treatment),
             units(|look| look.units.control)

@@ -34,12 +34,12 @@ impl Store {
         Ok(rows.iter().map(entry).collect::<sqlx::Result<_>>()?)
     }
 
-    /// The entries that have moved a rollout, oldest first.
+    /// The entries that have moved a rollout or raised its alarm, oldest first.
     pub(crate) async fn moves_of(&self, rollout: &str) -> Result<Vec<AuditEntry>, StoreError> {
         let query = sql::query(
             "SELECT revision, made_at, author, action, subject, detail, why
              FROM revisions
-             WHERE subject = $1 AND action LIKE 'rollout.%' AND action NOT IN ('rollout.hold', 'rollout.alarm')
+             WHERE subject = $1 AND action LIKE 'rollout.%' AND action <> 'rollout.hold'
              ORDER BY revision",
         );
         let rows = query.bind(rollout).fetch_all(&mut *self.engine.read().await?).await?;

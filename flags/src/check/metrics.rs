@@ -117,6 +117,8 @@ fn rate(node: &Node<'_>, report: &mut Report) -> Option<f64> {
     let help = "give the dollars for a million tokens, such as 3.0";
     if rate < 0.0 {
         report.mistake(node.span(), "a price cannot be negative").help(help);
+    } else if rate > MAX_BOUND {
+        report.mistake(node.span(), "this price is far too high").help(help);
     } else if rate > 0.0 && !USUAL_RATES.contains(&rate) {
         report.warning(node.span(), format!("{rate} is an unlikely price")).help(help);
     }

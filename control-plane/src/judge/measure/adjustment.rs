@@ -1,6 +1,6 @@
 //! Removes the variance that users and hours explain. From each unit it subtracts what the *other* units of
-//! its user predict, and then what those of its hour predict. The unit's own arm plays no part, so the
-//! difference stays unbiased.
+//! its user predict, and then what those of its hour predict. The unit's own arm plays no part. A real
+//! difference comes out too large by about one part in the number of units, since a unit is left out of its own group.
 
 use super::{Member, Point};
 use crate::judge::PerArm;

@@ -10,7 +10,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use sqlx::AssertSqlSafe;
 use transom_events::{Arm, Metric, Scores};
-use transom_flags::Unit;
+use transom_flags::{Unit, same_key};
 
 use super::packed::{Fields, pack};
 use super::sessions::LABELS;
@@ -56,9 +56,17 @@ impl Feedback {
 
 /// Values that were given for another range mean something else, so they have another key. This is a stored format.
 fn metric_key(metric: &Metric) -> i64 {
-    let name = metric.name.to_ascii_lowercase().replace(['_', '-'], "");
     let [least, most] = metric.range.unwrap_or_default();
-    keys::hash(&format!("{name}\0{least}\0{most}"))
+    keys::hash(&format!("{}\0{least}\0{most}", folded(&metric.name)))
+}
+
+/// The default id is the metric's name, which a file may come to spell differently.
+fn id_key(Feedback { id, metric, .. }: &Feedback) -> i64 {
+    if same_key(id, &metric.name) { keys::hash(&folded(id)) } else { keys::hash(id) }
+}
+
+fn folded(name: &str) -> String {
+    name.to_ascii_lowercase().replace(['_', '-'], "")
 }
 
 /// Stores values, oldest first.
@@ -75,7 +83,7 @@ pub(in crate::store) async fn save(
     let revision: i64 = sql::query_scalar("SELECT MAX(revision) FROM revisions").fetch_one(db).await?;
     let mut rows = BTreeMap::new();
     for each in values {
-        rows.extend(each.hashes().map(|hash| ((hash, metric_key(&each.metric), keys::hash(&each.id)), each)));
+        rows.extend(each.hashes().map(|hash| ((hash, metric_key(&each.metric), id_key(each)), each)));
     }
     let rows = Vec::from_iter(rows);
     let saving = SAVE.run(db, &rows, |statement, ((hash, metric, id), each)| {
