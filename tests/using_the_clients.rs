@@ -6,7 +6,9 @@ use std::process::{Command, Output};
 
 use serde_json::json;
 
-use crate::support::{Answer, Asked, Home, MockModel, Server, Sidecar, assert_contains, eventually, filler};
+use crate::support::{
+    Answer, Asked, Home, MockModel, Server, Sidecar, arm_counts, assert_contains, eventually, filler,
+};
 
 const WINDOW: usize = 6_000;
 const TURNS: usize = 10;
@@ -110,7 +112,7 @@ fn crosses_compactions_in_both_arms(example: Example) {
             "units": 1, "turns": TURNS, "compactions": count, "window_switches": count - summaries, "retrievals": 0,
         });
         eventually("the arm is counted", || {
-            (server.admin.json("rollout status r")["arms"][arm] == expected).then_some(())
+            (arm_counts(&server.admin.json("rollout status r")["arms"][arm]) == expected).then_some(())
         });
     }
 }

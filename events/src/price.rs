@@ -107,7 +107,7 @@ pub fn written_dollars(dollars: f64) -> String {
     let size = dollars.abs();
     let decimals = match size {
         _ if size >= 100.0 => 0,
-        _ if size >= 1.0 || size < LEAST_WRITTEN => 2,
+        _ if !(LEAST_WRITTEN..1.0).contains(&size) => 2,
         _ => (2.0 - size.log10().floor()) as usize,
     };
     let sign = if dollars <= -LEAST_WRITTEN { "-" } else { "" };

@@ -88,7 +88,7 @@ async fn real_events_keep_a_stream_alive_through_a_slow_summary_and_the_reply_fo
         rig.provider.will([say(&"abc ".repeat(6_000))]);
         agent.turn(&rig, "Write at length.").await;
         rig.provider.world().summaries.push_back(Act::Stall(
-            Speech::saying(&format!("Asked to write at length, it wrote: {}", "abc ".repeat(80))),
+            Speech::saying(format!("Asked to write at length, it wrote: {}", "abc ".repeat(80))),
             stall,
         ));
         agent.says(&"xyz ".repeat(4_800));

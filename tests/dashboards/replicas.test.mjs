@@ -10,18 +10,17 @@ const TOKEN = "an-admin-token-for-this-test-alone";
 const [servers, urls] = [[], []];
 let prometheus;
 
-async function call(replica, path, body) {
+async function call(replica, path, body, method = body ? "POST" : "GET") {
   const headers = { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" };
-  const method = body ? "POST" : "GET";
   const reply = await fetch(urls[replica] + path, { method, headers, body: JSON.stringify(body) });
   assert.ok(reply.ok, `${path}: ${reply.status}`);
   return path === "/metrics" ? reply.text() : reply.json();
 }
 
 /** No two batches have the same numbers, so a sum that misses a replica, or takes a mean of means, shows. */
-function batch(n) {
-  const assignments = [{ rollout: "fresh-windows", attempt: 1, stage: 1, arm: "treatment" }];
-  const common = { at: "2026-01-01T00:00:00Z", user: "u", session: `s-${n}`, window: 2, assignments };
+function batch(n, arm = "treatment") {
+  const assignments = [{ rollout: "fresh-windows", attempt: 1, stage: 1, arm }];
+  const common = { at: "2026-01-01T00:00:00Z", user: "u", session: `s-${n}`, window: 2, model: "gpt-5", assignments };
   const tokens = { input_tokens: 900 * n, cached_tokens: 500 * n, cache_write_tokens: 30, output_tokens: n * n };
   const calls = { tool_calls: 2 * n, repeated_calls: n % 3, overflows: n % 2 };
   const outcome = ["ok", "failed", "vetoed", "fallback"][n % 4];
@@ -66,7 +65,7 @@ async function value(expr) {
 test("each metric's panels show what the control plane computes from all replicas' reports", async () => {
   const [{ total }] = (await call(0, "/v1/activity")).strategies;
   const panels = dashboards().flatMap((dashboard) => dashboard.panels);
-  assert.equal(Object.keys(total.metrics).length, 13);
+  assert.equal(Object.keys(total.metrics).length, 14);
   for (const [metric, expected] of Object.entries(total.metrics)) {
     const drawing = panels.filter((panel) => panel.description?.startsWith(`\`${metric}\`:`));
     assert.notDeepEqual(drawing, [], metric);
@@ -83,9 +82,17 @@ test("what every replica knows is shown once", async () => {
 });
 
 test("the alerts and the manual name only metrics that exist, and the manual names them all", async () => {
-  const sqlite = start(["serve", "--listen", "127.0.0.1:0"], { TRANSOM_ADMIN_TOKEN: TOKEN });
+  const sqlite = start(["serve", "--listen", "127.0.0.1:0", "--check-every", "1s"], { TRANSOM_ADMIN_TOKEN: TOKEN });
   servers.push(sqlite);
   urls.push((await sqlite.next()).url);
+  const toml = `[rollouts.fresh-windows]
+    set.token_budget = true
+    unit = "session"
+    stages = [{ percent = 50, bake = "1h" }, { percent = 100 }]
+    goal = { metric = "dollars", relative_gain = 0.05 }`;
+  await call(2, "/v1/definitions", { toml }, "PUT");
+  await call(2, "/v1/rollouts/fresh-windows/start", {});
+  for (let n = 1; n <= 24; n++) await call(2, "/v1/events", batch(n, n % 2 ? "treatment" : "control"));
   const named = (path) => new Set(read(path).match(/\btransom_[a-z_]*[a-z]\b/g));
   await eventually(async () => {
     const text = (await Promise.all(urls.map((_, server) => call(server, "/metrics")))).join("");

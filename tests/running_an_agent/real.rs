@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::agents::{self, Agent};
 use super::machine::Machine;
 use super::script::{Asker, DOES_NOT_KNOW, Model, SEARCH, SECRETS, Step, asker};
-use crate::support::{Asked, Home, Server, eventually_equal};
+use crate::support::{Asked, Home, Server, arm_counts, eventually_equal};
 
 /// The arms are drawn by user, so that a test can choose them. The second rollout only counts sessions.
 const ROLLOUTS: &str = r#"
@@ -139,7 +139,7 @@ fn works_in_both_arms(agent: &Agent) {
         let conversation = converse(agent, &server, &user, arm == "treatment");
 
         conversation.check(agent);
-        eventually_equal(|| arms("fresh-windows")[arm].clone(), &conversation.counts());
+        eventually_equal(|| arm_counts(&arms("fresh-windows")[arm]), &conversation.counts());
         eventually_equal(all_sessions, &sessions);
         calls += (conversation.asked.len() + conversation.refused) as u64;
         input_tokens += conversation.asked.iter().map(Asked::tokens).sum::<u64>();

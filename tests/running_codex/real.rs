@@ -5,7 +5,7 @@ use tempfile::TempDir;
 
 use super::script::{Mock, NOTE_IT, SUMMARY, TASK, WINDOW, offers_notes};
 use super::{MOST_LAUNCHES, server_with_rollout, wait_for_excluded_turns};
-use crate::support::{Home, Server, assert_contains, eventually};
+use crate::support::{Home, Server, arm_counts, assert_contains, eventually};
 
 struct User {
     home: Home,
@@ -58,7 +58,9 @@ impl User {
 #[track_caller]
 fn wait_for_arm(server: &Server, arm: &str, expected: &Value) {
     let status = || server.admin.json("rollout status fresh-windows");
-    eventually(&format!("{arm} is {expected}"), || (status()["arms"][arm] == *expected).then_some(()));
+    eventually(&format!("{arm} is {expected}"), || {
+        (arm_counts(&status()["arms"][arm]) == *expected).then_some(())
+    });
 }
 
 #[test]

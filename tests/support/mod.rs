@@ -89,6 +89,12 @@ pub(crate) fn checkout_with_docs() -> Option<&'static Path> {
     has_docs.then_some(root)
 }
 
+/// An arm of a rollout's status, without its dollars and metrics.
+pub(crate) fn arm_counts(arm: &serde_json::Value) -> serde_json::Value {
+    let keys = ["units", "turns", "compactions", "window_switches", "retrievals"];
+    keys.into_iter().map(|key| (key, arm[key].clone())).collect()
+}
+
 /// One line of about so many tokens, which differs with `seed`.
 pub(crate) fn filler(seed: usize, tokens: usize) -> String {
     format!("Paragraph {seed}. {}", "Nothing much happens here today. ".repeat(tokens / 8))

@@ -234,7 +234,7 @@ impl OpeningRow {
             opening: serde_json::to_string(opening)?,
             setup: serde_json::to_string(setup)?,
             model: setup.model.name.to_string(),
-            opened_by: serde_json::to_value(&opening.cause)?["compaction"].as_str().map(str::to_owned),
+            opened_by: serde_json::to_value(opening.cause)?["compaction"].as_str().map(str::to_owned),
         })
     }
 }

@@ -36,13 +36,15 @@ pub struct Seen {
     pub is_answered: bool,
 }
 
+type Decider = Box<dyn FnMut(&Asked) -> Act + Send>;
+
 #[derive(Default)]
 pub struct World {
     pub mock: Mock,
     /// What happens to the next requests that are not for a summary.
     pub script: VecDeque<Act>,
     /// Decides when the script is empty.
-    pub otherwise: Option<Box<dyn FnMut(&Asked) -> Act + Send>>,
+    pub otherwise: Option<Decider>,
     pub summaries: VecDeque<Act>,
     /// Requests are not checked, for stories of fields that the kit does not know.
     pub is_lenient: bool,
