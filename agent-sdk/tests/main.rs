@@ -24,6 +24,7 @@ mod layers;
 mod lifecycle;
 mod limits;
 mod managed_loop;
+mod masking;
 mod mock;
 mod notes_tools;
 mod opening;

@@ -17,6 +17,7 @@ COLOURS = {
         "summary": "orange",
         "provider": "blue",
         "incremental": "purple",
+        "masking": "yellow",
         "fresh_window": "green",
     },
 }

@@ -87,6 +87,8 @@ labels! {
         Provider = "provider",
         /// A model summarises the oldest part of the window.
         Incremental = "incremental",
+        /// Old tool results give way to references.
+        Masking = "masking",
         /// An empty window, with history and notes to look things up in.
         FreshWindow = "fresh_window",
         /// A strategy that this release does not know.

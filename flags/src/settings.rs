@@ -13,7 +13,7 @@ const RANGES: [(&str, RangeInclusive<i64>); 3] = [
 ];
 
 const CHOICES: [(&str, &[&str]); 2] =
-    [("summary_mode", &["summary", "provider", "incremental"]), ("carry_over", &["task", "none"])];
+    [("summary_mode", &["summary", "provider", "incremental", "masking"]), ("carry_over", &["task", "none"])];
 
 /// A setting, another flag, and the value of that flag under which the SDK never acts on the setting.
 /// `summary_mode = "provider"` idles no wording, since it falls back to a summary.

@@ -5,6 +5,7 @@ mod bare;
 mod draft;
 mod fresh_window;
 mod incremental;
+mod masking;
 mod provider;
 mod substance;
 mod summarizer;

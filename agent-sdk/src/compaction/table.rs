@@ -2,7 +2,7 @@
 
 use transom_events::Strategy;
 
-use super::{OldWindow, Plan, fresh_window, incremental, provider, summary};
+use super::{OldWindow, Plan, fresh_window, incremental, masking, provider, summary};
 use crate::model::Model;
 use crate::window::state::State;
 
@@ -47,6 +47,13 @@ pub(crate) static STRATEGIES: [Row; Strategy::ALL.len() - 1] = [
         plan: incremental::plan,
         needs_history: true,
         prompt_cap: Some(80_000),
+        ..SUMMARY
+    },
+    Row {
+        strategy: Strategy::Masking,
+        plan: masking::plan,
+        needs_history: true,
+        suits_window: masking::frees_enough,
         ..SUMMARY
     },
     Row {

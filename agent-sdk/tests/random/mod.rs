@@ -44,7 +44,7 @@ async fn run_sessions_on(api: Api, session: impl AsyncFn(&Stage, u64, Api, Strat
 
     let mut failed = Vec::new();
     for seed in seeds().into_iter().filter(|seed| APIS[(seed % 3) as usize] == api) {
-        let strategy = STRATEGIES[(seed / 3 % 4) as usize];
+        let strategy = EVERY_STRATEGY[(seed / 3 % 5) as usize];
         if AssertUnwindSafe(session(&stage, seed, api, strategy)).catch_unwind().await.is_err() {
             failed.push(seed);
         }

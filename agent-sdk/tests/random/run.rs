@@ -195,7 +195,7 @@ impl<'a> Run<'a> {
                 self.stage.disk.fail_after(self.dice.random.u32(..24));
             }
             8..10 => {
-                let strategy = self.dice.pick(&STRATEGIES);
+                let strategy = self.dice.pick(&EVERY_STRATEGY);
                 self.set_flags(strategy).await;
             }
             10..14 => session.request_compaction().await?,

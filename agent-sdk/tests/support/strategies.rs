@@ -4,6 +4,9 @@ use transom_sdk::{Api, Model, ProviderCompaction, SessionBuilder, Strategy};
 
 use super::fresh;
 
+pub const EVERY_STRATEGY: [Strategy; 5] =
+    [Strategy::Summary, Strategy::Provider, Strategy::Incremental, Strategy::FreshWindow, Strategy::Masking];
+/// Those that end any window themselves. `masking` leaves some to `summary`.
 pub const STRATEGIES: [Strategy; 4] =
     [Strategy::Summary, Strategy::Provider, Strategy::Incremental, Strategy::FreshWindow];
 /// Those that ask the model for a summary of their own accord.

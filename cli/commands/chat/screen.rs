@@ -149,6 +149,7 @@ fn ending(strategy: Strategy) -> &'static str {
         Strategy::FreshWindow => "is replaced by a fresh one",
         Strategy::Provider => "is compacted by the provider",
         Strategy::Incremental => "has its oldest part summarised",
+        Strategy::Masking => "loses its old tool results",
         _ => "is summarised",
     }
 }

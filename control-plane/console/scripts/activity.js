@@ -21,7 +21,7 @@ import { timeChart } from "./time-chart.js";
 
 /** @type {Record<string, number>} */
 const RANGES = { "5m": 300, "1h": 3_600, "6h": 21_600, "24h": 86_400, "7d": 604_800, "30d": 2_592_000 };
-const STRATEGIES = ["summary", "provider", "incremental", "fresh_window"];
+const STRATEGIES = ["summary", "provider", "incremental", "fresh_window", "masking"];
 
 /**
  * Without a range in the URL it is six hours, or the shortest that shows all of a younger deployment.
