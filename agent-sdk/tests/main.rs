@@ -33,6 +33,7 @@ mod parking;
 mod provider_compaction;
 mod random;
 mod ranking;
+mod recalling;
 mod refusals;
 #[cfg(feature = "postgres")]
 mod replicas;

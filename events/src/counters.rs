@@ -73,7 +73,7 @@ impl Counters {
     /// Adds one event.
     pub fn record(&mut self, event: &EventKind) {
         match event {
-            EventKind::Exposure | EventKind::Metric(_) => {}
+            EventKind::Exposure | EventKind::Metric(_) | EventKind::Recall(_) => {}
             EventKind::Turn(turn) => {
                 let is_whole = !turn.partial;
                 self.add(Counter::Turns, is_whole);

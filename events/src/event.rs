@@ -113,6 +113,8 @@ pub enum EventKind {
     WindowSwitch(WindowSwitch),
     /// The model searched or read its history or notes.
     Retrieval(Retrieval),
+    /// The SDK searched the history for a new request.
+    Recall(Recall),
     /// The host judged a task.
     Outcome(TaskOutcome),
     /// The host gave a value to a metric of its own.
@@ -233,6 +235,20 @@ pub struct Retrieval {
     /// It is the first retrieval in a window that a switch opened.
     pub first_in_window: bool,
     /// From call to result.
+    pub duration_ms: u32,
+}
+
+/// One search by `auto_recall`. It is no retrieval, since the model did not ask for it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Recall {
+    /// The items that it added to the request.
+    pub hits: u32,
+    /// Their size.
+    pub tokens: u32,
+    /// How long the search took.
     pub duration_ms: u32,
 }
 

@@ -20,7 +20,7 @@ mod received;
 pub use batch::{AgentInfo, Batch, MAX_BATCH_BYTES, MAX_BATCH_EVENTS, MAX_ID_BYTES, Receipt, Rejection};
 pub use counters::{Counter, Counters};
 pub use event::{
-    Assignment, Compaction, Event, EventKind, MetricValue, Reading, Retrieval, TaskOutcome, Turn,
+    Assignment, Compaction, Event, EventKind, MetricValue, Reading, Recall, Retrieval, TaskOutcome, Turn,
     WindowSwitch,
 };
 pub use labels::{Arm, CompactionOutcome, Exclusion, Strategy, Trigger};

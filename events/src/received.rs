@@ -108,6 +108,7 @@ fn parse_event(json: &str) -> Result<Event, String> {
         "exposure" => EventKind::Exposure,
         "turn" => EventKind::Turn(read(json)?),
         "compaction" => EventKind::Compaction(read(json)?),
+        "recall" => EventKind::Recall(read(json)?),
         "window_switch" => EventKind::WindowSwitch(read(json)?),
         "retrieval" => EventKind::Retrieval(read(json)?),
         "outcome" => EventKind::Outcome(read(json)?),

@@ -7,6 +7,7 @@ pub(crate) mod fork;
 pub(crate) mod next;
 pub(crate) mod proxied;
 pub(crate) mod reassign;
+pub(crate) mod recall;
 pub(crate) mod remedy;
 pub(crate) mod reporting;
 pub(crate) mod writer;

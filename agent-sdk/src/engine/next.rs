@@ -2,8 +2,9 @@
 
 use transom_events::Trigger;
 
+use super::recall;
 use crate::compaction;
-use crate::item::Item;
+use crate::item::{Item, Source};
 use crate::text::tokens::estimate_tokens;
 use crate::window::log::Reminder;
 use crate::window::settings::Settings;
@@ -21,6 +22,8 @@ pub(crate) enum Next {
     /// A compaction was asked for, but nothing has happened since the last.
     SkipCompaction,
     Remind(String),
+    /// Search the history for the open request.
+    Recall,
     /// Send the window, and perhaps let the provider compact it from this size.
     Send {
         threshold: Option<u64>,
@@ -50,7 +53,11 @@ pub(crate) fn next(state: &State, settings: &Settings, max_model_calls: u32, dec
     }
 
     let (budget, size) = (compaction::budget(state, settings), state.size());
-    if state.is_reply_paused() && size <= budget.limit {
+    // Hits may take a prompt past its trigger, and a compaction would drop them unread.
+    let has_unread_hits =
+        state.carried.turn.as_ref().is_some_and(|turn| turn.has_recalled && !turn.has_reply)
+            && state.slots.last().is_some_and(|slot| slot.source() == Source::Guidance);
+    if (state.is_reply_paused() || has_unread_hits) && size <= budget.limit {
         return Next::Send { threshold: None };
     }
     let strategy = compaction::row(state.setup.strategy(settings));
@@ -70,6 +77,7 @@ pub(crate) fn next(state: &State, settings: &Settings, max_model_calls: u32, dec
     let is_due = size >= budget.trigger && threshold.is_none() && state.reminder != Reminder::Unread;
     match (fits, declined) {
         (true, _) if may_compact && is_due => Next::Compact(Trigger::Auto),
+        (true, _) if recall::is_due(state, settings) => Next::Recall,
         (true, _) => Next::Send { threshold },
         (false, _) if !can_shrink => Next::Full,
         (false, false) => Next::Compact(Trigger::Auto),

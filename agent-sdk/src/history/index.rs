@@ -34,6 +34,14 @@ impl SessionReader {
     }
 }
 
+impl HistoryIndex<'_> {
+    /// Leaves out this item and all later ones.
+    pub(super) fn before(mut self, item: u64) -> Self {
+        self.docs.truncate(item.saturating_sub(1) as usize);
+        self
+    }
+}
+
 impl Index for HistoryIndex<'_> {
     fn docs(&self) -> &[Doc] {
         &self.docs

@@ -1,9 +1,11 @@
 //! Searches one session's items.
 
+use std::collections::HashSet;
+
 use super::SessionReader;
 use super::indexing::indexed_text;
 use crate::error::Result;
-use crate::item::Item;
+use crate::item::{Item, Source};
 use crate::search::{Doc, Query, Ranking, Scope, rank};
 use crate::store::{Filter, ItemRow};
 use crate::text::redact::redact;
@@ -37,14 +39,33 @@ impl SessionReader {
                 && tool.is_none_or(|tool| tool == doc.tool)
         };
         let ranking = rank(&self.index()?, query, &Scope { admits: &admits, by_context: true, limit })?;
+        self.hits(&ranking, filter)
+    }
 
+    /// Searches what was said before the item `request`, less the items `in_view`. The request holds all of its own
+    /// words, and so would make any of them seem to be found.
+    pub(crate) fn search_before(
+        &self,
+        request: u64,
+        query: &Query,
+        in_view: &HashSet<u64>,
+        limit: usize,
+    ) -> Result<Vec<Hit>> {
+        let roles = [Source::User, Source::Model, Source::Tool].map(|source| Doc::hash(source.role_name()));
+        let admits =
+            |number: usize, doc: &Doc| roles.contains(&doc.role) && !in_view.contains(&(number as u64 + 1));
+        let scope = Scope { admits: &admits, by_context: false, limit };
+        self.hits(&rank(&self.index()?.before(request), query, &scope)?, &Filter::default())
+    }
+
+    fn hits(&self, ranking: &Ranking, filter: &Filter) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
         for &doc in &ranking.docs {
             let Some(ItemRow { window, item }) = self.item(doc as u64 + 1)? else { continue };
             // Two tools' names can share a hash.
             if filter.tool_name.as_deref().is_none_or(|name| item.tool_name() == Some(name)) {
                 let (indexed, read) = (indexed_text(&item), item.text());
-                let offset_chars = offset_chars(&ranking, &indexed, &redact(&read));
+                let offset_chars = offset_chars(ranking, &indexed, &redact(&read));
                 hits.push(Hit { snippet: ranking.snippet(&indexed), offset_chars, window, item });
             }
         }

@@ -79,7 +79,7 @@ impl SessionBuilder {
         let (flags, context) = (shared.flags(), self.context(&session));
         let (mut settings, mut warnings) = Settings::read(&flags, &context);
         warnings.extend(shared.take_config_warnings());
-        let mut ignored = Vec::from(["summary_mode", "handoff_prompt"].map(str::to_owned));
+        let mut ignored = Vec::from(["summary_mode", "handoff_prompt", "auto_recall"].map(str::to_owned));
         let texts = [
             ("guidance_message", &mut settings.guidance_message, longest_wording),
             ("reminder_message_template", &mut settings.reminder_template, longest_wording),
@@ -96,7 +96,7 @@ impl SessionBuilder {
                 text.clear();
             }
         }
-        settings.summary_mode = Strategy::Summary;
+        (settings.summary_mode, settings.auto_recall) = (Strategy::Summary, false);
         let keeps_history = resumed.is_some_and(|state| state.keeps_history(&settings));
         let offer = compaction::offer(&settings, keeps_history);
         let setup = Arc::new(Setup::new(self.agent.0.outline(), &[], settings, offer));

@@ -41,13 +41,14 @@ impl Observer {
     }
 }
 
-fn by_flag(settings: &Settings) -> [(&'static str, Used<'_>); 11] {
+fn by_flag(settings: &Settings) -> [(&'static str, Used<'_>); 12] {
     // With no `..`, so that a new setting cannot be left out.
     let Settings {
         token_budget,
         history,
         history_killed: _,
         summary_mode,
+        auto_recall,
         compact_at_percent,
         compact_at_tokens,
         reminder_threshold,
@@ -61,6 +62,7 @@ fn by_flag(settings: &Settings) -> [(&'static str, Used<'_>); 11] {
         ("token_budget", Used::Switch(*token_budget)),
         ("use_history_notes_history", Used::Switch(*history)),
         ("summary_mode", Used::Choice(summary_mode.as_str())),
+        ("auto_recall", Used::Switch(*auto_recall)),
         ("compact_at_percent", Used::Number(*compact_at_percent)),
         ("compact_at_tokens", Used::Number(*compact_at_tokens)),
         ("reminder_threshold_tokens", Used::Number(*reminder_threshold)),

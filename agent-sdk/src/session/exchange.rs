@@ -82,6 +82,7 @@ impl Session {
                     })
                     .await?;
                 }
+                Next::Recall => self.recall().await?,
                 Next::AwaitOutput(call) => {
                     let name = call.tool_name().unwrap_or_default();
                     return Err(Error::new(

@@ -9,6 +9,7 @@ mod open;
 mod park;
 mod project_files;
 pub mod proxy;
+mod recall;
 mod refresh;
 mod replies;
 mod shared;

@@ -48,6 +48,10 @@ impl State {
                 self.show_whole(*item);
                 self.reminder = Reminder::Unread;
             }
+            Record::Recalled { item } => {
+                item.iter().for_each(|&item| self.show_whole(item));
+                self.change_turn(|turn| turn.has_recalled = true);
+            }
             Record::CompactionAsked { trigger } => self.asked = self.asked.or(Some(*trigger)),
             Record::CompactionDropped => self.asked = None,
             Record::Parked { at_ms, broke_off } => {
@@ -90,6 +94,7 @@ impl State {
             request,
             began_ms,
             has_reply: false,
+            has_recalled: false,
             window,
             strategy,
             attribution,

@@ -161,6 +161,9 @@ pub(crate) struct OpenTurn {
     /// The model has replied at least once, so it has seen the request.
     #[serde(rename = "heard")]
     pub has_reply: bool,
+    /// The history has been searched for its request.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_recalled: bool,
     /// The number, strategy and attribution of the window that it began in.
     pub window: u32,
     pub strategy: Strategy,
@@ -209,6 +212,10 @@ pub(crate) enum Record {
     },
     Reminded {
         item: u64,
+    },
+    /// The history was searched for the open request. `item` quotes the hits, if there were any.
+    Recalled {
+        item: Option<u64>,
     },
     CompactionAsked {
         trigger: Trigger,
@@ -297,6 +304,7 @@ impl Record {
                 Vec::from_iter(Some(*request).filter(|&id| id != NO_ITEM))
             }
             Self::Reminded { item } => vec![*item],
+            Self::Recalled { item } => Vec::from_iter(*item),
             Self::Answered { output, .. } => vec![*output],
             Self::Replied { items, .. } => items.clone(),
             Self::Shown { entries } => entries.iter().map(|entry| entry.item).collect(),

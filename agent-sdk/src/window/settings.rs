@@ -16,6 +16,8 @@ pub(crate) struct Settings {
     pub history: bool,
     pub history_killed: bool,
     pub summary_mode: Strategy,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub auto_recall: bool,
     pub compact_at_percent: u64,
     pub compact_at_tokens: u64,
     pub reminder_threshold: u64,
@@ -36,6 +38,7 @@ impl Settings {
             history: reader.switch(HISTORY_FLAG),
             history_killed: flags.is_killed(HISTORY_FLAG),
             summary_mode: Strategy::from_name(&reader.choice("summary_mode")).unwrap_or(Strategy::Summary),
+            auto_recall: reader.switch("auto_recall"),
             compact_at_percent: reader.number("compact_at_percent"),
             compact_at_tokens: reader.number("compact_at_tokens"),
             reminder_threshold: reader.number("reminder_threshold_tokens"),
@@ -50,7 +53,13 @@ impl Settings {
 
     /// The settings of a conversation that a proxy only watches, where the agent summarises for itself.
     pub(crate) fn for_watching(self) -> Self {
-        Self { token_budget: false, history: false, summary_mode: Strategy::Summary, ..self }
+        Self {
+            token_budget: false,
+            history: false,
+            auto_recall: false,
+            summary_mode: Strategy::Summary,
+            ..self
+        }
     }
 
     /// The value of each flag, by its name.
@@ -61,6 +70,7 @@ impl Settings {
             ("token_budget", Value::Bool(self.token_budget)),
             (HISTORY_FLAG, Value::Bool(self.history)),
             ("summary_mode", text(&self.summary_mode.to_string())),
+            ("auto_recall", Value::Bool(self.auto_recall)),
             ("compact_at_percent", number(self.compact_at_percent)),
             ("compact_at_tokens", number(self.compact_at_tokens)),
             ("reminder_threshold_tokens", number(self.reminder_threshold)),

@@ -30,6 +30,8 @@ pub(super) struct Activity {
     window_switches: CounterVec,
     retrievals: CounterVec,
     retrieval_misses: CounterVec,
+    recalls: CounterVec,
+    recalled_tokens: CounterVec,
     turn_seconds: HistogramVec,
     compaction_seconds: HistogramVec,
     tokens_before: HistogramVec,
@@ -64,6 +66,8 @@ impl Activity {
             window_switches: new.counter("window_switches", "Fresh windows opened.", &["trigger"])?,
             retrievals: new.counter("retrievals", "Searches and reads of history or notes.", &["tool"])?,
             retrieval_misses: new.counter("retrieval_misses", "Retrievals that found nothing.", &["tool"])?,
+            recalls: new.counter("recalls", "Searches by auto_recall.", &["outcome"])?,
+            recalled_tokens: new.counter("recalled_tokens", "What those added to prompts.", &[])?,
             turn_seconds: new.histogram("turn_duration_seconds", "How long turns took.", SECONDS)?,
             compaction_seconds: new.histogram(
                 "compaction_duration_seconds",
@@ -138,6 +142,10 @@ impl Activity {
                     add(&self.retrieval_misses, group, &[tool], retrieval.miss.into());
                     self.retrieval_seconds.with_label_values(group).observe(seconds(retrieval.duration_ms));
                     self.retrieval_tokens.with_label_values(group).observe(retrieval.tokens.into());
+                }
+                EventKind::Recall(recall) => {
+                    add(&self.recalls, group, &[if recall.hits > 0 { "hit" } else { "miss" }], 1.0);
+                    add(&self.recalled_tokens, group, &[], recall.tokens.into());
                 }
                 _ => {}
             }

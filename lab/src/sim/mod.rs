@@ -9,4 +9,4 @@ mod reviewer;
 
 pub use fleet::Fleet;
 pub(crate) use model::{MAX_SUMMARY_TOKENS, SimulatedModel};
-pub(crate) use recall::{Recall, notes_tokens};
+pub(crate) use recall::{Recall, ends_with_reminder, notes_tokens};

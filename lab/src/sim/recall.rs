@@ -29,6 +29,13 @@ pub(crate) fn notes_tokens(context_window: u64) -> u64 {
     MAX_NOTES_TOKENS.min(context_window / 32)
 }
 
+/// Flags can reword a reminder, so it is known by its place: guidance at the end of a prompt, before any hits of
+/// `auto_recall`. A window's introduction can be there too, so ask only in a window that was already open.
+pub(crate) fn ends_with_reminder(request: &Request) -> bool {
+    let mut guidance = request.items().iter().rev().take_while(|item| item.source() == Source::Guidance);
+    guidance.any(|item| !item.text().contains("<history_item"))
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Recall {
     context_window: u64,
@@ -66,7 +73,7 @@ impl Recall {
         if !offers(SEARCH) || !self.makes_calls {
             return Vec::new();
         }
-        let reminded = self.is_reminder(request, window);
+        let reminded = window == self.view.window && ends_with_reminder(request);
         self.read(request, window);
         if reminded && offers(WRITE_NOTES) {
             return vec![self.write_notes()];
@@ -79,13 +86,6 @@ impl Recall {
             self.used.extend(needed);
         }
         searches
-    }
-
-    /// Flags can reword a reminder, so it is known by its place: guidance that ends a prompt, in a
-    /// window that was already open.
-    fn is_reminder(&self, request: &Request, window: u32) -> bool {
-        let newest = request.items().get(self.view.items_read..).and_then(<[Item]>::last);
-        window == self.view.window && newest.is_some_and(|item| item.source() == Source::Guidance)
     }
 
     fn read(&mut self, request: &Request, window: u32) {

@@ -56,7 +56,8 @@ impl Session {
         });
         let event = stored.await?;
         self.observer.finish_compaction(&event);
-        if self.journal.state.setup.offer.history {
+        let setup = &self.journal.state.setup;
+        if setup.offer.history || setup.settings.auto_recall {
             self.journal.history.index_in_background();
         }
         let (status, tokens_after, outcome) = (CompactionStatus::Completed, Some(size), Some(outcome));
