@@ -34,6 +34,7 @@ pub struct Recorded {
     pub tokens: u64,
     skipped_files: usize,
     skipped_records: usize,
+    skipped_parts: usize,
     mended_characters: usize,
     abandoned_messages: usize,
 }
@@ -52,6 +53,7 @@ impl Recording {
         for (path, transcript) in files.transcripts {
             recorded.files += 1;
             recorded.skipped_records += transcript.skipped;
+            recorded.skipped_parts += transcript.unread;
             recorded.mended_characters += transcript.repaired;
             recorded.abandoned_messages += transcript.abandoned;
             for (items, number) in transcript.conversations.into_iter().zip(1..) {

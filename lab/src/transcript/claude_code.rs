@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use transom_sdk::{Api, Item};
 
 use super::tree::{Link, Tree};
@@ -40,12 +40,14 @@ pub(super) struct ClaudeCode {
     main: Forest,
     sidechains: Forest,
     skipped: usize,
+    unread: usize,
 }
 
 impl FormatReader for ClaudeCode {
     fn take(&mut self, record: &Value) {
         let items = items(record);
         self.skipped += usize::from(items.is_none());
+        self.unread += message::unknown_blocks(&record["message"]);
         let items = message::stamp(items.unwrap_or_default(), record);
 
         let id = text(&record["uuid"]);
@@ -65,7 +67,8 @@ impl FormatReader for ClaudeCode {
     }
 
     fn finish(self: Box<Self>) -> Transcript {
-        let mut transcript = Transcript { skipped: self.skipped, ..Transcript::default() };
+        let mut transcript =
+            Transcript { skipped: self.skipped, unread: self.unread, ..Transcript::default() };
         for tree in self.main.all.into_iter().chain(self.sidechains.all) {
             tree.finish(&mut transcript);
         }
@@ -105,11 +108,24 @@ impl Forest {
     }
 }
 
+/// What came while a tool was running. Only a person's prompt is a request; a task's notice is context.
+fn queued(attachment: &Value) -> Option<Vec<Item>> {
+    let is = |field: &Value, usual: &str| field.is_null() || field == usual;
+    let is_persons = is(&attachment["commandMode"], "prompt")
+        && is(&attachment["origin"]["kind"], "human")
+        && attachment["isMeta"] != true;
+    let items = Api::Anthropic.items(&json!({"role": "user", "content": attachment["prompt"]}))?;
+    Some(if is_persons { items } else { items.into_iter().map(message::as_context).collect() })
+}
+
 /// `None` for a record that is not known.
 fn items(record: &Value) -> Option<Vec<Item>> {
     let (kind, said) = (text(&record["type"]), &record["message"]);
     // Claude Code shows its own errors as the model's words.
     let is_synthetic = said["model"] == "<synthetic>" || record["isApiErrorMessage"] == true;
+    if record["attachment"]["type"] == "queued_command" {
+        return queued(&record["attachment"]);
+    }
     if BOOKKEEPING.contains(&kind) || is_synthetic || record["isCompactSummary"] == true {
         return Some(Vec::new());
     }

@@ -58,6 +58,20 @@ pub(super) fn recover_results(items: &mut [Item]) {
     }
 }
 
+/// Cline and its forks send a result as the user, under a line such as `[read_file for 'a.rs'] Result:`.
+pub(super) fn recover_labelled_results(items: &mut [Item]) {
+    for index in 1..items.len() {
+        let (said, next) = (&items[index - 1], &items[index]);
+        let text = next.text();
+        let labelled = text.strip_prefix('[').and_then(|rest| rest.split_once("] Result:"));
+        let Some((label, output)) = labelled.filter(|_| answers(said, next)) else { continue };
+        let tool = label.split(' ').next().unwrap_or_default();
+        let id = said.as_tool_call().map_or("", |call| call.id());
+        items[index] =
+            message::dated(Item::tool_output(id, tool, output.trim_start().into()), next.timestamp());
+    }
+}
+
 fn as_result(said: &Item, next: &Item) -> Option<Item> {
     let Content::Message { parts, .. } = next.content() else { return None };
     let text = said.text();

@@ -20,11 +20,13 @@ pub(super) struct Lists {
     with_conversations: usize,
     /// Values that were no message, and held none.
     unrecognized: usize,
+    /// Parts of its own messages that were not understood.
+    unread: usize,
 }
 
 impl FormatReader for Lists {
     fn take(&mut self, value: &Value) {
-        if let Some(items) = message::items(value) {
+        if let Some(items) = message::items(value, &mut self.unread) {
             self.has_message |= is_message(value);
             self.own.extend(items);
         } else if search(value, &mut self.inside) {
@@ -37,12 +39,14 @@ impl FormatReader for Lists {
     }
 
     fn finish(self: Box<Self>) -> Transcript {
-        let Self { mut own, has_message, inside, with_conversations, unrecognized } = *self;
+        let Self { mut own, has_message, inside, with_conversations, unrecognized, unread } = *self;
         if has_message {
             inline::recover_results(&mut own);
+            inline::recover_labelled_results(&mut own);
             return Transcript {
                 conversations: vec![own],
                 skipped: with_conversations + unrecognized,
+                unread,
                 ..Default::default()
             };
         }
@@ -87,6 +91,7 @@ fn add(values: &[Value], system: Option<Item>, transcript: &mut Transcript) {
     let found = list.finish();
     transcript.conversations.extend(found.conversations);
     transcript.skipped += found.skipped;
+    transcript.unread += found.unread;
 }
 
 /// Anthropic keeps the instructions beside the messages.

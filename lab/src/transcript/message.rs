@@ -8,19 +8,70 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 use transom_sdk::{Api, Content, Item, Part, Role};
 
-use super::{openclaw, text};
+use super::{list, openclaw, parts, text};
 
 const ANTHROPIC_BLOCKS: [&str; 6] =
     ["tool_use", "tool_result", "thinking", "redacted_thinking", "server_tool_use", "image"];
 /// A timestamp from here up is in milliseconds. As seconds it would be in the year 5138.
 const MIN_MILLISECONDS: f64 = 1e11;
 
+/// The kinds of block that the SDK reads although they have no `text`.
+const KNOWN_BLOCKS: [&str; 11] = [
+    "toolCall",
+    "image_url",
+    "input_image",
+    "input_file",
+    "input_audio",
+    "file",
+    "document",
+    "refusal",
+    "reasoning",
+    "compaction",
+    "text",
+];
+
 pub(super) fn is_message(value: &Value) -> bool {
-    value["role"].is_string() && (value.get("content").is_some() || value.get("tool_calls").is_some())
+    let has_content = ["content", "tool_calls"].iter().any(|key| value.get(key).is_some());
+    (value["role"].is_string() && has_content) || (value["parts"].is_array() && parts::role(value).is_some())
+}
+
+/// Adds the parts and calls that it does not understand to `unread`.
+pub(super) fn items(message: &Value, unread: &mut usize) -> Option<Vec<Item>> {
+    let (items, missed) = match parts::has_parts(message) {
+        true => parts::items(message)?,
+        false => (in_a_known_api(message)?, unknown_blocks(message)),
+    };
+    let (items, nameless): (Vec<Item>, Vec<Item>) =
+        items.into_iter().partition(|item| item.as_tool_call().is_none_or(|call| !call.name().is_empty()));
+    *unread += missed + nameless.len();
+    Some(stamp(items, message))
+}
+
+/// Counts the blocks of a kind that nothing here reads, and the calls that are under another key than the APIs'.
+pub(super) fn unknown_blocks(message: &Value) -> usize {
+    let is_unknown = |block: &&Value| {
+        let Some(kind) = block["type"].as_str() else { return false };
+        let is_known = ANTHROPIC_BLOCKS.contains(&kind)
+            || KNOWN_BLOCKS.contains(&kind)
+            || kind.ends_with("_tool_result");
+        !is_known && !block["text"].is_string()
+    };
+    let calls_elsewhere = ["toolCalls", "toolInvocations"].iter().map(|key| list(&message[key]).len());
+    list(&message["content"]).iter().filter(is_unknown).count() + calls_elsewhere.sum::<usize>()
+}
+
+/// Inspect and LangChain write a call's name and arguments beside its id, and not in a `function`.
+fn flat_call(call: &Value) -> Option<Item> {
+    let name =
+        call["function"].as_str().or(call["name"].as_str()).filter(|_| !call["function"].is_object())?;
+    Some(parts::call(&call["id"], name, call.get("arguments").unwrap_or(&call["args"])))
 }
 
 /// A message of text alone is one item, even if it is empty, so that positions match the file's.
-pub(super) fn items(message: &Value) -> Option<Vec<Item>> {
+fn in_a_known_api(message: &Value) -> Option<Vec<Item>> {
+    if let Some(failure) = message["error"].get("message").filter(|_| message["role"] == "tool") {
+        return Some(vec![parts::result(&message["tool_call_id"], "", failure, true)]);
+    }
     let has_block = |kinds: &[&str]| {
         let mut blocks = message["content"].as_array().into_iter().flatten();
         blocks.any(|block| kinds.contains(&text(&block["type"])))
@@ -34,11 +85,17 @@ pub(super) fn items(message: &Value) -> Option<Vec<Item>> {
     } else {
         Api::Chat.items(message)?
     };
+    let calls = items.iter_mut().filter(|item| item.as_tool_call().is_some());
+    for (item, written) in calls.zip(list(&message["tool_calls"])) {
+        if let Some(call) = flat_call(written) {
+            *item = call;
+        }
+    }
     if items.is_empty() {
         let is_users = text(&message["role"]).eq_ignore_ascii_case("user");
         items.push(if is_users { Item::user("") } else { Item::assistant("") });
     }
-    Some(stamp(items, message))
+    Some(items)
 }
 
 /// Whether it is a message of which every part begins with one of `openings`.

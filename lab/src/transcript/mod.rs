@@ -3,11 +3,14 @@
 mod claude_code;
 pub mod codex;
 pub(crate) mod files;
+mod gemini;
 pub(crate) mod inline;
 mod lists;
 mod message;
 mod openclaw;
+mod parts;
 mod records;
+mod trajectories;
 mod tree;
 
 use std::collections::HashMap;
@@ -20,8 +23,8 @@ use transom_sdk::{Content, Item, OpaqueKind, repair_surrogates};
 use self::codex::Edits;
 use crate::text_file;
 
-const FORMATS: &str = "Claude Code, Codex and OpenClaw session files, and lists of Chat Completions or \
-                       Anthropic messages, as JSON or JSON Lines";
+const FORMATS: &str = "the sessions of Claude Code, Codex, Gemini CLI, opencode, OpenClaw, OpenHands and Cline, \
+                       ATIF, Inspect and Langfuse logs, and lists of messages, as JSON or JSON Lines";
 
 /// Reads one format. It is shown every record of a file, and finds no conversation in another format's.
 trait FormatReader {
@@ -30,11 +33,13 @@ trait FormatReader {
 }
 
 /// The first reader to find a conversation wins, so the strict formats come before the loose ones.
-fn readers() -> [Box<dyn FormatReader>; 4] {
+fn readers() -> [Box<dyn FormatReader>; 6] {
     [
         Box::<codex::Codex>::default(),
         Box::<claude_code::ClaudeCode>::default(),
         Box::<openclaw::OpenClaw>::default(),
+        Box::<gemini::Gemini>::default(),
+        Box::<trajectories::Trajectories>::default(),
         Box::<lists::Lists>::default(),
     ]
 }
@@ -46,6 +51,8 @@ pub struct Transcript {
     pub conversations: Vec<Vec<Item>>,
     /// Records that were of an unknown kind, broken or half-written.
     pub(crate) skipped: usize,
+    /// Parts of messages, and calls, that were of an unknown kind.
+    pub(crate) unread: usize,
     /// Lone surrogates, and bytes that were not text, which now read as U+FFFD.
     pub(crate) repaired: usize,
     /// Messages on branches that the user went back on.
@@ -128,6 +135,7 @@ impl Transcript {
     pub fn warnings(&self, path: &Path) -> Vec<String> {
         let changes = [
             (self.skipped, "skipped", "record", "as unknown, broken or half-written"),
+            (self.unread, "left out", "message part", "as of a kind that is not known"),
             (self.repaired, "replaced", "character", "as not valid Unicode"),
             (self.abandoned, "left out", "message", "on abandoned branches"),
         ];
@@ -170,6 +178,11 @@ fn normalize(items: &mut Vec<Item>) {
 /// A field that is missing, or not a string, reads as empty.
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+/// A field that is missing, or not a list, reads as empty.
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// `1 file`, `2 files`.

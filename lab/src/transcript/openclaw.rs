@@ -28,6 +28,10 @@ pub(super) struct OpenClaw {
 
 impl FormatReader for OpenClaw {
     fn take(&mut self, record: &Value) {
+        // An exported `session-branch.json` holds the same records.
+        if let Some(entries) = record["entries"].as_array().filter(|_| record.get("header").is_some()) {
+            return entries.iter().for_each(|entry| self.take(entry));
+        }
         let said = &record["message"];
         let kind = text(&record["type"]);
         if kind == "session" {

@@ -1,4 +1,5 @@
 mod codex_edits;
+mod other_tools;
 mod sessions;
 
 use std::time::{Duration, SystemTime};

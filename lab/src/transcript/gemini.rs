@@ -1,0 +1,97 @@
+//! Gemini CLI's session files. An older one is a document. A newer one is lines, where a message that is written
+//! again replaces itself, `$set` can replace them all, and `$rewindTo` drops some.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+use transom_sdk::{Content, Item, Role};
+
+use super::{FormatReader, Transcript, list, message, parts, text};
+
+const NOTICES: [&str; 3] = ["info", "error", "warning"];
+
+#[derive(Default)]
+pub(super) struct Gemini {
+    has_header: bool,
+    /// Each message's items, and where each id is among them.
+    messages: Vec<Vec<Item>>,
+    positions: HashMap<String, usize>,
+    transcript: Transcript,
+}
+
+impl FormatReader for Gemini {
+    fn take(&mut self, record: &Value) {
+        let is_header = record["sessionId"].is_string() && record["projectHash"].is_string();
+        self.has_header |= is_header;
+        if !self.has_header {
+            return;
+        }
+        if let Some(id) = record["$rewindTo"].as_str() {
+            let kept = self.positions.get(id).copied().unwrap_or(0);
+            self.transcript.abandoned += self.messages.len() - kept;
+            self.keep(kept);
+        } else if let Some(messages) = record["$set"]["messages"].as_array() {
+            self.keep(0);
+            messages.iter().for_each(|message| self.add(message));
+        } else if is_header {
+            list(&record["messages"]).iter().for_each(|message| self.add(message));
+        } else if record.get("$set").is_none() {
+            self.add(record);
+        }
+    }
+
+    /// A result can be recorded twice: beside its call, and as the next message.
+    fn finish(mut self: Box<Self>) -> Transcript {
+        let mut answered = HashSet::new();
+        let is_new = |item: &Item| match item.content() {
+            Content::ToolOutput { call_id, .. } => call_id.is_empty() || answered.insert(call_id.clone()),
+            Content::ToolCall(call) => {
+                answered.remove(call.id());
+                true
+            }
+            _ => true,
+        };
+        self.transcript.conversations.push(self.messages.into_iter().flatten().filter(is_new).collect());
+        self.transcript
+    }
+}
+
+impl Gemini {
+    fn keep(&mut self, count: usize) {
+        self.messages.truncate(count);
+        self.positions.retain(|_, position| *position < count);
+    }
+
+    fn add(&mut self, record: &Value) {
+        let role = match text(&record["type"]) {
+            "user" => Role::User,
+            "gemini" => Role::Assistant,
+            kind => return self.transcript.skipped += usize::from(!NOTICES.contains(&kind)),
+        };
+        let (mut items, unread) = parts::read_all(role, &record["content"]);
+        let calls = list(&record["toolCalls"]);
+        if !calls.is_empty() {
+            items.retain(|item| item.as_tool_call().is_none());
+        }
+        items.extend(calls.iter().map(|call| parts::call(&call["id"], text(&call["name"]), &call["args"])));
+        items.extend(calls.iter().filter_map(result));
+        self.transcript.unread += unread;
+
+        let items = message::stamp(items, record);
+        match self.positions.get(text(&record["id"])).filter(|_| record["id"].is_string()) {
+            Some(&position) => self.messages[position] = items,
+            None => {
+                self.positions.insert(text(&record["id"]).to_owned(), self.messages.len());
+                self.messages.push(items);
+            }
+        }
+    }
+}
+
+fn result(call: &Value) -> Option<Item> {
+    let given = call.get("result").filter(|given| !given.is_null())?;
+    let response = list(given).iter().find_map(|part| part["functionResponse"].get("response"));
+    let output = response
+        .map_or(given, |response| response.get("output").or(response.get("error")).unwrap_or(response));
+    Some(parts::result(&call["id"], text(&call["name"]), output, call["status"] == "error"))
+}
