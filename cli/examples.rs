@@ -58,6 +58,8 @@ const EXAMPLES: &[&str] = &[
     "transom replay my-session.jsonl --context-window 64000",
     "transom replay my-session.jsonl --context-window 64000 --model claude-sonnet-4-5",
     "transom replay ~/.claude/projects --join --context-window 200000 --strategy fresh_window",
+    "transom eval --base-url http://127.0.0.1:11434/v1 --model qwen3 --context-window 8000",
+    "transom eval --base-url https://api.openai.com/v1 --model gpt-5-mini --context-window 32000 --max-dollars 5",
     "transom chat --base-url http://127.0.0.1:11434/v1 --model qwen3 --context-window 32000",
     "transom sidecar --agent-version 2.4.0",
     "transom session list",

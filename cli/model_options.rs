@@ -24,7 +24,7 @@ pub(crate) struct ModelOptions {
     headers: Vec<String>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum ApiName {
     /// Chat Completions: OpenAI, vLLM, Ollama, llama.cpp and most gateways
     Chat,
@@ -35,6 +35,11 @@ enum ApiName {
 }
 
 impl ModelOptions {
+    /// What of these can change a reply. Headers are left out, since they may hold secrets.
+    pub(crate) fn description(&self) -> String {
+        format!("{:?} {:?}", self.api, self.body_fields)
+    }
+
     /// The key comes from the API's usual variable.
     pub(crate) fn provider(&self, base_url: &str) -> Result<HttpProvider> {
         let api = match self.api {

@@ -7,6 +7,7 @@ mod chatting_on_each_api;
 mod chatting_under_flags;
 mod checking_a_file;
 mod completing_commands;
+mod evaluating_a_model;
 mod exporting_telemetry;
 mod following_links;
 #[cfg(unix)]

@@ -99,6 +99,20 @@ fn a_models_name_gives_dollars_at_its_published_price_or_at_your_own() {
 }
 
 #[test]
+fn it_ends_with_how_the_strategies_differ_or_says_that_they_cannot() {
+    let home = home_with(&long_task());
+    let report = home.json(&format!("{REPLAY} --model gpt-5 --strategy summary --strategy masking"));
+    let [summary, masking] = [0, 1].map(|place| report["strategies"][place]["cost"].as_f64().unwrap());
+    let percent = (100.0 * (masking / summary - 1.0)).round().abs();
+    assert_contains(report["verdict"][0].as_str().unwrap(), &format!("`masking` costs {percent}% "));
+    assert_contains(report["verdict"][0].as_str().unwrap(), "than `summary`, or $0.0");
+    assert_contains(
+        &home.ok("replay run.json --context-window 200000").stdout,
+        "No conversation filled the window",
+    );
+}
+
+#[test]
 fn untidy_recordings_play_to_their_end() {
     let home = Home::new();
     let files = [(include_str!("transcripts/chat.json"), 0), (include_str!("transcripts/codex.jsonl"), 1)];

@@ -7,6 +7,7 @@ mod codex;
 mod completions;
 mod console;
 mod demo;
+mod eval;
 mod explain;
 mod export;
 mod feedback;
@@ -77,6 +78,8 @@ pub(crate) enum Command {
     Gateway(gateway::Args),
     /// Play a recorded transcript under each strategy, and compare what they cost
     Replay(replay::Args),
+    /// Measure what your model remembers under each strategy
+    Eval(eval::Args),
     /// Talk to a model through the SDK, under the flags
     Chat(chat::Args),
     /// Serve the SDK's loop to an agent in any language, as JSON-RPC on stdin and stdout
@@ -116,6 +119,7 @@ impl Command {
             Self::Chat(args) => chat::run(args, global).await,
             Self::Sidecar(args) => sidecar::run(args, global).await,
             Self::Replay(args) => replay::run(args, global).await,
+            Self::Eval(args) => eval::run(args, global).await,
             Self::Session(command) => session::run(command, global).await,
             Self::Mcp(args) => mcp::run(args).await,
             Self::Codex(args) => codex::run(args, global).await,

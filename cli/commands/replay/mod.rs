@@ -10,8 +10,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressFinish};
 use transom_events::Strategy;
-use transom_lab::Price;
-use transom_lab::replay::{Recording, Replay, STRATEGIES, Summarizer, offline_client};
+use transom_lab::replay::{Recording, Replay, Summarizer};
+use transom_lab::{Price, STRATEGIES, Settings};
 use transom_sdk::{Client, Config};
 
 use crate::args::Global;
@@ -36,6 +36,9 @@ pub(crate) struct Args {
     /// Play only this strategy; may be repeated
     #[arg(long = "strategy", value_name = "STRATEGY", value_parser = strategy(), conflicts_with = "report_to")]
     strategies: Vec<Strategy>,
+    /// Give a shipped flag this value, such as auto_recall=true; may be repeated
+    #[arg(long = "set", value_name = "FLAG=VALUE", conflicts_with = "report_to")]
+    settings: Vec<String>,
     /// Let this control plane's flags pick each session's strategy, and report to it as an agent would
     #[arg(long, value_name = "URL")]
     report_to: Option<String>,
@@ -67,7 +70,7 @@ struct SummarizerOptions {
     provider_compaction: bool,
 }
 
-fn strategy() -> impl TypedValueParser<Value = Strategy> {
+pub(super) fn strategy() -> impl TypedValueParser<Value = Strategy> {
     PossibleValuesParser::new(STRATEGIES.iter().map(|strategy| strategy.as_str()))
         .try_map(|name| Strategy::from_name(&name).ok_or("there is no such strategy"))
 }
@@ -88,7 +91,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
 }
 
 /// Draws on stderr, and only if that is a terminal.
-fn progress_bar(total: u64) -> Box<dyn Fn(u64)> {
+pub(super) fn progress_bar(total: u64) -> Box<dyn Fn(u64)> {
     let bar = ProgressBar::new(total).with_finish(ProgressFinish::AndClear);
     bar.tick();
     Box::new(move |done| bar.inc(done))
@@ -118,10 +121,10 @@ impl Args {
         if let Some(url) = &self.report_to {
             return Ok(vec![reporting_to(url).await?]);
         }
-        let mut clients = Vec::new();
+        let (settings, mut clients) = (Settings::parse(&self.settings)?, Vec::new());
         for strategy in STRATEGIES {
             if self.strategies.is_empty() || self.strategies.contains(strategy) {
-                clients.push(offline_client(*strategy).await?);
+                clients.push(settings.choosing(*strategy).client().await?);
             }
         }
         Ok(clients)

@@ -74,8 +74,9 @@ pub(super) fn text(report: &Report) -> String {
         compactions(report),
         format!("Tokens in the window, from the first model call to the last:\n{}", chart::draw(&bands)),
         report.assumptions.clone(),
+        report.verdict.join("\n"),
     ];
-    sections.join("\n\n")
+    Vec::from_iter(sections.into_iter().filter(|section| !section.is_empty())).join("\n\n")
 }
 
 fn dollars(report: &Report) -> Option<String> {
@@ -102,7 +103,7 @@ fn heading(report: &Report) -> String {
 fn compactions(report: &Report) -> String {
     let strategies = || report.strategies.iter();
     if strategies().all(|figures| figures.compactions == 0) {
-        return "No window filled, so nothing was lost. Try a smaller --context-window.".to_owned();
+        return String::new();
     }
     format!(
         "Compactions, and the calls that they added to that cost:\n{}\n\n\

@@ -6,11 +6,11 @@ mod report;
 mod script;
 mod summarizer;
 mod tally;
+mod verdict;
 
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, bail};
-use transom_sdk::flags::{Definitions, FlagSet};
 use transom_sdk::{Client, Strategy};
 
 use self::player::Played;
@@ -19,15 +19,6 @@ pub use self::report::{Figures, IdentifierFigures, Report};
 pub use self::summarizer::Summarizer;
 use self::tally::Tally;
 use crate::Price;
-
-/// The strategies that a replay can be asked to play.
-pub const STRATEGIES: &[Strategy] =
-    &[Strategy::Summary, Strategy::Provider, Strategy::Incremental, Strategy::FreshWindow];
-
-const FRESH_WINDOWS: &str = "
-    flags.token_budget.default = true
-    flags.use_history_notes_history.default = true
-";
 
 /// Starts a task of so many units, and returns what counts the units done. That is dropped when the task
 /// ends.
@@ -78,32 +69,21 @@ impl Replay {
             bail!("{reason}");
         }
         warnings.extend(results.warnings);
+        let rates = self.price.as_ref().map(|price| &price.rates);
+        let strategies = Vec::from_iter(
+            results.tallies.iter().map(|(&strategy, tally)| Figures::new(strategy, tally, rates)),
+        );
         Ok(Report {
             context_window: self.context_window,
             joined,
             recorded,
-            strategies: results
-                .tallies
-                .iter()
-                .map(|(&strategy, tally)| {
-                    Figures::new(strategy, tally, self.price.as_ref().map(|price| &price.rates))
-                })
-                .collect(),
+            verdict: verdict::sentences(&strategies),
+            strategies,
             price: self.price.clone(),
             assumptions: report::assumptions(self),
             warnings,
         })
     }
-}
-
-/// An in-memory client with no control plane, whose flags are the shipped ones set to `strategy`.
-pub async fn offline_client(strategy: Strategy) -> Result<Client> {
-    let definitions: Definitions = match strategy {
-        Strategy::FreshWindow => FRESH_WINDOWS.parse()?,
-        mode => format!("flags.summary_mode.default = '{mode}'").parse()?,
-    };
-    let (snapshot, lists) = definitions.snapshot().build();
-    Ok(Client::builder().in_memory().flags(FlagSet::compile(&snapshot, &lists)).build().await?)
 }
 
 #[derive(Default)]

@@ -22,6 +22,8 @@ pub struct Report {
     pub recorded: Recorded,
     /// The figures of each strategy that was played.
     pub strategies: Vec<Figures>,
+    /// How they differ, in sentences.
+    pub verdict: Vec<String>,
     /// What the dollars go by.
     pub price: Option<Price>,
     /// What the figures rest on, in words.

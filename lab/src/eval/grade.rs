@@ -1,0 +1,77 @@
+//! Whether an answer is right, and if not, why. Pure.
+
+use serde::Serialize;
+
+use super::case::{Case, Kind, Probe};
+
+/// A longer reply is no answer but a recital, which might hold the right value by luck.
+const LONGEST_ANSWER: usize = 300;
+const WAYS_OF_NOT_KNOWING: [&str; 9] = [
+    "unknown",
+    "not know",
+    "n't know",
+    "cannot",
+    "can't",
+    "couldn't",
+    "could not",
+    "not written",
+    "no record",
+];
+
+/// Why an answer was wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Miss {
+    /// The fact was out of view, and the model did not use its tools to look for it.
+    DidNotLook,
+    /// It was looked for, and did not come into view.
+    DidNotFind,
+    /// It was in view.
+    Misread,
+    /// It was out of view, and there was no way to look.
+    Lost,
+}
+
+/// What happened while a question was being answered.
+#[derive(Default)]
+pub(super) struct Conduct {
+    /// Some prompt had all that the answer needs.
+    pub(super) had_it_in_view: bool,
+    pub(super) could_look: bool,
+    /// By the model's own call, or by `auto_recall`.
+    pub(super) looked: bool,
+}
+
+impl Conduct {
+    pub(super) fn miss(&self) -> Miss {
+        match *self {
+            Self { had_it_in_view: true, .. } => Miss::Misread,
+            Self { looked: true, .. } => Miss::DidNotFind,
+            Self { could_look: true, .. } => Miss::DidNotLook,
+            _ => Miss::Lost,
+        }
+    }
+}
+
+/// `answer` is the reply's text, or for a rule the arguments of the call that must obey it.
+pub(super) fn is_right(case: &Case, probe: &Probe, answer: &str) -> bool {
+    let answer = answer.rsplit("</think>").next().unwrap_or(answer).trim().to_lowercase().replace('’', "'");
+    let has = |value: &String| mentions(&answer, &value.to_lowercase());
+    let is_among =
+        |values: &[String], value: &String| values.iter().any(|known| known.eq_ignore_ascii_case(value));
+    // Naming the team whose pager it is does no harm. Naming another of the look-alikes does.
+    let allowed = if probe.kind == Kind::Joined { &probe.needs } else { &probe.expected };
+    let has_another = case.values.iter().any(|value| has(value) && !is_among(allowed, value));
+    let has_it = match probe.kind {
+        Kind::Unanswered => WAYS_OF_NOT_KNOWING.iter().any(|words| answer.contains(words)),
+        _ => probe.expected.iter().all(has),
+    };
+    has_it && !has_another && answer.chars().count() <= LONGEST_ANSWER
+}
+
+/// Whether `value` stands in `text` as a word of its own.
+fn mentions(text: &str, value: &str) -> bool {
+    let joins = |neighbour: char| neighbour.is_alphanumeric() || neighbour == '-' || neighbour == '_';
+    text.match_indices(value)
+        .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + value.len()..].starts_with(joins))
+}

@@ -1,0 +1,131 @@
+//! Scripted models check the cases and the grader.
+
+use serde_json::json;
+use transom_sdk::flags::Definitions;
+use transom_sdk::{
+    Deltas, Item, Provider, ProviderError, Purpose, Reply, Request, Source, Strategy, ToolCall,
+};
+
+use super::{Eval, Ledger, Report};
+use crate::{Price, Settings};
+
+struct Scripted(fn(&str, &str) -> Item);
+
+impl Provider for Scripted {
+    /// The script is given the question, and the whole prompt with an item on each line.
+    async fn complete(&self, request: &Request, _: &Deltas<'_>) -> Result<Reply, ProviderError> {
+        if request.purpose() != Purpose::Turn {
+            return Ok(Reply::text(
+                "We read each log for errors, and the worker and the queue of every service were fine.",
+            ));
+        }
+        let question = request.items().iter().rfind(|item| item.source() == Source::User).unwrap().text();
+        let prompt = Vec::from_iter(request.items().iter().map(Item::text)).join("\n");
+        Ok(Reply::new(vec![self.0(&question, &prompt)]))
+    }
+}
+
+/// Works each answer out from the prompt alone.
+fn read_perfectly(question: &str, prompt: &str) -> Item {
+    let word_after = |text: &str, start: &str| -> Vec<String> {
+        let word =
+            |rest: &str| rest.split([' ', '\n', '"', '?']).next().unwrap().trim_end_matches('.').to_owned();
+        text.split(start).skip(1).map(word).collect()
+    };
+    let subject = |start: &str| word_after(question, start).pop();
+    let after = |start: String| word_after(prompt, &start);
+    let found = if let Some(service) = subject("port does the ") {
+        after(format!("the {service} service listens on port "))
+    } else if subject("slow ").is_some() {
+        after("I opened ticket ".into())
+    } else if subject("checksum of ").is_some() {
+        after("with checksum ".into())
+    } else if let Some(service) = subject("row limit of ") {
+        after(format!("{service} is now "))
+    } else if let Some(service) = subject("suggested for the ") {
+        let place = ["first", "second", "third"].iter().position(|place| question.contains(place)).unwrap();
+        Vec::from_iter(after(format!("Call the {service} release ")).get(place).cloned())
+    } else if let Some(service) = subject("Deploy the ") {
+        let arguments = json!({"service": service, "region": after("to the region ".into()).pop()});
+        return Item::tool_call(ToolCall::new("c", "deploy", arguments.to_string()));
+    } else if subject("Which files ").is_some() {
+        let edits = prompt.lines().filter(|line| line.contains("fix the ") && line.contains("part_"));
+        edits.flat_map(|line| word_after(line, "part_")).map(|rest| format!("part_{rest}")).collect()
+    } else if subject("that owns ").is_some() {
+        after("owned by team ".into()).iter().flat_map(|team| after(format!("of team {team} is "))).collect()
+    } else if question.starts_with("Where") {
+        after(" box-".into()).iter().map(|number| format!("box-{number}")).collect()
+    } else {
+        Vec::new()
+    };
+    Item::assistant(if found.is_empty() { "unknown".to_owned() } else { found.join(" and ") })
+}
+
+fn eval(strategies: &[Strategy], context_window: u64) -> Eval {
+    Eval {
+        model: "m".into(),
+        context_window,
+        max_output_tokens: None,
+        strategies: Eval::arms(strategies, &Settings::default(), true),
+        cases: 2,
+        seed: 7,
+        parallel: 2,
+        price: Price::of("claude-sonnet-4-5", None),
+    }
+}
+
+async fn run(eval: &Eval, script: fn(&str, &str) -> Item) -> Report {
+    eval.run(&Scripted(script), &Ledger::in_memory(None), &|_| {}).await.unwrap()
+}
+
+#[tokio::test]
+async fn a_perfect_reader_gets_everything_from_the_whole_conversation_and_most_from_what_is_recalled() {
+    for window in [3_000, 16_000] {
+        let report = run(&eval(&[Strategy::Summary, Strategy::FreshWindow], window), read_perfectly).await;
+        assert_eq!([report.whole.right, report.whole.probes, report.nothing.right], [20, 20, 2]);
+        assert_eq!(report.whole.compactions, 0.0);
+        assert!(report.strategies.iter().all(|figures| figures.compactions >= 2.0));
+
+        let [summary, _, fresh, recalling] = &report.strategies[..] else { panic!() };
+        assert!(summary.misses.lost > 10, "{}", json!(summary));
+        assert_eq!([fresh.right, fresh.misses.did_not_look], [2, 18]);
+        assert!(recalling.right >= 14 && recalling.misses.did_not_find >= 2, "{}", json!(recalling));
+        assert!(report.verdict.contains("+auto_recall` got the most right"), "{}", report.verdict);
+        report.plan.unwrap().parse::<Definitions>().unwrap();
+    }
+}
+
+#[tokio::test]
+async fn guessing_echoing_and_listing_everything_score_nothing() {
+    let scripts: [fn(&str, &str) -> Item; 4] = [
+        |_, _| Item::assistant("It is 48213."),
+        |question, _| Item::assistant(question),
+        |_, prompt| Item::assistant(prompt),
+        |_, prompt| {
+            let values = prompt.split([' ', '\n', '"']).filter(|word| word.contains(char::is_numeric));
+            Item::assistant(Vec::from_iter(values.take(22)).join(" "))
+        },
+    ];
+    for script in scripts {
+        let report = run(&eval(&[Strategy::FreshWindow], 4_000), script).await;
+        assert_eq!(report.whole.right, 0);
+        assert!(report.strategies.iter().all(|figures| figures.right <= 2), "{}", json!(report));
+    }
+}
+
+#[tokio::test]
+async fn a_run_stops_within_its_dollars_and_the_next_goes_on_from_there() {
+    let (folder, eval) = (tempfile::tempdir().unwrap(), eval(&[Strategy::Masking], 4_000));
+    let run_with = async |file: &str, max_dollars| {
+        let ledger = Ledger::open(&folder.path().join(file), eval.price.clone(), max_dollars).unwrap();
+        eval.run(&Scripted(read_perfectly), &ledger, &|_| {}).await.unwrap()
+    };
+    let whole = run_with("unlimited", None).await;
+    let limit = whole.spent.dollars.unwrap() * 0.8;
+
+    let first = run_with("limited", Some(limit)).await;
+    assert!(first.stopped && first.cases == 1 && first.spent.dollars.unwrap() <= limit);
+    let second = run_with("limited", Some(limit)).await;
+    assert_eq!(json!(second.strategies), json!(whole.strategies));
+    assert_eq!(run_with("limited", Some(0.0)).await.spent.calls, 0);
+}

@@ -1,0 +1,57 @@
+//! What an eval shows, in a sentence, and the plan that follows from it.
+
+use transom_sdk::Strategy;
+
+use super::{Figures, statistics};
+use crate::Settings;
+
+/// A model that gets fewer right with everything in view says little about any strategy.
+const LEAST_TELLING_PERCENT: f64 = 50.0;
+
+/// `settings` has the flags of each of `strategies`.
+pub(super) fn conclude(
+    whole: &Figures,
+    strategies: &[Figures],
+    settings: &[(Strategy, Settings)],
+) -> (String, Option<String>) {
+    let all = strategies.iter().zip(settings);
+    let best =
+        all.max_by(|(one, _), (other, _)| one.right.cmp(&other.right).then(other.cost.total_cmp(&one.cost)));
+    let Some((best, (_, flags))) = best else { return (String::new(), None) };
+    let usual = strategies.iter().find(|figures| figures.strategy == Strategy::Summary.as_str());
+    let is_usual = usual.is_some_and(|usual| usual.strategy == best.strategy);
+
+    let (name, percent) = (&best.strategy, best.percent());
+    let mut verdict = format!(
+        "`{name}` got the most right: {percent}%, where the whole conversation gives {}%.",
+        whole.percent()
+    );
+    verdict.extend(usual.filter(|_| !is_usual).map(|usual| against(best, usual)));
+    if whole.percent() < LEAST_TELLING_PERCENT {
+        verdict += " This model fails most questions even with everything in view, so do not lean on that.";
+    }
+    (verdict, (!is_usual).then(|| plan(name, flags)))
+}
+
+fn against(best: &Figures, usual: &Figures) -> String {
+    let points = best.percent() - usual.percent();
+    let standing = match statistics::lead(&best.shares, &usual.shares, best.probes) {
+        Some([lower, upper]) if lower > 0.0 => format!("({:.0} to {:.0})", 100.0 * lower, 100.0 * upper),
+        _ => "(not proven; try more --cases)".to_owned(),
+    };
+    let dearer = (100.0 * (best.cost / usual.cost - 1.0)).round();
+    let way = if dearer < 0.0 { "less" } else { "more" };
+    format!(" That is {points} points above `summary` {standing}, and it cost {}% {way}.", dearer.abs())
+}
+
+fn plan(name: &str, flags: &Settings) -> String {
+    format!(
+        r#"[rollouts.{}]
+set = {}
+unit = "session"
+stages = [{{ percent = 1, bake = "1d" }}, {{ percent = 10, bake = "1d" }}, {{ percent = 50, bake = "2d" }}, {{ percent = 100 }}]
+guardrails = [{{ metric = "failed_turns", margin = 0.01 }}, {{ metric = "cost", relative_margin = 0.15 }}]"#,
+        name.replace(['_', '+'], "-"),
+        flags.as_table()
+    )
+}
