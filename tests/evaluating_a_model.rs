@@ -56,7 +56,7 @@ fn it_says_what_it_will_cost_keeps_its_answers_and_asks_nothing_twice() {
     assert_eq!(model.asked().len(), 0);
 
     let first = home.ok(&eval);
-    assert_contains(&first.stderr, "At your rates for mock");
+    assert_contains(&first.stderr, "that is about $0.");
     assert_contains(&first.stdout, "`masking+auto_recall` got the most right");
     let answers = first.stdout.lines().find_map(|line| line.strip_prefix("Read the answers in ")).unwrap();
     assert_eq!(std::fs::read_to_string(answers).unwrap().lines().count(), 30);

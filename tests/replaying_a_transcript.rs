@@ -51,7 +51,7 @@ fn assert_played_in_full(report: &Value) {
 }
 
 #[test]
-fn every_strategy_compacts_and_only_fresh_windows_need_no_summary() {
+fn every_strategy_compacts_and_only_masking_and_fresh_windows_need_no_summary() {
     let home = home_with(&long_task());
     let report = home.json(REPLAY);
     assert_played_in_full(&report);
@@ -59,9 +59,9 @@ fn every_strategy_compacts_and_only_fresh_windows_need_no_summary() {
 
     let strategies = report["strategies"].as_array().unwrap();
     let names: Vec<_> = strategies.iter().map(|figures| &figures["strategy"]).collect();
-    assert_eq!(names, ["summary", "provider", "incremental", "fresh_window"]);
+    assert_eq!(names, ["summary", "provider", "incremental", "masking", "fresh_window"]);
     assert!(strategies.iter().all(|figures| count(figures, "compactions") > 0), "{report}");
-    let (summary, fresh) = (&strategies[0], &strategies[3]);
+    let (summary, fresh) = (&strategies[0], &strategies[4]);
     assert_eq!(
         (count(summary, "summary_calls"), count(fresh, "summary_calls")),
         (count(summary, "compactions"), 0)
@@ -152,7 +152,7 @@ fn a_file_that_cannot_be_played_is_named_with_the_place_and_the_cure() {
     assert_contains(&home.fails(REPLAY), "cannot read run.json");
     let cases = [
         ("[\n  {\"role\": user}\n]", "line 2 column 12; correct that"),
-        ("{\"name\": \"shop\"}", "Claude Code, Codex and OpenClaw session files, and lists of Chat"),
+        ("{\"name\": \"shop\"}", "the sessions of Claude Code, Codex,"),
         ("", "no conversation"),
         ("[{\"role\": \"user\", \"content\": \"Hello?\"}]", "no reply"),
     ];

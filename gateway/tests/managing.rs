@@ -108,6 +108,28 @@ async fn real_events_keep_a_stream_alive_through_a_slow_summary_and_the_reply_fo
     }
 }
 
+#[tokio::test]
+async fn old_results_are_masked_and_a_later_question_brings_one_back_with_no_call() {
+    for api in APIS {
+        let (rig, mut agent) = (Rig::start(false, |_| {}).await, Agent::new(api, true));
+        let flags = "[flags]\ngateway_summaries.default = true\nsummary_mode.default = 'masking'\nauto_recall.default = true";
+        rig.plane.publish_definitions(&flags.parse::<Definitions>().unwrap(), |snapshot| snapshot);
+        rig.plane.reaches(&rig.client).await;
+        rig.provider.will(reads(14));
+        agent.turn(&rig, "Read it all.").await;
+        assert!(!rig.provider.last_prompt().contains("top of page_1.txt"));
+
+        assert_eq!(agent.turn(&rig, "What is at the top of page_1.txt?").await.said(), "Done.");
+        let prompt = rig.provider.last_prompt();
+        assert!(
+            prompt.contains("Read it all.")
+                && prompt.split("<history_item").skip(1).any(|hit| hit.contains("top of page_1.txt"))
+        );
+        assert_eq!(rig.events("compaction").await[0]["strategy"], "masking");
+        assert_eq!([rig.events("recall").await.len(), rig.events("retrieval").await.len()], [1, 0]);
+    }
+}
+
 // https://github.com/headroomlabs-ai/headroom/issues/2942
 #[tokio::test]
 async fn after_a_kill_a_history_that_no_longer_fits_goes_on_under_summaries() {

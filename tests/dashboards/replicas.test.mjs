@@ -29,6 +29,7 @@ function batch(n, arm = "treatment") {
     { type: "compaction", trigger: "auto", outcome, identifiers_lost: n },
     { type: "window_switch", trigger: "auto" },
     { type: "retrieval", tool: "notes_read_file", miss: n % 5 === 0, first_in_window: n % 2 === 0 },
+    { type: "recall", hits: n % 4, tokens: 90 * n },
     { type: "outcome", success: n > 2 },
   ];
   return { batch_id: `b-${n}`, events: events.map((event) => ({ ...common, strategy: "fresh_window", ...event })) };

@@ -74,10 +74,14 @@ pub(crate) fn next(state: &State, settings: &Settings, max_model_calls: u32, dec
     let may_compact = !declined && has_grown(state);
     let threshold = Some(budget.trigger)
         .filter(|&trigger| may_compact && (strategy.leaves_trigger_to_provider)(state, trigger));
-    let is_due = size >= budget.trigger && threshold.is_none() && state.reminder != Reminder::Unread;
+    let recalls = recall::is_due(state, settings);
+    let lacks_room =
+        recalls && size + state.carried.calibration.real(recall::allowance(&budget)) > budget.limit;
+    let is_due =
+        (size >= budget.trigger || lacks_room) && threshold.is_none() && state.reminder != Reminder::Unread;
     match (fits, declined) {
         (true, _) if may_compact && is_due => Next::Compact(Trigger::Auto),
-        (true, _) if recall::is_due(state, settings) => Next::Recall,
+        (true, _) if recalls => Next::Recall,
         (true, _) => Next::Send { threshold },
         (false, _) if !can_shrink => Next::Full,
         (false, false) => Next::Compact(Trigger::Auto),

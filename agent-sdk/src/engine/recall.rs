@@ -11,6 +11,7 @@ use crate::search::topic_words;
 use crate::text::frame::Frame;
 use crate::text::identifiers::identifiers;
 use crate::text::tokens::estimate_tokens;
+use crate::window::budget::Budget;
 use crate::window::log::Record;
 use crate::window::report::count;
 use crate::window::settings::Settings;
@@ -69,6 +70,11 @@ pub(crate) fn add(writer: &mut Writer<'_>, query: &str, found: Vec<Found>, durat
     writer.report(EventKind::Recall(recall));
 }
 
+/// The estimated tokens that hits may take.
+pub(crate) fn allowance(budget: &Budget) -> u64 {
+    budget.allowance(MOST_TOKENS).min(budget.room() / 3)
+}
+
 fn introduction() -> String {
     Frame::ContextWindow.around(&[], INTRODUCTION.trim())
 }
@@ -76,8 +82,7 @@ fn introduction() -> String {
 /// The quotes are oldest first, so that a value which was changed comes after its old one.
 fn choose(state: &State, query: &str, found: Vec<Found>) -> Vec<String> {
     let budget = compaction::budget(state, &state.setup.settings);
-    let free = budget.allowance(budget.limit.saturating_sub(state.size())) / 2;
-    let allowance = budget.allowance(MOST_TOKENS).min(budget.room() / 2).min(free);
+    let allowance = allowance(&budget).min(budget.allowance(budget.limit.saturating_sub(state.size())));
     let mut taken = Item::user(introduction()).estimated_tokens();
     let (mut chosen, mut snippets) = (Vec::new(), HashSet::new());
     for hit in found.iter().filter(|hit| is_relevant(query, &hit.snippet)) {
