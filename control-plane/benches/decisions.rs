@@ -108,7 +108,11 @@ fn coverage(endings: &[Ending]) -> String {
     };
     let runs = Vec::from_iter(endings.iter().filter_map(is_covered));
     let covered = runs.iter().filter(|&&is_covered| is_covered).count();
-    if runs.is_empty() { String::new() } else { format!("{}%", 100.0 * covered as f64 / runs.len() as f64) }
+    if runs.is_empty() {
+        String::new()
+    } else {
+        format!("{:.0}%", 100.0 * covered as f64 / runs.len() as f64)
+    }
 }
 
 fn rows() -> impl Iterator<Item = (String, Scenario)> {
