@@ -51,3 +51,19 @@ fn incremental_keeps_a_long_coding_session_small_and_cached() {
     }
     assert!(figures["cache_share"].as_f64().unwrap() >= 0.94, "{report}");
 }
+
+#[test]
+fn auto_recall_takes_under_a_point_off_the_cached_share_of_a_long_coding_session() {
+    let arguments = format!(
+        "{} --join --context-window 200000 --strategy summary",
+        CODING.map(|(name, _)| name).join(" ")
+    );
+    let Some((plain, recalling)) =
+        replay(&arguments).zip(replay(&format!("{arguments} --set auto_recall=true")))
+    else {
+        return;
+    };
+    let [plain, recalling] =
+        [plain, recalling].map(|report| report["strategies"][0]["cache_share"].as_f64().unwrap());
+    assert!(recalling != plain && recalling > plain - 0.01, "{plain} and {recalling}");
+}
