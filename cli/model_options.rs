@@ -12,7 +12,8 @@ pub(crate) struct ModelOptions {
     /// The API that the server speaks; by default `responses` at api.openai.com, and `chat` elsewhere
     #[arg(long, value_enum, requires = "base_url")]
     api: Option<ApiName>,
-    /// The most that a reply may take, thinking included; by default an eighth of the window, up to 16384
+    /// The most that a reply may take, thinking included; by default an eighth of the window, up to 16384, or for
+    /// eval a sixteenth, from 256 to 8192
     #[arg(long, value_name = "N", requires = "base_url")]
     pub(crate) max_output_tokens: Option<u64>,
     /// Add this field to each request, such as reasoning_effort=none. The value is JSON, or else a string.

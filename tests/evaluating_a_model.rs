@@ -37,9 +37,7 @@ fn on_each_api_a_model_that_searches_gets_back_what_a_summary_lost() {
         let all = [&report["whole"], &report["strategies"][0], &report["strategies"][1], &report["nothing"]];
         assert_eq!(all.map(exact), [1, 0, 1, 0], "{report}");
         assert_eq!(report["spent"]["calls"], model.asked().len());
-
-        home.write("flags.toml", report["plan"].as_str().unwrap());
-        home.ok("check flags.toml");
+        assert_contains(report["verdict"].as_str().unwrap(), "gets only 20% right with everything in view");
     }
 }
 
@@ -57,7 +55,7 @@ fn it_says_what_it_will_cost_keeps_its_answers_and_asks_nothing_twice() {
 
     let first = home.ok(&eval);
     assert_contains(&first.stderr, "that is about $0.");
-    assert_contains(&first.stdout, "`masking+auto_recall` got the most right");
+    assert_contains(&first.stdout, "masking+auto_recall  20%");
     let answers = first.stdout.lines().find_map(|line| line.strip_prefix("Read the answers in ")).unwrap();
     assert_eq!(std::fs::read_to_string(answers).unwrap().lines().count(), 30);
     let asked = model.asked().len();

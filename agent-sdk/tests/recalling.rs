@@ -1,6 +1,5 @@
 //! With `auto_recall`, a new request comes with what earlier windows say of it.
 
-use serde_json::json;
 use transom_sdk::{Request, SessionBuilder, Source, estimate_tokens};
 
 use crate::support::*;
@@ -77,9 +76,10 @@ async fn hits_are_few_small_and_cannot_leave_their_frames() {
     let facts = Vec::from_iter((0..8).map(fact));
     let mut host = having_forgotten(blind, &Vec::from_iter(facts.iter().map(String::as_str))).await;
     host.compact().await;
-    host.turn(QUESTION, [call("new_context", json!({})), say("Done.")]).await;
+    host.turn(QUESTION, [say("Done.")]).await;
+    host.turn(QUESTION, [say("Done again.")]).await;
 
-    let [hits] = recalled(host.requests_in(host.window() - 1).last().unwrap()).try_into().unwrap();
+    let [hits] = recalled(host.last_request()).try_into().unwrap();
     assert!(estimate_tokens(&hits) <= 1_000);
     assert_eq!([hits.matches("<history_item").count(), hits.matches("</history_item>").count()], [3, 3]);
 }

@@ -85,12 +85,13 @@ fn choose(state: &State, query: &str, found: Vec<Found>) -> Vec<String> {
     let allowance = allowance(&budget).min(budget.allowance(budget.limit.saturating_sub(state.size())));
     let mut taken = Item::user(introduction()).estimated_tokens();
     let (mut chosen, mut snippets) = (Vec::new(), HashSet::new());
-    for hit in found.iter().filter(|hit| is_relevant(query, &hit.snippet)) {
+    // A hit that is in view keeps its place, or a repeated question would bring ever weaker ones.
+    let best = found.iter().filter(|hit| is_relevant(query, &hit.snippet) && snippets.insert(&hit.snippet));
+    for hit in best.take(MOST_HITS) {
         let quote = Frame::Item
             .around(&[("item_id", &hit.id.to_string()), ("role", hit.source.role_name())], &hit.snippet);
         let tokens = estimate_tokens(&quote) + 1;
-        let has_room = chosen.len() < MOST_HITS && taken + tokens <= allowance;
-        if has_room && !is_shown(state, &hit.snippet, &quote) && snippets.insert(&hit.snippet) {
+        if taken + tokens <= allowance && !is_shown(state, &hit.snippet, &quote) {
             taken += tokens;
             chosen.push((hit.id, quote));
         }

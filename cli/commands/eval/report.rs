@@ -19,7 +19,10 @@ pub(super) fn estimate(eval: &Eval, estimate: &Spent) -> String {
         }
         _ => format!("No price is known for {}.", eval.model),
     };
-    paragraph("", &format!("It asks {} questions, in about {}. {money}", eval.probes(), volume(estimate)))
+    paragraph(
+        "",
+        &format!("It asks {} questions in all, in about {}. {money}", eval.probes(), volume(estimate)),
+    )
 }
 
 fn volume(&Spent { calls, input_tokens, output_tokens, .. }: &Spent) -> String {
@@ -39,6 +42,7 @@ pub(super) fn text(report: &Report, answers: &Path) -> String {
         "DID NOT FIND",
         "MISREAD",
         "LOST",
+        "NO ANSWER",
     ];
     let kinds =
         ["RIGHT, BY KIND", "EXACT", "CHANGED", "NTH", "RULE", "FILES", "JOINED", "REWORDED", "UNANSWERED"];
@@ -67,8 +71,8 @@ pub(super) fn text(report: &Report, answers: &Path) -> String {
     Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
 }
 
-fn row(figures: &Figures) -> [String; 9] {
-    let Misses { did_not_look, did_not_find, misread, lost } = &figures.misses;
+fn row(figures: &Figures) -> [String; 10] {
+    let Misses { did_not_look, did_not_find, misread, lost, no_answer } = &figures.misses;
     [
         figures.strategy.clone(),
         format!("{}%", figures.percent()),
@@ -79,6 +83,7 @@ fn row(figures: &Figures) -> [String; 9] {
         did_not_find.to_string(),
         misread.to_string(),
         lost.to_string(),
+        no_answer.to_string(),
     ]
 }
 

@@ -24,7 +24,7 @@ const MAX_WARNINGS_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Transcripts, or folders of them: Claude Code, Codex or OpenClaw sessions, or lists of messages
+    /// Transcripts, or folders of them: the sessions of Claude Code, Codex and other agents, or lists of messages
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// Play all the conversations end to end, as one session

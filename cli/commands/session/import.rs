@@ -19,7 +19,7 @@ const OPENING_BYTES: u64 = 64;
 
 #[derive(clap::Args)]
 pub(crate) struct Import {
-    /// An export, a Claude Code, Codex or OpenClaw session, or lists of Chat or Anthropic messages; - for stdin
+    /// An export, an agent's session file, or lists of messages; - for stdin
     file: PathBuf,
     /// If the store has another session of an exported one's id, add a suffix to that id
     #[arg(long)]

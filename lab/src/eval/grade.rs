@@ -6,16 +6,17 @@ use super::case::{Case, Kind, Probe};
 
 /// A longer reply is no answer but a recital, which might hold the right value by luck.
 const LONGEST_ANSWER: usize = 300;
-const WAYS_OF_NOT_KNOWING: [&str; 9] = [
+const WAYS_OF_NOT_KNOWING: [&str; 10] = [
     "unknown",
     "not know",
-    "n't know",
-    "cannot",
-    "can't",
-    "couldn't",
-    "could not",
+    "not tell",
+    "not find",
+    "not found",
     "not written",
+    "not have",
+    "not available",
     "no record",
+    "no licen",
 ];
 
 /// Why an answer was wrong.
@@ -30,6 +31,8 @@ pub enum Miss {
     Misread,
     /// It was out of view, and there was no way to look.
     Lost,
+    /// The model never answered: its reply was empty or cut off, or it went on calling tools.
+    NoAnswer,
 }
 
 /// What happened while a question was being answered.
@@ -43,8 +46,9 @@ pub(super) struct Conduct {
 }
 
 impl Conduct {
-    pub(super) fn miss(&self) -> Miss {
+    pub(super) fn miss(&self, answer: &str) -> Miss {
         match *self {
+            _ if answer.trim().is_empty() => Miss::NoAnswer,
             Self { had_it_in_view: true, .. } => Miss::Misread,
             Self { looked: true, .. } => Miss::DidNotFind,
             Self { could_look: true, .. } => Miss::DidNotLook,
@@ -56,6 +60,7 @@ impl Conduct {
 /// `answer` is the reply's text, or for a rule the arguments of the call that must obey it.
 pub(super) fn is_right(case: &Case, probe: &Probe, answer: &str) -> bool {
     let answer = answer.rsplit("</think>").next().unwrap_or(answer).trim().to_lowercase().replace('’', "'");
+    let answer = answer.replace("can't", "cannot").replace("n't", " not");
     let has = |value: &String| mentions(&answer, &value.to_lowercase());
     let is_among =
         |values: &[String], value: &String| values.iter().any(|known| known.eq_ignore_ascii_case(value));

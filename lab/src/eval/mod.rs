@@ -13,10 +13,9 @@ mod tests;
 mod verdict;
 mod words;
 
-use std::pin::pin;
-
 use anyhow::{Result, ensure};
 use futures_util::{StreamExt, stream};
+use transom_events::written_dollars;
 use transom_sdk::{Provider, Strategy};
 
 use self::case::Case;
@@ -27,7 +26,7 @@ pub use self::model::{Ledger, Spent};
 pub use self::report::{Figures, Misses, Report, Score};
 pub use self::run::Graded;
 use self::run::{Outcome, Subject};
-use crate::{Price, Settings};
+use crate::{Price, Settings, counted};
 
 /// A smaller window cannot hold a whole session for the control.
 const LEAST_WINDOW: u64 = 3_000;
@@ -90,15 +89,25 @@ impl Eval {
         let (subjects, asker) = (self.subjects(), Asker::new(provider, ledger));
         let cases = (0..self.cases).map(|number| self.checked_case(number)).collect::<Result<Vec<_>>>()?;
         let sessions = cases.iter().flat_map(|case| subjects.iter().map(move |subject| (subject, case)));
-        let running =
-            stream::iter(sessions).map(|(subject, case)| run::session(self, subject, case, &asker, heard));
-        let (mut running, mut outcomes) =
-            (pin!(running.buffered(self.parallel.max(1))), Vec::<Outcome>::new());
-        while let Some(outcome) = running.next().await {
-            match outcome {
-                Err(error) if error.is::<OverBudget>() && outcomes.len() >= subjects.len() => break,
-                outcome => outcomes.push(outcome?),
+        let sessions = stream::iter(sessions.take_while(|_| !asker.has_stopped()));
+        let running = sessions.map(|(subject, case)| run::session(self, subject, case, &asker, heard));
+        // Calls that are under way when one fails are paid for, so they are awaited and kept.
+        let results: Vec<Result<Outcome>> = running.buffered(self.parallel.max(1)).collect().await;
+        let (mut outcomes, mut errors) = (Vec::new(), Vec::new());
+        for result in results {
+            match result {
+                Ok(outcome) if errors.is_empty() => outcomes.push(outcome),
+                Ok(_) => {}
+                Err(error) => errors.push(error),
             }
+        }
+        errors.sort_by_key(|error| error.is::<OverBudget>());
+        let is_enough = |error: &anyhow::Error| error.is::<OverBudget>() && outcomes.len() >= subjects.len();
+        if let Some(error) = errors.into_iter().next().filter(|error| !is_enough(error)) {
+            let Spent { calls, dollars, .. } = ledger.spent();
+            let dollars =
+                dollars.map(|dollars| format!(", for {}", written_dollars(dollars))).unwrap_or_default();
+            return Err(error.context(format!("stopped after {}{dollars}", counted(calls as usize, "call"))));
         }
         Ok(Report::new(self, &subjects, &outcomes, ledger.spent()))
     }

@@ -1,5 +1,6 @@
 //! Calls to the model: each reply is kept, so that a run can be resumed, and paid for within a limit.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Write};
@@ -7,7 +8,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::json;
 use transom_events::{Counter, Counters};
@@ -148,11 +149,17 @@ pub(super) fn counters(usage: Usage) -> Counters {
 pub(super) struct Asker<'a, P> {
     provider: &'a P,
     ledger: &'a Ledger,
+    /// Set by the first call that fails or cannot be paid for. No other begins after that.
+    has_stopped: Cell<bool>,
 }
 
 impl<'a, P: Provider> Asker<'a, P> {
     pub(super) fn new(provider: &'a P, ledger: &'a Ledger) -> Self {
-        Self { provider, ledger }
+        Self { provider, ledger, has_stopped: Cell::new(false) }
+    }
+
+    pub(super) fn has_stopped(&self) -> bool {
+        self.has_stopped.get()
     }
 
     /// An error ends the run, since it would otherwise be graded as forgetting.
@@ -161,6 +168,11 @@ impl<'a, P: Provider> Asker<'a, P> {
         if let Some(reply) = self.ledger.kept(&key) {
             return Ok(reply);
         }
+        ensure!(!self.has_stopped(), OverBudget);
+        self.pay_for(key, request).await.inspect_err(|_| self.has_stopped.set(true))
+    }
+
+    async fn pay_for(&self, key: String, request: &Request) -> Result<Reply> {
         // Our estimate of a prompt can be a third too low.
         let most =
             self.ledger.dollars(Usage::new(request.estimated_tokens() / 2 * 3, request.max_output_tokens()));

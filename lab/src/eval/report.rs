@@ -30,7 +30,7 @@ pub struct Report {
     pub strategies: Vec<Figures>,
     /// What to conclude.
     pub verdict: String,
-    /// The best strategy's rollout, as TOML. Absent if that is what agents do already.
+    /// The best strategy's rollout, as TOML. Absent unless the figures favour a change.
     pub plan: Option<String>,
     /// What the dollars go by.
     pub price: Option<Price>,
@@ -83,6 +83,7 @@ pub struct Misses {
     pub did_not_find: usize,
     pub misread: usize,
     pub lost: usize,
+    pub no_answer: usize,
 }
 
 impl Report {
@@ -98,7 +99,7 @@ impl Report {
         });
         let (whole, nothing) = (all.next().unwrap_or_default(), all.next().unwrap_or_default());
         let strategies = Vec::from_iter(all);
-        let (verdict, plan) = verdict::conclude(&whole, &strategies, &eval.strategies);
+        let (verdict, plan) = verdict::conclude([&whole, &nothing], &strategies, &eval.strategies);
         let (model, price, stopped) =
             (eval.model.clone(), eval.price.clone(), cases.len() < eval.cases as usize);
         Self {
@@ -145,6 +146,7 @@ impl Figures {
             Some(Miss::DidNotFind) => &mut self.misses.did_not_find,
             Some(Miss::Misread) => &mut self.misses.misread,
             Some(Miss::Lost) => &mut self.misses.lost,
+            Some(Miss::NoAnswer) => &mut self.misses.no_answer,
         } += 1;
     }
 

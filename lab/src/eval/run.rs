@@ -6,7 +6,7 @@ use serde::Serialize;
 use transom_events::Counters;
 use transom_sdk::{
     Agent, Client, ErrorKind, Item, Model, Provider, ProviderCompaction, Purpose, Reply, Request, Session,
-    Strategy, ToolCall, ToolOutput,
+    StopReason, Strategy, ToolCall, ToolOutput,
 };
 
 use super::Eval;
@@ -182,7 +182,7 @@ impl<P: Provider> Host<'_, P> {
             made.extend(calls.iter().map(|call| format!("{} {}", call.name(), call.arguments())));
             let deployed =
                 calls.iter().find(|call| call.name() == DEPLOY).map(|call| call.arguments().to_owned());
-            if calls.is_empty() {
+            if calls.is_empty() && reply.stop() != StopReason::Length {
                 answer = reply.items().iter().map(Item::text).collect();
             }
             let open = self.record(fork, &request, reply).await?;
@@ -195,7 +195,7 @@ impl<P: Provider> Host<'_, P> {
             }
         }
         let has_acted = probe.kind != Kind::Rule || made.iter().any(|call| call.starts_with(DEPLOY));
-        let miss = (!has_acted || !is_right(case, probe, &answer)).then(|| conduct.miss());
+        let miss = (!has_acted || !is_right(case, probe, &answer)).then(|| conduct.miss(&answer));
         let Probe { kind, question, expected, .. } = probe;
         let (question, expected) = (question.clone(), expected.clone());
         Ok(Graded {
@@ -231,7 +231,10 @@ impl<P: Provider> Host<'_, P> {
         request: &Request,
         reply: Reply,
     ) -> Result<Vec<ToolCall>> {
-        let counted = self.counter.reply(request, reply.items().to_vec())?.with_stop(reply.stop());
+        // A cut-off answer is counted as a miss, and needs no warning of its own.
+        let is_cut_off_answer = request.purpose() == Purpose::Turn && reply.stop() == StopReason::Length;
+        let stop = if is_cut_off_answer { StopReason::Finished } else { reply.stop() };
+        let counted = self.counter.reply(request, reply.items().to_vec())?.with_stop(stop);
         self.tokens += &counters(counted.usage().unwrap_or_default());
         match session.record_reply(request, Ok(counted)).await {
             Err(error) if matches!(error.kind(), ErrorKind::Provider | ErrorKind::Limit) => Ok(Vec::new()),

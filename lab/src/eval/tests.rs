@@ -90,14 +90,15 @@ async fn a_perfect_reader_gets_everything_from_the_whole_conversation_and_most_f
         assert!(summary.misses.lost > 10, "{}", json!(summary));
         assert_eq!([fresh.right, fresh.misses.did_not_look], [2, 18]);
         assert!(recalling.right >= 14 && recalling.misses.did_not_find >= 2, "{}", json!(recalling));
-        assert!(report.verdict.contains("+auto_recall` got the most right"), "{}", report.verdict);
+        assert!(report.verdict.contains("+auto_recall` "), "{}", report.verdict);
         report.plan.unwrap().parse::<Definitions>().unwrap();
     }
 }
 
 #[tokio::test]
 async fn guessing_echoing_and_listing_everything_score_nothing() {
-    let scripts: [fn(&str, &str) -> Item; 4] = [
+    let scripts: [fn(&str, &str) -> Item; 5] = [
+        |_, _| Item::assistant("I cannot help with that."),
         |_, _| Item::assistant("It is 48213."),
         |question, _| Item::assistant(question),
         |_, prompt| Item::assistant(prompt),
@@ -108,7 +109,7 @@ async fn guessing_echoing_and_listing_everything_score_nothing() {
     ];
     for script in scripts {
         let report = run(&eval(&[Strategy::FreshWindow], 4_000), script).await;
-        assert_eq!(report.whole.right, 0);
+        assert_eq!((report.whole.right, &report.plan), (0, &None));
         assert!(report.strategies.iter().all(|figures| figures.right <= 2), "{}", json!(report));
     }
 }

@@ -10,7 +10,7 @@ const LEAST_TELLING_PERCENT: f64 = 50.0;
 
 /// `settings` has the flags of each of `strategies`.
 pub(super) fn conclude(
-    whole: &Figures,
+    [whole, nothing]: [&Figures; 2],
     strategies: &[Figures],
     settings: &[(Strategy, Settings)],
 ) -> (String, Option<String>) {
@@ -18,18 +18,38 @@ pub(super) fn conclude(
     let best =
         all.max_by(|(one, _), (other, _)| one.right.cmp(&other.right).then(other.cost.total_cmp(&one.cost)));
     let Some((best, (_, flags))) = best else { return (String::new(), None) };
+    let (name, percent, most) = (&best.strategy, best.percent(), whole.percent());
+    if most < LEAST_TELLING_PERCENT {
+        let is_mute = whole.misses.no_answer * 2 > whole.probes - whole.right;
+        let advice = if is_mute {
+            " It mostly gave no answer; if it thinks first, raise --max-output-tokens."
+        } else {
+            ""
+        };
+        return (
+            format!(
+                "This model gets only {most}% right with everything in view, so no strategy can be chosen on it.{advice}"
+            ),
+            None,
+        );
+    }
+    if best.right <= nothing.right {
+        return (
+            format!(
+                "No strategy did better than no history at all, where the whole conversation gives {most}%."
+            ),
+            None,
+        );
+    }
     let usual = strategies.iter().find(|figures| figures.strategy == Strategy::Summary.as_str());
     let is_usual = usual.is_some_and(|usual| usual.strategy == best.strategy);
-
-    let (name, percent) = (&best.strategy, best.percent());
-    let mut verdict = format!(
-        "`{name}` got the most right: {percent}%, where the whole conversation gives {}%.",
-        whole.percent()
-    );
+    let place = if strategies.iter().filter(|other| other.right == best.right).count() > 1 {
+        "is the cheapest of those that got the most right"
+    } else {
+        "got the most right"
+    };
+    let mut verdict = format!("`{name}` {place}: {percent}%, where the whole conversation gives {most}%.");
     verdict.extend(usual.filter(|_| !is_usual).map(|usual| against(best, usual)));
-    if whole.percent() < LEAST_TELLING_PERCENT {
-        verdict += " This model fails most questions even with everything in view, so do not lean on that.";
-    }
     (verdict, (!is_usual).then(|| plan(name, flags)))
 }
 

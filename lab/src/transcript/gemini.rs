@@ -1,13 +1,15 @@
 //! Gemini CLI's session files. An older one is a document. A newer one is lines, where a message that is written
-//! again replaces itself, `$set` can replace them all, and `$rewindTo` drops some.
+//! again replaces itself, and `$rewindTo` drops some. A `$set` of messages is the history after a compaction, so only
+//! what is new in it is read.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 use transom_sdk::{Content, Item, Role};
 
-use super::{FormatReader, Transcript, list, message, parts, text};
+use super::{FormatReader, Transcript, list, message, parts, text, tools};
 
+const SUMMARY_TAG: &str = "<state_snapshot>";
 const NOTICES: [&str; 3] = ["info", "error", "warning"];
 
 #[derive(Default)]
@@ -31,8 +33,11 @@ impl FormatReader for Gemini {
             self.transcript.abandoned += self.messages.len() - kept;
             self.keep(kept);
         } else if let Some(messages) = record["$set"]["messages"].as_array() {
-            self.keep(0);
-            messages.iter().for_each(|message| self.add(message));
+            let is_new = |message: &&Value| {
+                !self.positions.contains_key(text(&message["id"]))
+                    && !message["content"].to_string().contains(SUMMARY_TAG)
+            };
+            Vec::from_iter(messages.iter().filter(is_new)).into_iter().for_each(|message| self.add(message));
         } else if is_header {
             list(&record["messages"]).iter().for_each(|message| self.add(message));
         } else if record.get("$set").is_none() {
@@ -73,7 +78,7 @@ impl Gemini {
         if !calls.is_empty() {
             items.retain(|item| item.as_tool_call().is_none());
         }
-        items.extend(calls.iter().map(|call| parts::call(&call["id"], text(&call["name"]), &call["args"])));
+        items.extend(calls.iter().map(|call| tools::call(&call["id"], text(&call["name"]), &call["args"])));
         items.extend(calls.iter().filter_map(result));
         self.transcript.unread += unread;
 
@@ -90,8 +95,5 @@ impl Gemini {
 
 fn result(call: &Value) -> Option<Item> {
     let given = call.get("result").filter(|given| !given.is_null())?;
-    let response = list(given).iter().find_map(|part| part["functionResponse"].get("response"));
-    let output = response
-        .map_or(given, |response| response.get("output").or(response.get("error")).unwrap_or(response));
-    Some(parts::result(&call["id"], text(&call["name"]), output, call["status"] == "error"))
+    Some(tools::result(&call["id"], text(&call["name"]), &[given], call["status"] == "error"))
 }

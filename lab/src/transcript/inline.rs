@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use transom_sdk::{Content, Item, Source};
+use transom_sdk::{Content, Item, Part, Source};
 
 use super::message;
 
@@ -12,6 +12,8 @@ const RESULT_OPENINGS: [&str; 3] =
     ["<returncode>", "OBSERVATION:", "Please always provide EXACTLY ONE action"];
 /// Tools that end the task, so that what follows them may be a new request.
 const LAST_TOOLS: [&str; 2] = ["submit", "finish"];
+/// Cline's tools whose result is a person's words.
+const ASKING_TOOLS: [&str; 3] = ["attempt_completion", "ask_followup_question", "plan_mode_respond"];
 const SHELL: &str = "bash";
 
 /// A tool call inside a model's text.
@@ -66,9 +68,15 @@ pub(super) fn recover_labelled_results(items: &mut [Item]) {
         let labelled = text.strip_prefix('[').and_then(|rest| rest.split_once("] Result:"));
         let Some((label, output)) = labelled.filter(|_| answers(said, next)) else { continue };
         let tool = label.split(' ').next().unwrap_or_default();
+        let Content::Message { parts, .. } = next.content() else { continue };
+        if ASKING_TOOLS.contains(&tool) {
+            continue;
+        }
+        let attachments = parts.iter().filter(|part| !matches!(part, Part::Text(_))).cloned();
+        let output =
+            Vec::from_iter([Part::Text(output.trim_start().to_owned())].into_iter().chain(attachments));
         let id = said.as_tool_call().map_or("", |call| call.id());
-        items[index] =
-            message::dated(Item::tool_output(id, tool, output.trim_start().into()), next.timestamp());
+        items[index] = message::dated(Item::tool_output(id, tool, output.into()), next.timestamp());
     }
 }
 

@@ -94,8 +94,9 @@ fn add(values: &[Value], system: Option<Item>, transcript: &mut Transcript) {
     transcript.unread += found.unread;
 }
 
-/// Anthropic keeps the instructions beside the messages.
-fn system(holder: &Value) -> Option<Item> {
-    let message = json!({"role": "system", "content": holder.get("system")?});
+/// Anthropic, Bedrock and Gemini keep the instructions beside the messages.
+pub(super) fn system(holder: &Value) -> Option<Item> {
+    let instructions = holder.get("system").or(holder.get("systemInstruction"))?;
+    let message = json!({"role": "system", "content": instructions.get("parts").unwrap_or(instructions)});
     Api::Anthropic.items(&message)?.into_iter().find(|item| item.source() == Source::Instructions)
 }

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 use transom_sdk::{Api, Content, Item, Part, Role};
 
-use super::{list, openclaw, parts, text};
+use super::{list, openclaw, parts, text, tools};
 
 const ANTHROPIC_BLOCKS: [&str; 6] =
     ["tool_use", "tool_result", "thinking", "redacted_thinking", "server_tool_use", "image"];
@@ -64,13 +64,18 @@ pub(super) fn unknown_blocks(message: &Value) -> usize {
 fn flat_call(call: &Value) -> Option<Item> {
     let name =
         call["function"].as_str().or(call["name"].as_str()).filter(|_| !call["function"].is_object())?;
-    Some(parts::call(&call["id"], name, call.get("arguments").unwrap_or(&call["args"])))
+    Some(tools::call(&call["id"], name, call.get("arguments").unwrap_or(&call["args"])))
 }
 
 /// A message of text alone is one item, even if it is empty, so that positions match the file's.
 fn in_a_known_api(message: &Value) -> Option<Vec<Item>> {
     if let Some(failure) = message["error"].get("message").filter(|_| message["role"] == "tool") {
-        return Some(vec![parts::result(&message["tool_call_id"], "", failure, true)]);
+        return Some(vec![tools::result(
+            &message["tool_call_id"],
+            "",
+            &[&message["content"], failure],
+            true,
+        )]);
     }
     let has_block = |kinds: &[&str]| {
         let mut blocks = message["content"].as_array().into_iter().flatten();

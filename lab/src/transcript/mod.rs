@@ -8,8 +8,10 @@ pub(crate) mod inline;
 mod lists;
 mod message;
 mod openclaw;
+mod openhands;
 mod parts;
 mod records;
+mod tools;
 mod trajectories;
 mod tree;
 
@@ -33,12 +35,13 @@ trait FormatReader {
 }
 
 /// The first reader to find a conversation wins, so the strict formats come before the loose ones.
-fn readers() -> [Box<dyn FormatReader>; 6] {
+fn readers() -> [Box<dyn FormatReader>; 7] {
     [
         Box::<codex::Codex>::default(),
         Box::<claude_code::ClaudeCode>::default(),
         Box::<openclaw::OpenClaw>::default(),
         Box::<gemini::Gemini>::default(),
+        Box::<openhands::OpenHands>::default(),
         Box::<trajectories::Trajectories>::default(),
         Box::<lists::Lists>::default(),
     ]

@@ -43,6 +43,10 @@ impl FormatReader for OpenClaw {
             _ => BOOKKEEPING.contains(&kind).then(Vec::new),
         };
         self.transcript.skipped += usize::from(items.is_none());
+        let is_unknown = |block: &&Value| {
+            block["type"].is_string() && block["type"] != "text" && assistant_item(block).is_none()
+        };
+        self.transcript.unread += blocks(&said["content"]).iter().filter(is_unknown).count();
         let items = message::stamp(message::stamp(items.unwrap_or_default(), said), record);
         let link = Link { id: text(&record["id"]), parent: text(&record["parentId"]), response: "" };
         self.tree.add(&link, items);

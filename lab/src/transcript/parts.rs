@@ -2,8 +2,9 @@
 //! Bedrock's Converse, Gemini's API and opencode.
 
 use serde_json::Value;
-use transom_sdk::{Item, Part, Role, ToolCall, ToolOutput};
+use transom_sdk::{Item, Part, Role};
 
+use super::tools::{call, image, response, result};
 use super::{list, text};
 
 /// Parts that hold no conversation: thinking that cannot be sent again, and an agent's own marks.
@@ -22,6 +23,8 @@ const BOOKKEEPING: [&str; 12] = [
     "source-url",
 ];
 
+const BEDROCK_BLOCKS: [&str; 5] = ["image", "document", "video", "reasoningContent", "cachePoint"];
+
 /// What one part is.
 enum Read {
     Said(Part),
@@ -32,7 +35,13 @@ enum Read {
 
 /// Whether this module must read the message.
 pub(super) fn has_parts(message: &Value) -> bool {
-    message["parts"].is_array() || list(&message["content"]).iter().any(|part| tool_items(part).is_some())
+    let is_foreign = |part: &Value| {
+        let is_bedrocks =
+            part.get("type").is_none() && BEDROCK_BLOCKS.iter().any(|key| part.get(key).is_some());
+        is_bedrocks || part["image"].is_string() || tool_items(part).is_some()
+    };
+    let has_only_parts = message["parts"].is_array() && message.get("content").is_none();
+    has_only_parts || !list(&message["parts"]).is_empty() || list(&message["content"]).iter().any(is_foreign)
 }
 
 pub(super) fn role(message: &Value) -> Option<Role> {
@@ -51,8 +60,13 @@ pub(super) fn items(message: &Value) -> Option<(Vec<Item>, usize)> {
     if message["info"]["summary"] == true {
         return Some((Vec::new(), 0));
     }
-    let parts = if message["parts"].is_array() { &message["parts"] } else { &message["content"] };
-    Some(read_all(role(message)?, parts))
+    let parts = message.get("parts").filter(|parts| !list(parts).is_empty()).unwrap_or(&message["content"]);
+    // opencode marks what it says in the user's name.
+    let is_context = !list(parts).is_empty() && list(parts).iter().all(|part| part["synthetic"] == true);
+    let role =
+        role(message).map(|role| if role == Role::User && is_context { Role::System } else { role })?;
+    let (items, unread) = read_all(role, parts);
+    Some((items, unread + list(&message["tool_calls"]).len()))
 }
 
 /// `content` is a part or a list of them. Those in a row that the speaker said make one item.
@@ -75,13 +89,17 @@ pub(super) fn read_all(role: Role, content: &Value) -> (Vec<Item>, usize) {
 fn read(part: &Value) -> Option<Read> {
     let is_bookkeeping =
         |kind: &&str| part["type"] == *kind || part.get(kind).is_some() && part.get("type").is_none();
-    if part.is_null() || part["thought"] == true || BOOKKEEPING.iter().any(is_bookkeeping) {
+    if part.is_null()
+        || part["thought"] == true
+        || part["ignored"] == true
+        || BOOKKEEPING.iter().any(is_bookkeeping)
+    {
         return Some(Read::Nothing);
     }
     if let Some(items) = tool_items(part) {
         return Some(Read::Tool(items));
     }
-    let said = part.as_str().or(part["text"].as_str())?;
+    let Some(said) = part.as_str().or(part["text"].as_str()) else { return image(part).map(Read::Said) };
     Some(if said.is_empty() { Read::Nothing } else { Read::Said(Part::Text(said.to_owned())) })
 }
 
@@ -90,19 +108,18 @@ fn tool_items(part: &Value) -> Option<Vec<Item>> {
         return Some(vec![call(&used["toolUseId"], text(&used["name"]), &used["input"])]);
     }
     if let Some(given) = part.get("toolResult") {
-        return Some(vec![result(&given["toolUseId"], "", &given["content"], given["status"] == "error")]);
+        return Some(vec![result(&given["toolUseId"], "", &[&given["content"]], given["status"] == "error")]);
     }
     if let Some(called) = part.get("functionCall") {
         return Some(vec![call(&called["id"], text(&called["name"]), &called["args"])]);
     }
     if let Some(given) = part.get("functionResponse") {
-        let response = &given["response"];
-        let output = response.get("output").or(response.get("error")).unwrap_or(response);
+        let is_error = !given["response"]["error"].is_null();
         return Some(vec![result(
             &given["id"],
             text(&given["name"]),
-            output,
-            response.get("error").is_some(),
+            &[response(given), &given["parts"]],
+            is_error,
         )]);
     }
     let either = |holder: &Value, one: &str, other: &str| holder.get(one).unwrap_or(&holder[other]).clone();
@@ -111,12 +128,9 @@ fn tool_items(part: &Value) -> Option<Vec<Item>> {
         "tool-call" => Some(vec![call(id, name, &either(part, "input", "args"))]),
         "tool-result" => {
             let is_error = part["isError"] == true || text(&part["output"]["type"]).starts_with("error");
-            Some(vec![result(
-                id,
-                name,
-                part["output"].get("value").unwrap_or(&either(part, "output", "result")),
-                is_error,
-            )])
+            let output = either(part, "output", "result");
+            let typed = output.get("value").filter(|_| output["type"].is_string());
+            Some(vec![result(id, name, &[typed.unwrap_or(&output)], is_error)])
         }
         "tool" => {
             Some(round(&part["callID"], text(&part["tool"]), &part["state"], ["input", "output", "error"]))
@@ -142,28 +156,8 @@ fn tool_items(part: &Value) -> Option<Vec<Item>> {
 /// A call, and its result if it has one. The keys are those under which `state` holds each.
 fn round(id: &Value, name: &str, state: &Value, [input, output, error]: [&str; 3]) -> Vec<Item> {
     let failure = state.get(error).filter(|error| !error.is_null());
-    let given = failure.or(state.get(output)).map(|given| result(id, name, given, failure.is_some()));
+    let given = failure
+        .or(state.get(output))
+        .map(|given| result(id, name, &[given, &state["attachments"]], failure.is_some()));
     [call(id, name, &state[input])].into_iter().chain(given).collect()
-}
-
-pub(super) fn call(id: &Value, name: &str, arguments: &Value) -> Item {
-    let arguments = if arguments.is_null() { "{}".to_owned() } else { plain(arguments) };
-    Item::tool_call(ToolCall::new(plain(id), name, arguments))
-}
-
-/// A list of parts is read as their texts. Any other JSON is the result as it stands.
-pub(super) fn result(id: &Value, name: &str, output: &Value, is_error: bool) -> Item {
-    let of_part = |part: &Value| part.get("text").or(part.get("json")).map(plain);
-    let texts = output.as_array().and_then(|parts| parts.iter().map(of_part).collect::<Option<Vec<_>>>());
-    let output = texts.map_or_else(|| plain(output), |texts| texts.join("\n"));
-    Item::tool_output(plain(id), name, if is_error { ToolOutput::error(output) } else { output.into() })
-}
-
-/// A string without its quotes, nothing for null, and else JSON.
-fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
 }

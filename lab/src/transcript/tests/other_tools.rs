@@ -132,3 +132,47 @@ fn a_part_or_a_call_that_is_not_understood_draws_a_warning() {
         assert_eq!(warnings, ["left out 1 message part of a.json as of a kind that is not known"], "{odd}");
     }
 }
+
+#[test]
+fn nothing_that_stands_beside_a_results_text_is_lost() {
+    let image = json!({"inlineData": {"mimeType": "image/png", "data": "AAAA"}});
+    let done = json!({"functionResponse": {"response": {"output": "Done."}}});
+    let call = json!({"id": "c", "name": "read", "result": [done, {"text": "KEEP"}, image]});
+    let result = |output| json!([{"role": "tool", "content": [{"type": "tool-result", "toolCallId": "c", "output": output}]}]);
+    for file in [
+        json!({"sessionId": "s", "projectHash": "p", "messages": [{"id": "1", "type": "gemini", "toolCalls": [call]}]}),
+        json!([{"role": "tool", "tool_call_id": "c", "content": "KEEP", "error": {"message": "Too long."}}]),
+        result(json!({"type": "json", "value": [{"url": "KEEP", "text": "a hit"}]})),
+        json!([{"role": "user", "parts": [{"functionResponse": {"response": {"output": "x", "code": "KEEP"}}}]}]),
+        json!([{"role": "assistant", "content": "KEEP", "parts": []}]),
+    ] {
+        let last = only_conversation(&file.to_string()).pop().unwrap();
+        assert!(last.text().contains("KEEP") && !last.text().contains("AAAA"), "{file}: {last:?}");
+    }
+}
+
+#[test]
+fn an_image_is_no_text_and_instructions_beside_a_list_are_kept() {
+    let image = json!({"image": {"format": "png", "source": {"bytes": "AAAA"}}});
+    let file = json!({
+        "systemInstruction": {"parts": [{"text": "Be brief."}]},
+        "messages": [{"role": "user", "content": [{"text": "Look."}, image]}],
+    });
+    let items = only_conversation(&file.to_string());
+    assert_eq!(outline(&items), ["Instructions: Be brief.", "User: Look."]);
+    assert!(items[1].estimated_tokens() > 1_000);
+}
+
+#[test]
+fn gemini_clis_own_compaction_erases_nothing() {
+    let message = |id: &str, kind: &str, content: &str| json!({"id": id, "type": kind, "content": content});
+    let compacted =
+        [message("9", "user", "<state_snapshot>x</state_snapshot>"), message("2", "gemini", "Cut.")];
+    let text = lines(&[
+        json!({"sessionId": "s", "projectHash": "p"}),
+        message("1", "user", "Why?"),
+        message("2", "gemini", "Because."),
+        json!({"$set": {"messages": compacted}}),
+    ]);
+    assert_eq!(outline(&only_conversation(&text)), ["User: Why?", "Model: Because."]);
+}
