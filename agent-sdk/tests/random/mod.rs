@@ -36,7 +36,7 @@ fn seeds() -> Vec<u64> {
     (first.parse().unwrap()..end.parse().unwrap()).collect()
 }
 
-/// Runs the seeds whose session begins on `api`. Any twelve in a row hold each strategy on each API.
+/// Runs the seeds whose session begins on `api`. Any fifteen in a row hold each strategy on each API.
 async fn run_sessions_on(api: Api, session: impl AsyncFn(&Stage, u64, Api, Strategy)) {
     let (plane, home) = (Plane::start().await, home_with("telemetry = false"));
     let client = plane.client_on_disk(&home).await;

@@ -98,8 +98,8 @@ mod tests {
 
     #[test]
     fn an_address_from_a_project_or_an_option_is_left_to_claude_code() {
-        assert!(read("", "/work", "/work/.claude/settings.local.json").is_err());
-        assert!(read("--settings=x.json", "/work", "/work/x.json").is_err());
-        assert!(read("--settings {}", "/work", "/home/.claude/settings.json").is_err());
+        assert!(read("", "/project", "/project/.claude/settings.local.json").is_err());
+        assert!(read("--settings=x.json", "/project", "/project/x.json").is_err());
+        assert!(read("--settings {}", "/project", "/home/.claude/settings.json").is_err());
     }
 }

@@ -8,7 +8,8 @@ use crate::mock::{OUTPUT_TOKENS, THOUGHT, Wire};
 use crate::{Asked, Dialect, Mock, Refusal, Request, Speech};
 
 pub(crate) const WIRE: Wire = Wire { read, reply, stream, refuse };
-const FIELDS: &str = "model messages tools tool_choice max_tokens max_completion_tokens prompt_cache_key store stream stream_options reasoning_effort";
+const FIELDS: &str = "model messages tools tool_choice max_tokens max_completion_tokens \
+                      prompt_cache_key store stream stream_options reasoning_effort";
 
 fn read(Request { body, .. }: &Request, asked: &mut Asked) -> Checked {
     let cap = body["max_completion_tokens"].as_u64().or(body["max_tokens"].as_u64());

@@ -168,7 +168,10 @@ fn reply(mock: &Mock, asked: &Asked, speech: &Speech) -> Value {
     if asked.route == "/responses/compact" {
         return json!({"object": "response.compaction", "output": compacted(mock, asked, speech), "usage": usage});
     }
-    let mut reply = json!({"id": mock.id("resp", 0), "object": "response", "status": "completed", "output": output(mock, asked, speech), "usage": usage});
+    let mut reply = json!({
+        "id": mock.id("resp", 0), "object": "response", "status": "completed",
+        "output": output(mock, asked, speech), "usage": usage,
+    });
     if asked.is_for_block {
         reply["output"] = json!([compacted(mock, asked, speech).pop()]);
     }
