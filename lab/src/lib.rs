@@ -1,5 +1,6 @@
 //! Tries Transom's strategies without real traffic. A [`Transcript`] holds what an agent recorded, [`replay`]
-//! plays that through real sessions on a simulated model, [`eval`] asks a real model what it remembers, and a [`Fleet`] makes traffic for the demo.
+//! plays that through real sessions on a simulated model, [`eval`] asks a real model what it remembers, and a
+//! [`Fleet`] makes traffic for the demo.
 //!
 //! This API is internal: it serves the `transom` command, and any release may change it.
 

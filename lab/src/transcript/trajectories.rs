@@ -32,10 +32,14 @@ impl Trajectories {
     }
 
     fn atif_step(&mut self, step: &Value) -> Vec<Item> {
-        let role = match text(&step["source"]) {
+        let role = match text(&step["source"]).to_lowercase().as_str() {
             "user" => Role::User,
             "agent" => Role::Assistant,
-            _ => Role::System,
+            "system" => Role::System,
+            _ => {
+                self.0.skipped += 1;
+                return Vec::new();
+            }
         };
         let (mut items, unread) = parts::read_all(role, &step["message"]);
         self.0.unread += unread;
