@@ -1,12 +1,11 @@
-//! What an apply or a revert changes, as those commands and the log show it.
+//! What an apply or a revert changes, as those commands show it.
 
 use anyhow::Result;
-use serde::Deserialize;
 use serde_json::json;
 use transom_control_plane::wire::Applied;
-use transom_flags::{Difference, Edit};
+use transom_flags::LeftOut;
 
-use crate::output::{Output, indented};
+use crate::output::Output;
 
 /// The options of a command that replaces the definitions.
 #[derive(clap::Args)]
@@ -17,13 +16,6 @@ pub(crate) struct Safeguards {
     /// Refuse unless this is still the newest revision, as --dry-run and export print it
     #[arg(long, value_name = "N")]
     pub(crate) expect_revision: Option<u64>,
-}
-
-/// How many lines an audit entry had no room for.
-#[derive(Default, Deserialize)]
-pub(crate) struct LeftOut {
-    edits: usize,
-    moves: usize,
 }
 
 pub(crate) fn report(applied: &Applied, dry_run: bool, output: Output) -> Result<()> {
@@ -41,30 +33,9 @@ pub(crate) fn report(applied: &Applied, dry_run: bool, output: Output) -> Result
                  in place of --dry-run."
             ),
         };
-        let mut paragraphs = Vec::from_iter(changed.then(|| in_words(difference, &LeftOut::default())));
+        let mut paragraphs = Vec::from_iter(changed.then(|| difference.in_words(LeftOut::default())));
         paragraphs.extend((!notices.is_empty()).then(|| notices.join("\n")));
         paragraphs.push(outcome);
         paragraphs.join("\n\n")
     })
-}
-
-pub(crate) fn in_words(difference: &Difference, left_out: &LeftOut) -> String {
-    let more = |count: usize| (count > 0).then(|| format!("and {count} more, too long for the log"));
-    let mut lines = Vec::new();
-    for Edit { kind, name, action, fields, .. } in &difference.edits {
-        let sign = match action.as_str() {
-            "added" => '+',
-            "removed" => '-',
-            _ => '~',
-        };
-        lines.push(format!("{sign} {kind} {name}"));
-        lines.extend(fields.iter().map(|field| format!("    {field}")));
-    }
-    lines.extend(more(left_out.edits));
-
-    let moves: Vec<String> =
-        difference.moves.iter().map(|moved| format!("{moved:#}")).chain(more(left_out.moves)).collect();
-    lines.push(if moves.is_empty() { "Whom it moves: nobody." } else { "Whom it moves:" }.to_owned());
-    lines.extend(moves.iter().map(|moved| indented(moved, 4)));
-    lines.join("\n")
 }

@@ -96,7 +96,7 @@ fn a_harmful_rollout_is_rolled_back_while_paused_and_stays_so_until_it_is_starte
     trial.server.restart();
     let status = trial.settled();
     assert_eq!([&status["state"], &status["reason"]], ["rolled_back", "guardrail_breached"]);
-    assert_contains(&trial.shown(""), "`failed_turns` is worse by 0.202 (");
+    assert_contains(&trial.shown(""), "`failed_turns` is worse by 20.2 pt (");
     trial.send(&sessions("treatment", 900, 0));
     let guardrail = &trial.settled()["guardrails"][0];
     assert_eq!(json!([guardrail["status"], guardrail["treatment"]]), json!(["breached", 0.2]));
@@ -162,8 +162,8 @@ fn status_shows_intervals_a_forecast_sessions_to_read_and_a_split() {
     let status = trial.wait_for("r", "reason", "collecting");
     assert!(status["forecast"]["more_units"].as_u64().unwrap() > 0);
     let shown = trial.shown("--by model");
-    assert_contains(&shown, "failed_turns 0.0042 0.0042 0 -0.0383 to 0.0342 0.03 open");
-    assert_contains(&shown, "failed turns: unlucky-treatment");
-    assert_contains(&shown, "m-1 turns 240 240 m-1 failed_turns 0.0042 0.0042");
+    assert_contains(&shown, "failed_turns 0.417% 0.417% 0 -3.83 pt to +3.42 pt 3 pt open");
+    assert_contains(&shown, "failed_turns 10% unlucky-treatment m-1");
+    assert_contains(&shown, "m-1 turns 240 240 m-1 failed_turns 0.417% 0.417%");
     assert_contains(&trial.shown("--by version"), "2.4.0 turns 240 240");
 }

@@ -102,8 +102,8 @@ fn both_show_the_same_checks_and_the_same_fleet(database: &str) {
         wait_for_turns(server, 4);
         let shown = Vec::from_iter(server.admin.ok("fleet").stdout.split_whitespace()).join(" ");
         assert_contains(&shown, "3 agents reported in the last 1h. The revision is 3.");
-        assert_contains(&shown, "LAST REPORT 2.4.0 3 2 ");
-        assert_contains(&shown, " 2.5.0 2 (1 behind) 1 ");
+        assert_contains(&shown, "LAST REPORT 2.4.0 3 (up to date) 2 ");
+        assert_contains(&shown, " 2.5.0 2 (1 change behind) 1 ");
     }
 }
 

@@ -59,7 +59,7 @@ fn status_shows_what_each_arm_has_reported() {
     let shown = server.admin.ok("rollout status fresh-windows").stdout;
     let shown = shown.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_contains(&shown, "treatment 1 1 0 0 0 $0.00 control 1 2 0 0 0 -");
-    assert_contains(&shown, "failed_turns 1 0 1 - 0.01 few units");
+    assert_contains(&shown, "failed_turns 100% 0% +100 pt - 1 pt few units");
 }
 
 #[test]

@@ -123,6 +123,25 @@ async fn on_a_server_each_session_has_its_own_user_attributes_and_overrides() {
 }
 
 #[tokio::test]
+async fn events_name_the_kind_of_agent_and_no_other_attribute() {
+    if !in_child_process("config::events_name_the_kind_of_agent_and_no_other_attribute", &[]) {
+        return;
+    }
+    let (plane, home) = (Plane::start().await, home_with(""));
+    plane.publish_definitions(&"".parse().unwrap(), |snapshot| snapshot);
+    let client = plane.client_in(&home).await;
+    plane.reaches(&client).await;
+
+    let session = client.session(&agent()).attribute("agent", "support-bot").attribute("team", "infra");
+    session.open().await.unwrap();
+    client.flush().await.unwrap();
+
+    let events = plane.events();
+    assert_eq!(events[0]["agent"], "support-bot");
+    assert!(!events[0].to_string().contains("infra"));
+}
+
+#[tokio::test]
 async fn sessions_idle_for_longer_than_retain_days_are_deleted() {
     if !in_child_process("config::sessions_idle_for_longer_than_retain_days_are_deleted", &[]) {
         return;

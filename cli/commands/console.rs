@@ -1,7 +1,8 @@
 //! `transom console`
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
+use transom_control_plane::wire::SignInCode;
 use transom_sdk::Config;
 
 use crate::args::Global;
@@ -10,11 +11,10 @@ use crate::remote::{Endpoint, Remote};
 
 pub(crate) async fn run(global: &Global) -> Result<()> {
     let endpoint = Endpoint::resolve(global.url.as_deref(), &Config::load()?)?;
-    let link = endpoint.console_link();
-    // A link that would not work is better refused here, where the message can say whose token it is.
-    let caller: Value = Remote::new(endpoint)?.get(&["whoami"]).await?;
-    global.output.result(&json!({ "console": link }), |_| link.to_string())?;
-    let role = caller["role"].as_str().unwrap_or_default();
-    output::note(format_args!("The link holds your {role} token, so share the pages and not this."));
+    let url = endpoint.url.to_string();
+    let made: SignInCode = Remote::new(endpoint)?.post(&["sign-in-codes"], &json!({})).await?;
+    let link = Endpoint::console_link(&url, "code", &made.code);
+    global.output.result(&json!({ "console": link }), |_| link.clone())?;
+    output::note(format_args!("The link signs in once, within {} minutes.", made.expires_in_s / 60));
     Ok(())
 }

@@ -63,16 +63,9 @@ fn row(flag: &Flag) -> [String; 7] {
     ]
 }
 
-fn outcome(switched: &Switched) -> String {
-    let Switched { key, revision, affects, .. } = switched;
-    let mut text = match (switched.killed, switched.changed) {
-        (true, true) => format!("Killed {key} in revision {revision}."),
-        (false, true) => format!("Revived {key} in revision {revision}."),
-        (true, false) => return format!("No change: {key} is killed already."),
-        (false, false) => return format!("No change: {key} is not killed."),
-    };
-    if !affects.is_empty() {
-        text += &format!(" This affects:\n  {}", affects.join("\n  "));
+fn outcome(Switched { outcome, changed, affects, .. }: &Switched) -> String {
+    if !changed || affects.is_empty() {
+        return outcome.clone();
     }
-    text
+    format!("{outcome} This affects:\n  {}", affects.join("\n  "))
 }

@@ -1,6 +1,5 @@
 //! `transom fleet`
 
-use std::cmp::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -30,25 +29,10 @@ fn describe(fleet: &Fleet) -> String {
     }
     let row = |group: &FleetGroup| {
         let version = group.version.as_deref().unwrap_or("unknown").to_owned();
-        [version, revision(group, fleet.revision), group.agents.to_string(), group.last_seen_at.clone()]
+        [version, group.standing.clone(), group.agents.to_string(), group.last_seen_at.clone()]
     };
     let table = output::table(["VERSION", "REVISION", "AGENTS", "LAST REPORT"], fleet.groups.iter().map(row));
     let agents = output::counted(fleet.agents as usize, "agent");
-    let mut text =
-        format!("{agents} reported in the last {span}. The revision is {}.\n\n{table}", fleet.revision);
-    let unlisted = fleet.agents.saturating_sub(fleet.groups.iter().map(|group| group.agents).sum());
-    if unlisted > 0 {
-        text += &format!("\nand {unlisted} more, in smaller groups");
-    }
-    text
-}
-
-fn revision(group: &FleetGroup, served: u64) -> String {
-    match group.revision.map(|revision| (revision, revision.cmp(&served))) {
-        None => "unknown".to_owned(),
-        Some((0, _)) => "built-in flags".to_owned(),
-        Some((revision, Ordering::Equal)) => revision.to_string(),
-        Some((revision, Ordering::Less)) => format!("{revision} ({} behind)", served - revision),
-        Some((revision, Ordering::Greater)) => format!("{revision} (ahead)"),
-    }
+    let unlisted = fleet.unlisted.as_ref().map(|unlisted| format!("\n{unlisted}")).unwrap_or_default();
+    format!("{agents} reported in the last {span}. The revision is {}.\n\n{table}{unlisted}", fleet.revision)
 }

@@ -14,7 +14,7 @@ use serde_json::json;
 use tracing::Level;
 pub(crate) use transom_lab::counted;
 
-pub(crate) use self::text::{figure, indented, interval, measured, paragraph, printable, table};
+pub(crate) use self::text::{indented, paragraph, printable, table};
 
 #[derive(Clone, Copy, clap::Args)]
 pub(crate) struct Output {

@@ -2,7 +2,6 @@
 
 use comfy_table::{Table, presets};
 
-const ABSENT: &str = "-";
 const LINE_WIDTH: usize = 100;
 
 /// Aligned columns without borders, so that `grep` and `awk` work on them.
@@ -35,26 +34,4 @@ pub(crate) fn paragraph(marker: &str, text: &str) -> String {
     let indent = " ".repeat(marker.len());
     let options = textwrap::Options::new(LINE_WIDTH).initial_indent(marker).subsequent_indent(&indent);
     textwrap::fill(text, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation))
-}
-
-/// Rates need their decimals, and token counts do not. A turn's dollars can need more than four.
-pub(crate) fn figure(value: f64) -> String {
-    let scale = match value.abs() {
-        ..0.001 => 1e7,
-        ..100.0 => 1e4,
-        _ => 1.0,
-    };
-    // Adding zero turns -0 into 0.
-    ((value * scale).round() / scale + 0.0).to_string()
-}
-
-pub(crate) fn measured(value: Option<f64>) -> String {
-    value.map_or_else(|| ABSENT.to_owned(), figure)
-}
-
-pub(crate) fn interval(lower: Option<f64>, upper: Option<f64>) -> String {
-    match lower.zip(upper) {
-        Some((lower, upper)) => format!("{} to {}", figure(lower), figure(upper)),
-        None => ABSENT.to_owned(),
-    }
 }

@@ -8,7 +8,6 @@ use transom_control_plane::http::is_loopback;
 use transom_lab::text_file;
 use transom_sdk::Config;
 use url::Url;
-use url::form_urlencoded::Serializer;
 
 use super::SavedToken;
 
@@ -42,15 +41,9 @@ impl Endpoint {
         Ok(Self { url: parse_url(url)?, token: Token::new(secret, "this process") })
     }
 
-    /// The token is in the fragment, which a browser sends to no server and no proxy.
-    pub(crate) fn console_link(&self) -> String {
-        let page = format!("{}/", self.url.as_str().trim_end_matches('/'));
-        match &self.token {
-            Some(token) => Serializer::for_suffix(format!("{page}#"), page.len() + 1)
-                .append_pair("token", &token.secret)
-                .finish(),
-            None => page,
-        }
+    /// `key` is `code` or `token`. It is in the fragment, which a browser sends to no server and no proxy.
+    pub(crate) fn console_link(url: &str, key: &str, secret: &str) -> String {
+        format!("{}/#{key}={secret}", url.trim_end_matches('/'))
     }
 
     fn resolve_with(url: Option<&str>, config: &Config, variables: Variables<'_>) -> Result<Self> {

@@ -51,6 +51,7 @@ pub(crate) struct Group {
     pub(crate) strategy: Strategy,
     pub(crate) model: String,
     pub(crate) version: String,
+    pub(crate) agent: String,
 }
 
 /// The counters that metrics are made of, and the sizes of compactions.
@@ -124,8 +125,9 @@ impl Steps {
     pub(crate) fn describe(
         &self,
         sums: &Stepped,
-        models: Vec<String>,
-        versions: Vec<String>,
+        [models, versions, agents]: [Vec<String>; 3],
+        began_at: String,
+        marks: Vec<wire::Mark>,
     ) -> wire::Activity {
         let start =
             |step| Timestamp::from_millisecond(self.first_ms + step * self.step_ms).unwrap_or_default();
@@ -141,6 +143,9 @@ impl Steps {
             strategies: sums.iter().map(series).collect(),
             models,
             versions,
+            agents,
+            began_at,
+            marks,
         }
     }
 }

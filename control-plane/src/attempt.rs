@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::Deserialize;
 use transom_flags::Definitions;
 
+use crate::change::Author;
+use crate::judge::Verdict;
 use crate::refusal::Refusal;
-use crate::rollout::OpenedStage;
+use crate::rollout::{Clock, OpenedStage, Progress, Rollout};
 use crate::state::State;
 use crate::store::{Store, StoreError};
 use crate::wire::{AuditEntry, RolloutState};
@@ -35,10 +38,7 @@ impl Attempt {
         name: &str,
         number: Option<u32>,
     ) -> Result<Self, Refusal> {
-        let name = match state.rollout(name) {
-            Ok(rollout) => rollout.name,
-            Err(unknown) => state.stages.rollout_named(name).ok_or(unknown)?,
-        };
+        let name = state.rollout_name(name)?;
         let attempts = state.stages.attempts(name);
         match number {
             Some(number) if !(1..=attempts).contains(&number) => {
@@ -84,6 +84,40 @@ impl Attempt {
             stages: state.stages.in_attempt(name, number).copied().collect(),
             moves,
             alarms,
+        })
+    }
+
+    /// The attempt as a rollout that is over, which nobody can steer. `None` if it never started.
+    pub(crate) fn as_rollout(&self) -> Option<Rollout<'_>> {
+        let (last, stage) = (self.moves.last()?, self.stages.last()?);
+        let is_rolled_back = self.state == RolloutState::RolledBack;
+        let harm = Verdict::deserialize(&last.detail["evidence"]).ok().filter(|_| is_rolled_back);
+        let ended_at = last.at.parse::<Timestamp>().ok()?;
+        let progress = Progress {
+            // An attempt can also end by its plan being deleted while it serves.
+            state: if is_rolled_back { self.state } else { RolloutState::Completed },
+            attempt: self.number,
+            stage: stage.number,
+            clock: Clock {
+                banked: ended_at.duration_since(self.opened_at(stage)?).unsigned_abs(),
+                running_since: None,
+            },
+            note: match &harm {
+                Some(harm) => harm.why.clone(),
+                None => Author { name: last.author.clone(), why: last.why.clone() }.to_string(),
+            },
+            harm: harm.map(Box::new),
+            ..Progress::default()
+        };
+        Some(Rollout {
+            name: &self.name,
+            plan: self.definitions.rollout(&self.name)?.1,
+            defined: None,
+            metrics: self.definitions.metrics(),
+            progress,
+            killed_flag: None,
+            is_wholly_killed: false,
+            rolled_back_at: is_rolled_back.then_some(ended_at),
         })
     }
 

@@ -85,6 +85,7 @@ impl Current {
             let (before, now) = (self.served(), Timestamp::now());
             let mut state = before.state.clone();
             state.revision += 1;
+            state.made_at = now;
             let Change { outcome, entry } = decide(&mut state, now)?;
             let Some(entry) = entry else {
                 return Ok(Committed { outcome, changed: false, served: before });

@@ -17,6 +17,8 @@ pub(crate) enum Refusal {
     NoToken,
     #[error("the token {0}; an admin can make another with `transom token create`")]
     BadToken(&'static str),
+    #[error("this link has been used, or is over five minutes old; `transom console` prints another")]
+    BadCode,
     #[error("this needs a token with the role {needs}, and yours has {has}; ask an admin for one")]
     Forbidden { has: Role, needs: Role },
 

@@ -58,7 +58,8 @@ impl Retention {
     async fn save_for_good(&self, stage: &OpenedStage, now: Timestamp) -> Result<(), StoreError> {
         let (state, _) = self.store.load(None).await?;
         let metrics = Attempt::of_stage(&self.store, &state, stage).await?.definitions.metrics().clone();
-        let evidence = self.store.evidence(stage, &metrics, &Vec::from_iter(metrics.all())).await?;
+        let all = Vec::from_iter(metrics.all());
+        let evidence = self.store.evidence(stage, &metrics, &all, &all).await?;
         self.store.save_check(stage.id, &Check::last(now, evidence)).await
     }
 }

@@ -3,6 +3,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -20,7 +21,7 @@ use crate::settings::Settings;
 use crate::store::Store;
 use crate::telemetry::Telemetry;
 use crate::webhook::{Receiver, Webhook};
-use crate::{admin_token, connections, ingest};
+use crate::{admin_token, connections, ingest, sign_in};
 
 /// How long requests in flight get to finish at shutdown. A client that has stopped reading never does.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
@@ -49,6 +50,12 @@ impl Server {
     /// The address that it listens on, with the port that was picked if the settings said 0.
     pub fn local_addr(&self) -> SocketAddr {
         self.address
+    }
+
+    /// A code that signs a browser in with this token, as `/#code=CODE`. It works once, within five minutes.
+    pub async fn sign_in_code(&self, token: &str) -> Result<String, Error> {
+        let code = sign_in::make_code(&self.store, token, Timestamp::now()).await;
+        code.map_err(|refusal| Error(refusal.into()))
     }
 
     /// Serves until `shutdown` completes. Then it closes every stream, gives requests in flight up to

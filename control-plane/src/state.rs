@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use transom_flags::{Definitions, Flag, Plan, SnapshotBuilder, nearest_key};
 
 use crate::refusal::Refusal;
@@ -12,14 +13,24 @@ use crate::token::{Token, TokenHash};
 #[derive(Clone, Debug)]
 pub(crate) struct State {
     pub(crate) revision: u64,
+    pub(crate) made_at: Timestamp,
     pub(crate) salt: String,
     pub(crate) definitions: Arc<Definitions>,
     /// Keys as they were defined when killed. A kill outlives its flag, and follows it to an alias.
     pub(crate) kills: BTreeSet<String>,
     /// By name, for each rollout that has ever started.
     pub(crate) progress: BTreeMap<String, Progress>,
+    /// By name, for each rollout that is rolled back.
+    pub(crate) ended: BTreeMap<String, Ended>,
     pub(crate) stages: Stages,
     pub(crate) tokens: BTreeMap<TokenHash, Token>,
+}
+
+/// How things stood at a rollback. The failed attempt is shown by this, whatever becomes of its plan.
+#[derive(Clone, Debug)]
+pub(crate) struct Ended {
+    pub(crate) at: Timestamp,
+    pub(crate) definitions: Arc<Definitions>,
 }
 
 impl State {
@@ -27,10 +38,12 @@ impl State {
     pub(crate) fn seed(salt: String) -> Self {
         Self {
             revision: 1,
+            made_at: Timestamp::UNIX_EPOCH,
             salt,
             definitions: Arc::new(Definitions::shipped()),
             kills: BTreeSet::new(),
             progress: BTreeMap::new(),
+            ended: BTreeMap::new(),
             stages: Stages::default(),
             tokens: BTreeMap::new(),
         }
@@ -96,6 +109,27 @@ impl State {
         Ok(self.rollout_of(name, plan))
     }
 
+    /// As [`rollout`](Self::rollout), but also the name of one whose plan is deleted.
+    pub(crate) fn rollout_name(&self, name: &str) -> Result<&str, Refusal> {
+        match self.rollout(name) {
+            Ok(rollout) => Ok(rollout.name),
+            Err(unknown) => self.stages.rollout_named(name).ok_or(unknown),
+        }
+    }
+
+    /// A rollout's name, and each flag whose kill reaches it or reached its last attempt.
+    pub(crate) fn rollout_and_its_flags(&self, name: &str) -> Result<(&str, Vec<String>), Refusal> {
+        let mut flags = BTreeSet::new();
+        for Rollout { plan, defined, .. } in self.rollout(name).iter() {
+            for key in defined.iter().chain([plan]).flat_map(|plan| plan.set().keys()) {
+                flags.extend(
+                    self.definitions.prerequisites(key).into_iter().map(str::to_owned).chain([key.clone()]),
+                );
+            }
+        }
+        Ok((self.rollout_name(name)?, Vec::from_iter(flags)))
+    }
+
     pub(crate) fn rollouts(&self) -> impl Iterator<Item = Rollout<'_>> {
         self.definitions.rollouts().map(|(name, plan)| self.rollout_of(name, plan))
     }
@@ -120,13 +154,22 @@ impl State {
         self.tokens.values().filter(|token| !token.is_revoked())
     }
 
-    fn rollout_of<'a>(&'a self, name: &'a str, plan: &'a Plan) -> Rollout<'a> {
+    fn rollout_of<'a>(&'a self, name: &'a str, defined: &'a Plan) -> Rollout<'a> {
+        let ended = self.ended.get(name);
+        let as_it_ran = ended.and_then(|Ended { definitions, .. }| {
+            Some((definitions.rollout(name)?.1, definitions.metrics()))
+        });
+        let (plan, metrics) = as_it_ran.unwrap_or((defined, self.definitions.metrics()));
+        let keys = || defined.set().keys().map(String::as_str);
         Rollout {
             name,
             plan,
-            metrics: self.definitions.metrics(),
+            defined: Some(defined),
+            metrics,
             progress: self.progress.get(name).cloned().unwrap_or_default(),
-            killed_flag: self.killed_among(plan.set().keys().map(String::as_str).collect()),
+            killed_flag: self.killed_among(keys().collect()),
+            is_wholly_killed: keys().all(|key| self.killed_among([key].into()).is_some()),
+            rolled_back_at: ended.map(|ended| ended.at),
         }
     }
 }

@@ -37,6 +37,10 @@ pub struct Event {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "openapi", schema(max_length = 128))]
     pub model: Option<String>,
+    /// The kind of agent, such as `claude-code`: the session's attribute `agent`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(max_length = 128))]
+    pub agent: Option<String>,
 }
 
 impl Event {
@@ -59,6 +63,7 @@ impl Event {
             assignments: Vec::new(),
             deployment: None,
             model: None,
+            agent: None,
         }
     }
 }

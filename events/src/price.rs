@@ -105,10 +105,11 @@ pub(crate) fn weighted_sum(terms: &[(Counter, f64)], counters: &Counters) -> f64
 /// Such as `$0.00421`, `$12.50` or `-$48,214`.
 pub fn written_dollars(dollars: f64) -> String {
     let size = dollars.abs();
-    let decimals = match size {
-        _ if size >= 100.0 => 0,
-        _ if !(LEAST_WRITTEN..1.0).contains(&size) => 2,
-        _ => (2.0 - size.log10().floor()) as usize,
+    // Rounding to three figures can carry into the next power of ten.
+    let decimals = match size * 1.000_5 {
+        size if size >= 100.0 => 0,
+        size if !(LEAST_WRITTEN..1.0).contains(&size) => 2,
+        size => (2.0 - size.log10().floor()) as usize,
     };
     let sign = if dollars <= -LEAST_WRITTEN { "-" } else { "" };
     format!("{sign}${}", with_commas(&format!("{size:.decimals$}")))

@@ -98,6 +98,8 @@ struct Header<'a> {
     deployment: Option<String>,
     #[serde(default)]
     model: Option<String>,
+    #[serde(default)]
+    agent: Option<String>,
 }
 
 /// Reads the text twice, for the header and then the type's own fields. serde's `flatten` would do it
@@ -120,8 +122,8 @@ fn parse_event(json: &str) -> Result<Event, String> {
             );
         }
     };
-    let Header { at, user, session, window, strategy, assignments, deployment, model, .. } = header;
-    let event = Event { kind, at, user, session, window, strategy, assignments, deployment, model };
+    let Header { at, user, session, window, strategy, assignments, deployment, model, agent, .. } = header;
+    let event = Event { kind, at, user, session, window, strategy, assignments, deployment, model, agent };
     check_event(&event)?;
     Ok(event)
 }
@@ -143,6 +145,7 @@ fn check_event(event: &Event) -> Result<(), String> {
     check_id("user", &event.user)?;
     check_id("session", &event.session)?;
     check_name("model", event.model.as_deref().unwrap_or_default())?;
+    check_name("agent", event.agent.as_deref().unwrap_or_default())?;
     check_name("deployment", event.deployment.as_deref().unwrap_or_default())?;
     if event.window == 0 {
         return Err("`window` counts from 1".into());

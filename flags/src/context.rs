@@ -85,6 +85,11 @@ impl Context {
         }
     }
 
+    /// An attribute's value, as text.
+    pub fn attribute_text(&self, name: &str) -> Option<&str> {
+        self.find_attribute(name).map(|attribute| attribute.text.as_str())
+    }
+
     pub(crate) fn find_attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| attribute.name == name)
     }

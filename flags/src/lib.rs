@@ -43,7 +43,7 @@ pub use context::Context;
 pub use definitions::{
     Cohort, Definitions, Flag, Gain, Goal, Guardrail, Limit, Metrics, Plan, Rule, SessionKey, Stage, Unit,
 };
-pub use difference::{Difference, Edit, Move};
+pub use difference::{Difference, Edit, LeftOut, Move};
 pub use flag_set::{Evaluation, FlagSet, Reason, Refusal};
 pub use id_list::{IdList, InvalidIdList};
 pub use key::{nearest_key, same_key};

@@ -10,6 +10,7 @@ pub const SQLITE: &[Migration] = &[
     Migration { version: 1, name: "initial", sql: include_str!("../sqlite/0001_initial.sql") },
     Migration { version: 2, name: "sessions", sql: include_str!("../sqlite/0002_sessions.sql") },
     Migration { version: 3, name: "proof", sql: include_str!("../sqlite/0003_proof.sql") },
+    Migration { version: 4, name: "console", sql: include_str!("../sqlite/0004_console.sql") },
 ];
 
 /// The migrations for PostgreSQL, oldest first. Each version makes the same tables as SQLite's.
@@ -17,6 +18,7 @@ pub const POSTGRES: &[Migration] = &[
     Migration { version: 1, name: "initial", sql: include_str!("../postgres/0001_initial.sql") },
     Migration { version: 2, name: "sessions", sql: include_str!("../postgres/0002_sessions.sql") },
     Migration { version: 3, name: "proof", sql: include_str!("../postgres/0003_proof.sql") },
+    Migration { version: 4, name: "console", sql: include_str!("../postgres/0004_console.sql") },
 ];
 
 /// One step in the schema's history.

@@ -41,6 +41,10 @@ fn agents_that_crash_after_a_compaction_hold_the_gate_and_then_roll_it_back(data
     });
     send_paused(&trial, &traffic);
     assert_contains(&rolled_back(&trial, "tripwire"), "went silent without ending the turn");
+
+    let status = trial.wait_for("r", "state", "rolled_back");
+    assert_eq!([&status["fired"]["metric"], &status["hurt"][0]["metric"]], ["went_silent"; 2]);
+    assert_eq!(status["hurt"][0]["sessions"].as_array().unwrap().len(), 5, "{status}");
 }
 
 fn turns_that_hang_and_are_cancelled_roll_it_back_though_they_look_cheaper(database: &str) {
@@ -126,5 +130,5 @@ fn a_plan_that_leaves_out_guardrails_still_guards_failed_turns(database: &str) {
         session.events = (0..10).map(|place| turn(place == 0 && fails)).collect();
     });
     send_paused(&trial, &traffic);
-    assert_contains(&rolled_back(&trial, "guardrail_breached"), "; the limit is 0.01.");
+    assert_contains(&rolled_back(&trial, "guardrail_breached"), "; the limit is 1 pt.");
 }

@@ -65,8 +65,8 @@ fn the_headline_begins_with_harm_that_is_not_yet_proven(database: &str) {
 
     trial.wait_for_age(1);
     let why = trial.settled()["why"].as_str().unwrap().to_owned();
-    assert!(why.starts_with("`task_success` is worse by 0.5"), "{why}");
-    assert_contains(&why, "over the limit of 0.05, though not yet proven.");
+    assert!(why.starts_with("`task_success` is worse by 5"), "{why}");
+    assert_contains(&why, "over the limit of 5 pt, though not yet proven.");
 }
 
 fn assignments_of_another_deployment_count_for_nothing(database: &str) {

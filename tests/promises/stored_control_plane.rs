@@ -42,6 +42,9 @@ const USERS_OF_THE_FIRST_RELEASE: &str = "
     CREATE TEMPORARY TABLE copied AS SELECT * FROM unit_counters WHERE stage_id = 17;
     UPDATE copied SET stage_id = 12;
     INSERT INTO unit_counters SELECT * FROM copied;
+    CREATE TEMPORARY TABLE totals AS SELECT * FROM split_counters WHERE stage_id = 17 AND arm = 'treatment';
+    UPDATE totals SET stage_id = 12;
+    INSERT INTO split_counters SELECT * FROM totals;
     INSERT INTO session_signs VALUES (12, 'worth-reading', 2, 0, 0, 0);
     WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 5001)
     INSERT INTO unit_counters

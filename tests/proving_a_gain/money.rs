@@ -23,7 +23,7 @@ fn a_dearer_model_is_rolled_back_on_dollars(database: &str) {
 
     let status = trial.wait_for("r", "state", "rolled_back");
     assert_eq!([&status["reason"], &status["guardrails"][0]["metric"]], ["guardrail_breached", "dollars"]);
-    assert_contains(&trial.shown("--by model"), "large dollars_per_turn 0.09 -");
+    assert_contains(&trial.shown("--by model"), "large dollars_per_turn $0.0900 -");
     let report = trial.server.admin.json("rollout report r");
     assert_eq!([&row(&report, "dollars")["verdict"], &row(&report, "cost")["verdict"]], ["worse", "better"]);
     assert_contains(report["headline"].as_str().unwrap(), "The change adds 800% to the bill");

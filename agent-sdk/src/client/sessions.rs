@@ -97,8 +97,7 @@ fn as_session(items: Vec<Item>) -> Result<(String, Changes)> {
     let (settings, _) = Settings::read(shipped_flags(), &Context::new(IMPORTED));
     let offer = compaction::offer(&settings, false);
     let setup = Setup::new(Agent::new(Model::new(IMPORTED, 1_000_000)).0.outline(), &[], settings, offer);
-    let attribution =
-        Attribution { user: IMPORTED.to_owned(), assignments: Vec::new(), deployment: None, session: None };
+    let attribution = Attribution { user: IMPORTED.to_owned(), ..Attribution::default() };
     let (mut changes, _) = Changes::first_window(id.as_str().into(), attribution, Arc::new(setup), now_ms());
     changes.items = items.into_iter().zip(1..).map(|(item, id)| (1, Item { id, ..item })).collect();
     Ok((id, changes))

@@ -178,6 +178,7 @@ pub(crate) fn attribution(flags: &FlagSet, context: &Context) -> Attribution {
         assignments: flags.assignments(context),
         deployment: Some(flags.deployment()),
         session: None,
+        agent: context.attribute_text("agent").map(str::to_owned),
     }
 }
 

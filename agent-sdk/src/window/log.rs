@@ -99,7 +99,7 @@ pub(crate) enum Cause {
 }
 
 /// The user and arms under which a window's events are counted.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Attribution {
     pub user: String,
     pub assignments: Vec<Assignment>,
@@ -109,6 +109,9 @@ pub(crate) struct Attribution {
     /// For a mirror or a fork, the id that is reported in place of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
+    /// The kind of agent, from the attribute `agent`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
 }
 
 impl Attribution {

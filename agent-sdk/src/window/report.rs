@@ -45,6 +45,7 @@ fn build(state: &State, kind: EventKind, window: (u32, Strategy, &Attribution), 
     event.assignments.clone_from(&attribution.assignments);
     event.deployment.clone_from(&attribution.deployment);
     event.model = Some(label(&state.setup.model.name));
+    event.agent = attribution.agent.as_deref().map(label);
     event
 }
 

@@ -61,8 +61,9 @@ async fn show(
     let ways_in = &Access {
         url,
         token: &token,
-        console: Endpoint::own(url, &token)?.console_link(),
-        viewer_console: Endpoint::own(url, &viewer_token)?.console_link(),
+        // These tokens end with the demo, so their links can last as long as it does.
+        console: Endpoint::console_link(url, "token", &token),
+        viewer_console: Endpoint::console_link(url, "token", &viewer_token),
     };
     narrator.say(&Event::Started { ways_in, traffic: "simulated" })?;
 

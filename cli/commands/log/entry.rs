@@ -3,11 +3,9 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use transom_control_plane::wire::{AuditEntry, RolloutState};
-use transom_flags::Difference;
+use transom_control_plane::wire::{AuditEntry, EntryEvidence, RolloutState};
 
-use super::evidence::Evidence;
-use crate::difference::{self, LeftOut};
+use crate::commands::rollout::metrics::judged;
 use crate::output::indented;
 
 /// The fields of a `detail` that are put in words of their own.
@@ -30,23 +28,23 @@ struct Position {
 
 /// A heading, and under it what changed, why, and on what evidence.
 pub(crate) fn describe(entry: &AuditEntry) -> String {
-    let AuditEntry { revision, at, author, action, subject, why, detail, .. } = entry;
+    let AuditEntry { revision, at, author, action, subject, why, detail, written } = entry;
     let at = at.parse().map_or_else(|_| at.clone(), |at: Timestamp| format!("{at:.0}"));
     let body = [
         Move::deserialize(detail).ok().map(|moved| moved.in_words()),
         other_facts(detail),
         why.as_ref().map(|why| format!("why: {why}")),
-        difference(detail),
-        Evidence::deserialize(&detail["evidence"]).ok().map(|evidence| evidence.in_words()),
+        written.as_ref().and_then(|written| written.changes.clone()),
+        written.as_ref().and_then(|written| written.evidence.as_ref()).map(evidence),
     ];
     let mut lines = vec![format!("#{revision}  {at}  {action} {subject}, by {author}")];
     lines.extend(body.iter().flatten().map(|part| indented(part, 4)));
     lines.join("\n")
 }
 
-fn difference(detail: &Value) -> Option<String> {
-    let left_out = LeftOut::deserialize(&detail["left_out"]).unwrap_or_default();
-    Some(difference::in_words(&Difference::deserialize(&detail["difference"]).ok()?, &left_out))
+fn evidence(EntryEvidence { saw, guardrails, goal }: &EntryEvidence) -> String {
+    let tables = judged(goal.as_ref().filter(|goal| goal.lower.is_some()), guardrails);
+    Vec::from_iter([format!("saw: {saw}")].into_iter().chain(tables)).join("\n")
 }
 
 impl Move {

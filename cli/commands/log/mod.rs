@@ -1,7 +1,6 @@
 //! `transom log`
 
 mod entry;
-mod evidence;
 
 use anyhow::Result;
 use transom_control_plane::wire::{AuditPage, AuditQuery};
@@ -15,6 +14,9 @@ use crate::remote::Remote;
 pub(crate) struct Args {
     /// Only the entries about this rollout, flag or token, or about `definitions`
     subject: Option<String>,
+    /// Only this rollout's history: its own entries, and the kills of its flags
+    #[arg(long, value_name = "NAME", conflicts_with = "subject")]
+    rollout: Option<String>,
     /// The most entries to show
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
     limit: u32,
@@ -38,8 +40,8 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
 }
 
 /// As many of the server's pages as the limit takes, joined into one.
-async fn fetch(remote: &Remote, Args { subject, limit, before }: Args) -> Result<AuditPage> {
-    let mut query = AuditQuery { subject, before, limit: None };
+async fn fetch(remote: &Remote, Args { subject, rollout, limit, before }: Args) -> Result<AuditPage> {
+    let mut query = AuditQuery { subject, rollout, before, limit: None };
     let mut newer = Vec::new();
     loop {
         let wanted = limit.saturating_sub(newer.len() as u32);

@@ -1,6 +1,6 @@
 //! `transom rollout`
 
-mod metrics;
+pub(super) mod metrics;
 pub(super) mod report;
 mod status;
 
@@ -36,6 +36,9 @@ pub(crate) enum Command {
         /// Also split its metrics
         #[arg(long, requires = "name")]
         by: Option<By>,
+        /// An earlier attempt, from 1, as it ran
+        #[arg(long, value_name = "N", requires = "name")]
+        attempt: Option<u32>,
     },
     /// Say what a rollout has gained and lost, and what it has saved in dollars
     Report {
@@ -53,6 +56,8 @@ pub(crate) enum By {
     Model,
     /// By the version of the agent that reported it
     Version,
+    /// By the kind of agent, such as claude-code
+    Agent,
 }
 
 impl From<By> for SplitBy {
@@ -60,6 +65,7 @@ impl From<By> for SplitBy {
         match by {
             By::Model => Self::Model,
             By::Version => Self::Version,
+            By::Agent => Self::Agent,
         }
     }
 }
@@ -80,13 +86,13 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
         Command::Resume(steer) => ("resume", steer),
         Command::Rollback(steer) => ("rollback", steer),
         Command::Promote { steer, force } => {
-            let request = Promote { force, expect_stage: None, why: steer.change.why };
+            let request = Promote { force, why: steer.change.why, ..Promote::default() };
             return output
                 .result(&remote.post(&["rollouts", &steer.name, "promote"], &request).await?, standing);
         }
-        Command::Status { name: Some(name), by } => {
+        Command::Status { name: Some(name), by, attempt } => {
             let by = by.map(SplitBy::from);
-            let status = remote.query(&["rollouts", &name], &StatusQuery { by }).await?;
+            let status = remote.query(&["rollouts", &name], &StatusQuery { by, attempt }).await?;
             return output.result(&status, |status| details(status, by));
         }
         Command::Report { name, attempt } => {

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use transom_control_plane::wire::{
-    ArmCounts, Arms, LastComparison, OptOuts, RolloutList, RolloutState, RolloutStatus, SessionsToRead,
+    ArmCounts, Arms, Hurt, HurtSession, LastComparison, OptOuts, RolloutList, RolloutState, RolloutStatus,
     SplitBy,
 };
 use transom_events::{Metric, written_dollars};
@@ -14,7 +15,7 @@ use crate::output::table;
 pub(super) fn list(list: &RolloutList) -> String {
     let row = |status: &RolloutStatus| {
         let stage = format!("{}/{}", status.stage, status.stages);
-        [status.name.clone(), status.state.to_string(), stage, reach(status), status.why.clone()]
+        [status.name.clone(), status.state.to_string(), stage, serving(status), status.why.clone()]
     };
     table(["ROLLOUT", "STATE", "STAGE", "SERVES", "WHY"], list.rollouts.iter().map(row))
 }
@@ -24,10 +25,16 @@ pub(super) fn standing(status: &RolloutStatus) -> String {
     let place = format!("stage {stage} of {stages}");
     let position = match state {
         RolloutState::Planned => format!("{name} is planned."),
-        RolloutState::RolledBack => format!("{name} was rolled back from {place} (attempt {attempt})."),
-        _ => format!("{name} is {state} at {place}, serving {} (attempt {attempt}).", reach(status)),
+        RolloutState::RolledBack => {
+            let at = status.rolled_back_at.as_ref().and_then(|at| at.parse::<Timestamp>().ok());
+            let at = at.map(|at| format!(", at {at:.0}")).unwrap_or_default();
+            format!("{name} was rolled back from {place} (attempt {attempt}){at}.")
+        }
+        _ => format!("{name} is {state} at {place}, serving {} (attempt {attempt}).", serving(status)),
     };
-    let lines = [Some(position), bake(status), Some(why.clone())];
+    let edited =
+        status.next_plan.as_ref().map(|_| "Its plan has been edited since. This is the attempt as it ran.");
+    let lines = [Some(position), bake(status), Some(why.clone()), edited.map(str::to_owned)];
     Vec::from_iter(lines.into_iter().flatten()).join("\n")
 }
 
@@ -42,7 +49,7 @@ pub(super) fn details(status: &RolloutStatus, by: Option<SplitBy>) -> String {
         unpriced(status),
         left_out(status),
         by.filter(|_| is_checked).map(|by| metrics::split(status, by)),
-        sessions(&status.sessions),
+        hurt(&status.hurt),
         last_comparison(status),
         freshness(status),
     ];
@@ -62,12 +69,8 @@ fn guardrails(status: &RolloutStatus) -> Option<String> {
     Some(format!("As they stood when it was rolled back:\n{table}"))
 }
 
-fn reach(status: &RolloutStatus) -> String {
-    match &status.cohort {
-        Some(cohort) => format!("the cohort {cohort}"),
-        None if status.percent > 0.0 => format!("{}% of {}s", status.percent, status.unit),
-        None => "nobody".to_owned(),
-    }
+fn serving(status: &RolloutStatus) -> String {
+    status.serving.replace('`', "")
 }
 
 /// Left out while the reason itself tells the time left.
@@ -149,15 +152,17 @@ fn left_out(status: &RolloutStatus) -> Option<String> {
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
-fn sessions(sessions: &SessionsToRead) -> Option<String> {
-    let kinds = [
-        ("failed turns:", &sessions.failed),
-        ("looked nothing up:", &sessions.blind),
-        ("repeated calls:", &sessions.repeating),
-    ];
-    let present = kinds.iter().filter(|(_, ids)| !ids.is_empty());
-    let lines: String = present.map(|(kind, ids)| format!("\n  {kind:<19} {}", ids.join(", "))).collect();
-    (!lines.is_empty()).then(|| format!("Treated sessions worth reading:{lines}"))
+fn hurt(hurt: &[Hurt]) -> Option<String> {
+    let row = |metric: &String,
+               HurtSession { session, value, agent, agent_id, version, model }: &HurtSession| {
+        let [value, model, agent, version, agent_id] = [value, model, agent, version, agent_id]
+            .map(|cell| cell.clone().unwrap_or_else(|| "-".to_owned()));
+        [metric.clone(), value, session.clone(), model, agent, version, agent_id]
+    };
+    let rows =
+        hurt.iter().flat_map(|Hurt { metric, sessions }| sessions.iter().map(|session| row(metric, session)));
+    let table = table(["METRIC", "VALUE", "SESSION", "MODEL", "AGENT", "VERSION", "AGENT ID"], rows);
+    (!hurt.is_empty()).then(|| format!("Treated sessions worth reading:\n{table}"))
 }
 
 fn freshness(status: &RolloutStatus) -> Option<String> {

@@ -62,12 +62,16 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
         output::warn(format_args!("listening on {url}, but {error:#}"));
     }
     output::note(format_args!("The admin token is in {token_source}."));
-    output::note(way_in(server.local_addr(), secret.as_deref(), io::stderr().is_terminal()));
+    // A code goes only to a terminal: anything else may be a log.
+    let code = match secret.filter(|_| io::stderr().is_terminal()) {
+        Some(secret) => server.sign_in_code(secret.trim()).await.ok(),
+        None => None,
+    };
+    output::note(way_in(server.local_addr(), code.as_deref()));
     Ok(server.run(stop).await?)
 }
 
-/// The token goes only to a terminal: anything else may be a log.
-fn way_in(mut address: SocketAddr, secret: Option<&str>, is_terminal: bool) -> String {
+fn way_in(mut address: SocketAddr, code: Option<&str>) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() {
             Ipv4Addr::LOCALHOST.into()
@@ -76,9 +80,11 @@ fn way_in(mut address: SocketAddr, secret: Option<&str>, is_terminal: bool) -> S
         });
     }
     let url = format!("http://{address}");
-    match secret.filter(|_| is_terminal).map(|secret| Endpoint::own(&url, secret)) {
-        Some(Ok(endpoint)) => format!("The console: {}", endpoint.console_link()),
-        _ => format!("The console is at {url}/. For a link that signs you in: transom console --url {url}"),
+    match code {
+        Some(code) => format!("The console: {}", Endpoint::console_link(&url, "code", code)),
+        None => {
+            format!("The console is at {url}/. For a link that signs you in: transom console --url {url}")
+        }
     }
 }
 
@@ -103,12 +109,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_terminal_is_shown_the_link_that_holds_the_token() {
+    fn the_link_of_a_server_on_every_address_is_to_loopback() {
         let address = "0.0.0.0:7070".parse().unwrap();
-        assert_eq!(
-            way_in(address, Some("s3cret\n"), true),
-            "The console: http://127.0.0.1:7070/#token=s3cret"
-        );
-        assert!(!way_in(address, Some("s3cret"), false).contains("s3cret"));
+        assert_eq!(way_in(address, Some("c0de")), "The console: http://127.0.0.1:7070/#code=c0de");
     }
 }

@@ -7,7 +7,7 @@ use transom_flags::Definitions;
 use super::Shared;
 use super::extract::Parameters;
 use crate::refusal::Refusal;
-use crate::store::with_deadline;
+use crate::store::{About, with_deadline};
 use crate::wire::{AuditPage, AuditQuery};
 
 const DEFAULT_LIMIT: u32 = 50;
@@ -27,13 +27,23 @@ pub(super) async fn page(
         return Err(Refusal::Malformed(format!("`limit` must be from 1 to {}", AuditQuery::MAX_LIMIT)));
     }
     let served = app.current.served();
-    let subject = query.subject.as_deref().map(|subject| as_defined(&served.state.definitions, subject));
+    let state = &served.state;
+    let rollout = query.rollout.as_deref().map(|name| state.rollout_and_its_flags(name)).transpose()?;
+    let about = match (&rollout, query.subject.as_deref()) {
+        (Some(_), Some(_)) => {
+            return Err(Refusal::Malformed("give `subject` or `rollout`, not both".to_owned()));
+        }
+        (Some((name, flags)), None) => About::Rollout(name, flags),
+        (None, Some(subject)) => About::Subject(as_defined(&state.definitions, subject)),
+        (None, None) => About::Anything,
+    };
 
     // One entry more than was asked for shows whether another page follows.
-    let mut entries = with_deadline(app.store.entries_before(query.before, subject, limit + 1)).await?;
+    let mut entries = with_deadline(app.store.entries_before(query.before, about, limit + 1)).await?;
     let has_more = entries.len() > limit as usize;
     entries.truncate(limit as usize);
     let next_before = entries.last().filter(|_| has_more).map(|oldest| oldest.revision);
+    let entries = entries.into_iter().map(|entry| entry.with_words(state.definitions.metrics())).collect();
     Ok(Json(AuditPage { entries, next_before }))
 }
 

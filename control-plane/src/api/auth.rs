@@ -55,8 +55,7 @@ pub(super) async fn authorize(
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    let token = bearer(request.headers()).or_else(|| api_key(request.headers()));
-    let hash = token.map(TokenHash::of).ok_or(Refusal::NoToken)?;
+    let hash = presented(request.headers()).map(TokenHash::of).ok_or(Refusal::NoToken)?;
     if app.admin_token.as_ref() != Some(&hash) {
         // Another replica may have just created the token.
         app.served_knowing(|served| served.state.tokens.contains_key(&hash)).await?;
@@ -71,6 +70,10 @@ pub(super) async fn authorize(
     let allowance = Allowance::new(pool);
     request.extensions_mut().insert(allowance.clone());
     Ok(next.run(request).await)
+}
+
+pub(super) fn presented(headers: &HeaderMap) -> Option<&str> {
+    bearer(headers).or_else(|| api_key(headers))
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {

@@ -25,8 +25,8 @@ type Files = &'static [(&'static str, &'static str)];
 const SCRIPTS: Files = embed!("scripts":
     "activity.js" "api.js" "ask.js" "audit.js" "compaction.js" "dom.js" "entries.js" "explain.js"
     "flags.js" "fleet.js" "format.js" "goal.js" "guardrail.js" "hover.js" "icons.js" "interval.js" "left-out.js"
-    "main.js" "metrics.js" "parts.js" "report.js" "rollout.js" "rollouts.js" "route.js" "scale.js" "shell.js"
-    "standing.js" "theme.js" "time-chart.js"
+    "main.js" "metrics.js" "notice.js" "parts.js" "report.js" "rollout.js" "rollouts.js" "route.js" "scale.js"
+    "shell.js" "standing.js" "theme.js" "time-chart.js" "whom.js"
 );
 const STYLES: Files =
     embed!("styles": "charts.css" "layout.css" "pages.css" "parts.css" "report.css" "theme.css");

@@ -17,7 +17,7 @@ const RETRY_AFTER_SECONDS: u16 = 5;
 pub(super) fn classify(refusal: &Refusal) -> (StatusCode, &'static str) {
     use Refusal as R;
     match refusal {
-        R::NoToken | R::BadToken(_) => (StatusCode::UNAUTHORIZED, "unauthorized"),
+        R::NoToken | R::BadToken(_) | R::BadCode => (StatusCode::UNAUTHORIZED, "unauthorized"),
         R::Forbidden { .. } => (StatusCode::FORBIDDEN, "forbidden"),
         R::NoSuchRoute | R::NoSuchList | R::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
         R::WrongMethod => (StatusCode::METHOD_NOT_ALLOWED, "wrong_method"),
@@ -36,6 +36,7 @@ pub(super) fn classify(refusal: &Refusal) -> (StatusCode, &'static str) {
         R::Steer(SteerError::WrongState { .. } | SteerError::MovedOn { .. }) => {
             (StatusCode::CONFLICT, "wrong_state")
         }
+        R::Steer(SteerError::Changed(_)) => (StatusCode::CONFLICT, "changed_meanwhile"),
         R::Steer(SteerError::FlagInUse { .. }) => (StatusCode::CONFLICT, "flag_in_use"),
         R::Steer(SteerError::TooManyServing) => (StatusCode::CONFLICT, "too_many_rollouts"),
         R::TokenNameTaken(_) => (StatusCode::CONFLICT, "name_taken"),

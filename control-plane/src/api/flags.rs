@@ -4,12 +4,13 @@ use axum::extract::State;
 use axum::{Extension, Json};
 use transom_flags::{Context, Value};
 
+use super::Shared;
 use super::auth::Caller;
 use super::extract::{JsonBody, Name};
-use super::{App, Shared};
-use crate::change::{self, Author, Impact};
+use crate::change::{self, Impact};
+use crate::current::Committed;
 use crate::refusal::Refusal;
-use crate::wire::{Explain, Explanation, Flag, FlagList, FlagRule, RefusedOverride, Switched, Why};
+use crate::wire::{Explain, Explanation, Flag, FlagList, FlagRule, Pinned, RefusedOverride, Switched, Why};
 
 /// The most attributes, and the most overrides, in a request. Building a context is quadratic in their
 /// number.
@@ -27,7 +28,7 @@ pub(super) async fn list(State(app): Shared) -> Json<FlagList> {
     let flags = state.definitions.flags().map(|(key, flag)| {
         let rollout = serving.iter().find(|rollout| rollout.plan.set().contains_key(key));
         let rule = |who, value: Option<&Value>| FlagRule { who, value: serde_json::json!(value) };
-        let Impact { affects, warning, .. } = change::impact(state, key, flag);
+        let impact = change::impact(state, key, flag);
         Flag {
             key: key.to_owned(),
             description: state.definitions.description(key).to_owned(),
@@ -39,8 +40,9 @@ pub(super) async fn list(State(app): Shared) -> Json<FlagList> {
             killed: served.flags.is_killed(key),
             rollout: rollout.map(|rollout| rollout.name.to_owned()),
             rollout_rule: rollout.map(|rollout| rule(rollout.reach(), rollout.plan.set().get(key))),
-            affects,
-            warning,
+            pin: change::flag_pin(state, flag, &impact),
+            affects: impact.affects,
+            warning: impact.warning,
         }
     });
     Json(FlagList { revision: state.revision, flags: flags.collect() })
@@ -59,37 +61,41 @@ pub(super) async fn kill(
     Name(key): Name,
     JsonBody(Why { why }): JsonBody<Why>,
 ) -> Result<Json<Switched>, Refusal> {
-    switch(&app, &key, true, caller.because(why)?).await
+    let author = caller.because(why)?;
+    let kill = |state: &mut _, _| change::kill(state, &key, &author, app.checks.now());
+    Ok(switched(app.current.change(author.clone(), kill).await?, true))
 }
 
 /// Lifts a flag's kill switch.
 #[utoipa::path(
     post, path = "/v1/flags/{key}/revive", operation_id = "reviveFlag",
     params(("key" = String, Path)),
-    request_body = Option<Why>,
+    request_body = Option<Pinned>,
     responses((status = 200, description = "Whom it affects", body = Switched)),
 )]
 pub(super) async fn revive(
     State(app): Shared,
     Extension(caller): Extension<Caller>,
     Name(key): Name,
-    JsonBody(Why { why }): JsonBody<Why>,
+    JsonBody(Pinned { expect_pin, why }): JsonBody<Pinned>,
 ) -> Result<Json<Switched>, Refusal> {
-    switch(&app, &key, false, caller.because(why)?).await
+    let revive = |state: &mut _, _| change::revive(state, &key, expect_pin.as_deref(), app.checks.now());
+    Ok(switched(app.current.change(caller.because(why)?, revive).await?, false))
 }
 
-async fn switch(app: &App, key: &str, killed: bool, author: Author) -> Result<Json<Switched>, Refusal> {
-    let switch = |state: &mut _, _| change::set_killed(state, key, killed, app.checks.now());
-    let committed = app.current.change(author, switch).await?;
-    let Impact { key, affects, warning } = committed.outcome;
-    Ok(Json(Switched {
-        key,
-        killed,
-        changed: committed.changed,
-        revision: committed.served.state.revision,
-        affects,
-        warning,
-    }))
+fn switched(committed: Committed<(Impact, bool)>, killed: bool) -> Json<Switched> {
+    let (Impact { key, affects, warning }, changed) = committed.outcome;
+    let revision = committed.served.state.revision;
+    let outcome = match (killed, changed) {
+        (true, true) => format!("Killed {key} in revision {revision}."),
+        (false, true) => format!("Revived {key} in revision {revision}."),
+        (true, false) if committed.changed => {
+            format!("No change: {key} is killed already. Your reason is in the audit log.")
+        }
+        (true, false) => format!("No change: {key} is killed already."),
+        (false, false) => format!("No change: {key} is not killed."),
+    };
+    Json(Switched { key, killed, changed, outcome, revision, affects, warning })
 }
 
 /// What a user gets, and why.

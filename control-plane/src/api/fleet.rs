@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::Shared;
 use super::extract::Parameters;
+use crate::fleet;
 use crate::refusal::Refusal;
 use crate::retention::AGENTS_KEPT;
 use crate::store::with_deadline;
@@ -15,7 +16,6 @@ use crate::wire::{Fleet, FleetQuery};
 
 const SHORTEST_SPAN: Duration = Duration::from_mins(1);
 const DEFAULT_SPAN: Duration = Duration::from_hours(1);
-const MAX_GROUPS: u32 = 200;
 
 /// The agents that have reported lately, by version and revision.
 #[utoipa::path(
@@ -31,11 +31,7 @@ pub(super) async fn describe(
     if !(SHORTEST_SPAN..=AGENTS_KEPT).contains(&span) {
         return Err(Refusal::Malformed("look back at least a minute, and at most 7 days".to_owned()));
     }
-    let (agents, groups) = with_deadline(app.store.fleet(Timestamp::now() - span, MAX_GROUPS)).await?;
-    Ok(Json(Fleet {
-        revision: app.current.served().state.revision,
-        within_s: span.as_secs(),
-        agents,
-        groups,
-    }))
+    let groups = with_deadline(app.store.fleet(Timestamp::now() - span)).await?;
+    let flag_revisions = with_deadline(app.store.flag_revisions()).await?;
+    Ok(Json(fleet::describe(groups, &flag_revisions, app.current.served().state.revision, span)))
 }

@@ -20,6 +20,7 @@ mod openapi;
 mod request_log;
 mod rollouts;
 mod series;
+mod sign_in;
 mod stream;
 #[cfg(test)]
 mod stream_tests;
@@ -69,6 +70,7 @@ pub(crate) fn router(app: Arc<App>, client_timeout: Duration) -> Router {
     let mut all = Routes::new()
         .routes(routes!(monitoring::health))
         .routes(routes!(monitoring::readiness))
+        .routes(routes!(sign_in::exchange))
         .routes(routes!(console::shell))
         .routes(routes!(console::file));
     for (permission, mut routes) in guarded_routes() {
@@ -104,6 +106,7 @@ fn guarded_routes() -> [(Permission, Routes); 7] {
         .routes(routes!(rollouts::status))
         .routes(routes!(series::activity))
         .routes(routes!(series::looks))
+        .routes(routes!(sign_in::create))
         .routes(routes!(tokens::whoami))
         .routes(routes!(monitoring::metrics));
     let steer = Routes::new()

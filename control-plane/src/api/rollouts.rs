@@ -10,14 +10,12 @@ use super::auth::Caller;
 use super::extract::{JsonBody, Name, Parameters};
 use super::{App, Shared};
 use crate::attempt::Attempt;
-use crate::change::{self, Author};
+use crate::change::{self, Author, Seen};
 use crate::refusal::Refusal;
-use crate::rollout::{Check, Command, Rollout};
+use crate::rollout::{Check, Command, OpenedStage, Rollout};
 use crate::served::Served;
-use crate::store::{DEADLINE, within};
-use crate::wire::{
-    LastComparison, Promote, Report, ReportQuery, RolloutList, RolloutStatus, StatusQuery, Why,
-};
+use crate::store::{DEADLINE, with_deadline, within};
+use crate::wire::{Pinned, Promote, Report, ReportQuery, RolloutList, RolloutStatus, SplitBy, StatusQuery};
 
 const LONGEST_LOOK_BACK: Duration = Duration::from_secs(1);
 
@@ -45,23 +43,67 @@ pub(super) async fn status(
     Parameters(query): Parameters<StatusQuery>,
 ) -> Reply {
     let served = app.current.served();
-    let rollout = served.state.rollout(&name)?;
-    let check = app.checks.of(&served.state, &rollout);
-    let mut status = describe_with(&app, &served, &rollout, check.as_deref());
-    status.split =
-        query.by.map(|by| check.map(|check| check.evidence.split(by, rollout.metrics)).unwrap_or_default());
-    status.last_comparison = last_comparison(&app, &served, &rollout).await;
-    Ok(Json(status))
+    let state = &served.state;
+    let is_asked_for =
+        |rollout: &Rollout<'_>| query.attempt.is_none_or(|number| number == rollout.progress.attempt);
+    // A name that comes back after its plan was deleted is planned, and its old attempt is in the database.
+    let is_in_memory = |rollout: &Rollout<'_>| query.attempt.is_none() || rollout.progress.stage > 0;
+    if let Some(rollout) = state.rollout(&name).ok().filter(is_asked_for).filter(is_in_memory) {
+        let check = app.checks.of(state, &rollout);
+        return Ok(Json(in_detail(&app, &served, &rollout, check.as_deref(), query.by).await));
+    }
+    if query.attempt.is_none() {
+        state.rollout(&name)?;
+    }
+    let attempt = within(DEADLINE, Attempt::find(&app.store, state, &name, query.attempt)).await?;
+    let rollout =
+        attempt.as_rollout().ok_or_else(|| Refusal::internal("an attempt has no plan or no stage"))?;
+    let check = match attempt.stages.last() {
+        Some(stage) => with_deadline(app.store.check(stage.id)).await?,
+        None => None,
+    };
+    let status = in_detail(&app, &served, &rollout, check.as_ref(), query.by).await;
+    Ok(Json(RolloutStatus { attempts: attempt.of, ..status }))
 }
 
-/// The status must be served while the database is away, so this is then left out.
-async fn last_comparison(app: &App, served: &Served, rollout: &Rollout<'_>) -> Option<LastComparison> {
-    let is_compared = |number| rollout.plan.stage(number).is_some_and(Stage::is_compared);
-    rollout.stage().filter(|stage| !stage.is_compared())?;
-    let stage =
-        served.state.stages.of_attempt(rollout).into_iter().rfind(|stage| is_compared(stage.number))?;
-    let check = within(LONGEST_LOOK_BACK, app.store.check(stage.id)).await.ok()??;
-    Some(rollout.comparison(stage.number, &check))
+async fn in_detail(
+    app: &App,
+    served: &Served,
+    rollout: &Rollout<'_>,
+    check: Option<&Check>,
+    by: Option<SplitBy>,
+) -> RolloutStatus {
+    let mut status = describe_with(app, served, rollout, check);
+    let stages = served.state.stages.of_attempt(rollout);
+    let is_compared =
+        |stage: &&&OpenedStage| rollout.plan.stage(stage.number).is_some_and(Stage::is_compared);
+    if rollout.stage().is_some_and(|stage| !stage.is_compared())
+        && let Some(stage) = stages.iter().rfind(is_compared)
+    {
+        status.last_comparison =
+            look_back(app, stage).await.map(|check| rollout.comparison(stage.number, &check));
+    }
+
+    // Late reports can prove harm in a stage that is over.
+    let fired = status.fired.as_ref();
+    let fired_in = fired.and_then(|fired| stages.iter().find(|stage| stage.number == fired.stage));
+    let earlier;
+    let check = match fired_in.filter(|stage| stage.number != status.stage) {
+        Some(stage) => {
+            earlier = look_back(app, stage).await;
+            earlier.as_ref()
+        }
+        None => check,
+    };
+    status.hurt = check.map(|check| rollout.hurt(&check.evidence, fired)).unwrap_or_default();
+    status.split =
+        by.map(|by| check.map(|check| rollout.split(&check.evidence, by, fired)).unwrap_or_default());
+    status
+}
+
+/// The status must be served while the database is away, so an earlier stage is then left out.
+async fn look_back(app: &App, stage: &OpenedStage) -> Option<Check> {
+    within(LONGEST_LOOK_BACK, app.store.check(stage.id)).await.ok()?
 }
 
 /// What a rollout has gained and lost, in any state. It outlasts the rollout's plan and its units' rows.
@@ -80,23 +122,23 @@ pub(super) async fn report(
     app.reporter.report(&app.store, &attempt).await.map(Json)
 }
 
-/// Defines the handler of a command that takes nothing but its reason.
+/// Defines the handler of a command that takes nothing but a reason and a pin.
 macro_rules! command {
     ($(#[doc = $summary:tt])* $handler:ident, $command:ident, $path:tt, $operation:tt) => {
         $(#[doc = $summary])*
         #[utoipa::path(
             post, path = $path, operation_id = $operation,
             params(("name" = String, Path)),
-            request_body = Option<Why>,
+            request_body = Option<Pinned>,
             responses((status = 200, description = "Its new status", body = RolloutStatus)),
         )]
         pub(super) async fn $handler(
             State(app): Shared,
             Extension(caller): Extension<Caller>,
             Name(name): Name,
-            JsonBody(Why { why }): JsonBody<Why>,
+            JsonBody(Pinned { expect_pin, why }): JsonBody<Pinned>,
         ) -> Reply {
-            steer(&app, &name, Command::$command, caller.because(why)?).await
+            steer(&app, &name, Command::$command, Seen { pin: expect_pin, reason: None }, caller.because(why)?).await
         }
     };
 }
@@ -129,14 +171,16 @@ pub(super) async fn promote(
     State(app): Shared,
     Extension(caller): Extension<Caller>,
     Name(name): Name,
-    JsonBody(Promote { force, expect_stage, why }): JsonBody<Promote>,
+    JsonBody(Promote { force, expect_stage, expect_pin, expect_reason, why }): JsonBody<Promote>,
 ) -> Reply {
-    steer(&app, &name, Command::Promote { force, from: expect_stage }, caller.because(why)?).await
+    let seen = Seen { pin: expect_pin, reason: expect_reason };
+    steer(&app, &name, Command::Promote { force, from: expect_stage }, seen, caller.because(why)?).await
 }
 
-async fn steer(app: &App, name: &str, command: Command, author: Author) -> Reply {
+async fn steer(app: &App, name: &str, command: Command, seen: Seen, author: Author) -> Reply {
     let steer = |state: &mut crate::state::State, _| {
         let check = app.checks.of(state, &state.rollout(name)?);
+        seen.confirm(&state.rollout(name)?, check.as_deref(), app.checks.now())?;
         change::steer(state, name, command, &author, check.as_deref(), app.checks.now())
     };
     let served = app.current.change(author.clone(), steer).await?.served;

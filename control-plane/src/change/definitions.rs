@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use transom_flags::{Definitions, Difference};
+use transom_flags::{Definitions, Difference, LeftOut, Move};
 
 use super::{Change, Entry};
 use crate::refusal::Refusal;
@@ -68,10 +68,11 @@ pub(crate) fn apply(
 }
 
 fn entry(proposal: &Proposal, Difference { edits, moves, .. }: &Difference, retired: &[String]) -> Entry {
-    let (logged_edits, logged_moves) = (as_many_as_fit(edits), as_many_as_fit(moves));
+    let logged_edits = as_many_as_fit(edits);
+    let logged_moves = as_many_as_fit(&Vec::from_iter(moves.iter().map(Move::abridged)));
     let mut detail = json!({
         "retired": retired,
-        "left_out": { "edits": edits.len() - logged_edits.len(), "moves": moves.len() - logged_moves.len() },
+        "left_out": LeftOut { edits: edits.len() - logged_edits.len(), moves: moves.len() - logged_moves.len() },
         "difference": { "edits": logged_edits, "moves": logged_moves },
     });
     let Some(revision) = proposal.reverts_to else {

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 use transom_flags::Flag;
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Change, Entry};
+use super::{Author, Change, Entry};
 use crate::refusal::Refusal;
-use crate::rollout::MonitoredTime;
+use crate::rollout::{MonitoredTime, SteerError};
 use crate::state::State;
 
 /// The users whose value a kill of the flag changes.
@@ -17,28 +18,58 @@ pub(crate) struct Impact {
     pub(crate) warning: Option<String>,
 }
 
-pub(crate) fn set_killed(
+/// Returns also whether the flag was live. A second kill changes nothing, but its reason is kept in the log.
+pub(crate) fn kill(
     state: &mut State,
     key: &str,
-    killed: bool,
+    author: &Author,
     now: MonitoredTime,
-) -> Result<Change<Impact>, Refusal> {
+) -> Result<Change<(Impact, bool)>, Refusal> {
     let (key, flag) = state.flag(key)?;
     let impact = impact(state, key, flag);
-    let key = impact.key.as_str();
-    if state.is_killed(key) == killed {
-        return Ok(Change { outcome: impact, entry: None });
+    if state.is_killed(&impact.key) {
+        let entry = author.why.as_ref().map(|_| Entry::new("flag.kill_again", &impact.key, json!({})));
+        return Ok(Change { outcome: (impact, false), entry });
     }
+    state.kills.insert(impact.key.clone());
+    Ok(switched(state, "flag.kill", impact, now))
+}
 
-    if killed {
-        state.kills.insert(key.to_owned());
-    } else {
-        let lifted: BTreeSet<_> = state.kills_of(key).cloned().collect();
-        state.kills = &state.kills - &lifted;
+/// Returns also whether the flag was killed.
+pub(crate) fn revive(
+    state: &mut State,
+    key: &str,
+    pin: Option<&str>,
+    now: MonitoredTime,
+) -> Result<Change<(Impact, bool)>, Refusal> {
+    let (key, flag) = state.flag(key)?;
+    let impact = impact(state, key, flag);
+    if !state.is_killed(key) {
+        return Ok(Change { outcome: (impact, false), entry: None });
     }
+    if pin.is_some_and(|pin| pin != flag_pin(state, flag, &impact)) {
+        return Err(SteerError::Changed(impact.key).into());
+    }
+    let lifted: BTreeSet<_> = state.kills_of(key).cloned().collect();
+    state.kills = &state.kills - &lifted;
+    Ok(switched(state, "flag.revive", impact, now))
+}
+
+fn switched(
+    state: &mut State,
+    action: &'static str,
+    impact: Impact,
+    now: MonitoredTime,
+) -> Change<(Impact, bool)> {
     state.sync_clocks(now);
-    let action = if killed { "flag.kill" } else { "flag.revive" };
-    Ok(Change { entry: Some(Entry::new(action, key, json!({ "affects": impact.affects }))), outcome: impact })
+    let entry = Entry::new(action, &impact.key, json!({ "affects": impact.affects }));
+    Change { outcome: (impact, true), entry: Some(entry) }
+}
+
+/// It changes whenever a revival would reach other users, or give them other values.
+pub(crate) fn flag_pin(state: &State, flag: &Flag, impact: &Impact) -> String {
+    let rollout = state.rollout_setting(&impact.key).map(|rollout| rollout.plan.set());
+    format!("{:016x}", xxh3_64(json!([flag, rollout, impact.affects]).to_string().as_bytes()))
 }
 
 pub(crate) fn impact(state: &State, key: &str, flag: &Flag) -> Impact {

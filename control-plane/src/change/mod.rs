@@ -9,8 +9,8 @@ mod tokens;
 use std::fmt;
 
 pub(crate) use self::definitions::{Effects, Proposal, apply};
-pub(crate) use self::kills::{Impact, impact, set_killed};
-pub(crate) use self::rollouts::{Cause, LATE_HARM, decide, sound_alarm, steer};
+pub(crate) use self::kills::{Impact, flag_pin, impact, kill, revive};
+pub(crate) use self::rollouts::{Cause, LATE_HARM, Seen, decide, sound_alarm, steer};
 pub(crate) use self::tokens::{create_token, revoke_token};
 use crate::refusal::Refusal;
 

@@ -9,7 +9,7 @@ use crate::refusal::Refusal;
 use crate::rollout::{
     Alarm, Check, Command, MonitoredTime, OpenedStage, Progress, Rollout, StageId, SteerError,
 };
-use crate::state::State;
+use crate::state::{Ended, State};
 use crate::wire::RolloutState;
 
 /// The most rollouts that may serve at once. An event carries an assignment for each, and has room for no
@@ -17,6 +17,27 @@ use crate::wire::RolloutState;
 const MAX_SERVING: usize = 32;
 /// What a rollout's `announced` has once late harm has sounded its alarm.
 pub(crate) const LATE_HARM: &str = "late_harm";
+
+/// What the author of a command had in front of them, if they say.
+pub(crate) struct Seen {
+    pub(crate) pin: Option<String>,
+    /// The hold that they mean to override.
+    pub(crate) reason: Option<String>,
+}
+
+impl Seen {
+    pub(crate) fn confirm(
+        &self,
+        rollout: &Rollout<'_>,
+        check: Option<&Check>,
+        now: MonitoredTime,
+    ) -> Result<(), SteerError> {
+        let is_pinned = self.pin.as_ref().is_none_or(|pin| *pin == rollout.pin());
+        let is_same_hold =
+            self.reason.as_ref().is_none_or(|reason| reason == rollout.standing(check, now).reason);
+        if is_pinned && is_same_hold { Ok(()) } else { Err(SteerError::Changed(rollout.name.to_owned())) }
+    }
+}
 
 /// Carries out a person's command. `check` is the newest check of the rollout's current stage.
 pub(crate) fn steer(
@@ -27,6 +48,11 @@ pub(crate) fn steer(
     check: Option<&Check>,
     now: MonitoredTime,
 ) -> Result<Change<()>, Refusal> {
+    if command == Command::Start {
+        // A new attempt follows the plan as it is defined now.
+        let name = state.rollout(name)?.name.to_owned();
+        state.ended.remove(&name);
+    }
     let rollout = state.rollout(name)?;
     let standing = rollout.standing(check, now);
     let transition = rollout.steer(command, &standing, now)?;
@@ -126,6 +152,10 @@ fn record(state: &mut State, entry: Entry, progress: Progress) -> Result<Change<
         session_key: state.stages.session_key(&entry.subject, progress.attempt),
     };
     state.stages.open(&entry.subject, stage);
+    if progress.state == RolloutState::RolledBack {
+        let ended = Ended { at: state.made_at, definitions: state.definitions.clone() };
+        state.ended.insert(entry.subject.clone(), ended);
+    }
     state.progress.insert(entry.subject.clone(), progress);
     Ok(Change { outcome: (), entry: Some(entry) })
 }

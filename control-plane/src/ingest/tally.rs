@@ -9,10 +9,7 @@ use crate::activity::{ActivitySums, Group};
 use crate::judge::tripwire::Tries;
 use crate::rollout::Stages;
 use crate::state::State;
-use crate::store::{AgentPresence, Feedback, FoldedBatch, Labels, SessionProgress, SessionReport};
-
-/// Stands for a model or version that a report leaves out.
-const UNKNOWN: &str = "unknown";
+use crate::store::{AgentPresence, Feedback, FoldedBatch, Labels, SessionProgress, SessionReport, UNKNOWN};
 
 /// `charges` has one for each event.
 pub(super) fn tally(batch: &ReceivedBatch, charges: &[Charge], state: &State) -> FoldedBatch {
@@ -38,6 +35,8 @@ fn reports(
     stages: &Stages,
 ) -> Vec<SessionReport> {
     let is_replayed = batch.agent.as_ref().is_some_and(|agent| agent.replayed);
+    let agent_id =
+        batch.agent.as_ref().filter(|agent| !agent.id.is_empty()).map(|agent| Arc::from(&*agent.id));
     let mut reports = Vec::new();
     for run in batch.events.chunk_by(have_one_source) {
         let own_charges = charges.split_off(..run.len()).unwrap_or_default();
@@ -50,6 +49,7 @@ fn reports(
             .then(|| Labels { model: named(first.model.as_deref()).into(), version: version.clone() });
         let (user, session): (Arc<str>, Arc<str>) =
             (first.user.as_str().into(), first.session.as_str().into());
+        let agent = Arc::<str>::from(named(first.agent.as_deref()));
         for assignment in &first.assignments {
             let Some(&stage) = stages.named_by(assignment) else { continue };
             let is_excluded = assignment.arm == Arm::Excluded;
@@ -60,6 +60,8 @@ fn reports(
                 reason: is_excluded.then(|| assignment.reason.unwrap_or(Exclusion::Other)),
                 user: Some(user.clone()),
                 session: Some(session.clone()),
+                agent: agent.clone(),
+                agent_id: agent_id.clone(),
                 counters: counters.clone(),
                 progress: if is_excluded { SessionProgress::default() } else { progress },
                 is_replayed,
@@ -87,8 +89,8 @@ fn feedback(event: &Event, state: &State) -> Option<Feedback> {
 
 /// Whether two events add to the same rows, as most of a batch's do.
 fn have_one_source(one: &Event, other: &Event) -> bool {
-    (&one.session, &one.user, &one.model, &one.assignments)
-        == (&other.session, &other.user, &other.model, &other.assignments)
+    (&one.session, &one.user, &one.model, &one.agent, &one.assignments)
+        == (&other.session, &other.user, &other.model, &other.agent, &other.assignments)
 }
 
 fn activity(batch: &ReceivedBatch, charges: &[Charge], version: &str) -> BTreeMap<Group, ActivitySums> {
@@ -96,12 +98,17 @@ fn activity(batch: &ReceivedBatch, charges: &[Charge], version: &str) -> BTreeMa
     let is_activity =
         |(event, _): &(&Event, _)| !matches!(event.kind, EventKind::Exposure | EventKind::Metric(_));
     for (event, charge) in batch.events.iter().zip(charges).filter(is_activity) {
-        let sums = sums.entry((event.strategy, named(event.model.as_deref()))).or_default();
+        let source = (event.strategy, named(event.model.as_deref()), named(event.agent.as_deref()));
+        let sums = sums.entry(source).or_default();
         sums.record(&event.kind);
         sums.counters.charge(*charge);
     }
-    let group =
-        |(strategy, model): (_, &str)| Group { strategy, model: model.into(), version: version.into() };
+    let group = |(strategy, model, agent): (_, &str, &str)| Group {
+        strategy,
+        model: model.into(),
+        version: version.into(),
+        agent: agent.into(),
+    };
     sums.into_iter().map(|(source, sums)| (group(source), sums)).collect()
 }
 

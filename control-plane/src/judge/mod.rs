@@ -13,6 +13,7 @@ mod goal;
 mod look;
 mod measure;
 mod models;
+pub(crate) mod numbers;
 mod rules;
 mod savings;
 mod sentence;

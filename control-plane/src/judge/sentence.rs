@@ -10,6 +10,7 @@ use super::finding::{Finding, Ready};
 use super::forecast::{Bottleneck, Forecast};
 use super::statistics::ENOUGH_UNITS;
 use super::{Assessment, GoalAssessment, Look, OptOuts, in_words};
+use crate::judge::numbers;
 
 impl Finding<'_> {
     /// Harm that is seen but not yet proven is mentioned first, whatever the finding.
@@ -27,14 +28,14 @@ impl Finding<'_> {
             }
             _ => self.alone(plan, look),
         };
-        format!("{} {rest}", unproven_harm(suspect))
+        format!("{} {rest}", unproven_harm(suspect, look))
     }
 
     fn alone(self, plan: &Plan, look: &Look) -> String {
         let unit = plan.unit();
         match self {
             Self::Tripwire(trip) => trip.in_words(),
-            Self::Breached(guardrail) => breach(guardrail),
+            Self::Breached(guardrail) => breach(guardrail, look),
             Self::Killed => {
                 "One of its flags is killed, so the stage does not age. Guardrails still act.".to_owned()
             }
@@ -82,12 +83,12 @@ impl Finding<'_> {
             ),
             Self::GoalMissed(goal) => format!(
                 "The goal is proven missed: {} Roll it back, lower the goal or promote by hand.",
-                goal.in_words()
+                goal.in_words(look)
             ),
             Self::GoalOutOfReach(goal) => format!(
                 "The guardrails have passed, but the goal is unlikely to be proven at this traffic: {} Lower \
                  the goal, roll it back or promote by hand.",
-                goal.in_words()
+                goal.in_words(look)
             ),
             Self::ProvingGoal(goal, forecast) => {
                 let needs =
@@ -95,7 +96,7 @@ impl Finding<'_> {
                 let needs = needs.unwrap_or_default();
                 format!(
                     "The guardrails have passed, and the goal is not yet proven: {}{needs}",
-                    goal.in_words()
+                    goal.in_words(look)
                 )
             }
             Self::AwaitingFeedback { left } => {
@@ -133,19 +134,20 @@ impl Ready {
 }
 
 impl GoalAssessment {
-    fn in_words(&self) -> String {
-        let [gain, target] = [self.gain, self.target].map(|number| figure(number.unwrap_or_default()));
+    fn in_words(&self, look: &Look) -> String {
+        let write = |gain| numbers::amount(numbers::scale_of(&look.metrics, &self.metric), gain);
+        let [gain, target] = [self.gain, self.target].map(|number| write(number.unwrap_or_default()));
         let interval = self
             .lower
             .zip(self.upper)
-            .map(|(lower, upper)| format!(" ({} to {})", figure(lower), figure(upper)));
+            .map(|(lower, upper)| format!(" ({} to {})", write(lower), write(upper)));
         let share = match self.planned {
             Gain::Relative(share) => format!(", {}% of control", figure(100.0 * share)),
             Gain::Absolute(_) => String::new(),
         };
         let caveat = match self.plain_gain {
             Some(plain) if plain <= 0.0 && self.lower >= self.target => {
-                format!(" With the heaviest units counted in full, it loses {}.", figure(-plain))
+                format!(" With the heaviest units counted in full, it loses {}.", write(-plain))
             }
             _ => String::new(),
         };
@@ -171,10 +173,10 @@ fn no_data(name: &str, plan: &Plan, look: &Look) -> String {
     }
 }
 
-fn breach(guardrail: &Assessment) -> String {
+fn breach(guardrail: &Assessment, look: &Look) -> String {
     let [estimate, lower, upper, limit] =
         [guardrail.estimate, guardrail.lower, guardrail.upper, guardrail.limit]
-            .map(|number| number.map_or_else(|| "unknown".to_owned(), figure));
+            .map(|number| written(guardrail, number, look));
     let is = verb(guardrail);
     let share = match guardrail.planned {
         Limit::RelativeMargin(share) => format!(", {}% of control", figure(100.0 * share)),
@@ -183,14 +185,21 @@ fn breach(guardrail: &Assessment) -> String {
     format!("`{}` {is} {estimate} ({lower} to {upper}); the limit is {limit}{share}.", guardrail.metric)
 }
 
-fn unproven_harm(guardrail: &Assessment) -> String {
-    let [estimate, limit] = [guardrail.estimate, guardrail.limit]
-        .map(|number| number.map_or_else(|| "unknown".to_owned(), figure));
+fn unproven_harm(guardrail: &Assessment, look: &Look) -> String {
+    let [estimate, limit] =
+        [guardrail.estimate, guardrail.limit].map(|number| written(guardrail, number, look));
     format!(
         "`{}` {} {estimate}, over the limit of {limit}, though not yet proven.",
         guardrail.metric,
         verb(guardrail)
     )
+}
+
+/// A number on the scale of the guardrail's estimate.
+fn written(guardrail: &Assessment, number: Option<f64>, look: &Look) -> String {
+    let write = if guardrail.is_ceiling() { numbers::value } else { numbers::amount };
+    let scale = numbers::scale_of(&look.metrics, &guardrail.metric);
+    number.map_or_else(|| "unknown".to_owned(), |number| write(scale, number))
 }
 
 fn verb(guardrail: &Assessment) -> &'static str {
@@ -205,8 +214,12 @@ fn ramp(gate: u32, look: &Look, unit: Unit) -> String {
 fn cannot_finish(bottleneck: Bottleneck<'_>) -> String {
     let remedy = match (bottleneck.guardrail, bottleneck.passing_limit()) {
         (Some(Assessment { metric, planned, .. }), Some(limit)) => {
-            let to = if matches!(planned, Limit::RelativeMargin(_)) { "to at least" } else { "to" };
-            format!("widen the limit of `{metric}` {to} {}", figure(rounded_up(limit)))
+            let (key, to) = match planned {
+                Limit::RelativeMargin(_) => ("relative_margin", "to at least"),
+                Limit::Ceiling(_) => ("ceiling", "to"),
+                _ => ("margin", "to"),
+            };
+            format!("widen the `{key}` of `{metric}` {to} {}", figure(rounded_up(limit)))
         }
         (Some(Assessment { metric, .. }), None) => {
             format!("`{metric}` has too little to go on, so drop the guardrail")

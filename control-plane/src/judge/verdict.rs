@@ -31,6 +31,13 @@ pub(crate) struct Verdict {
     pub(crate) goal: Option<GoalAssessment>,
 }
 
+impl Verdict {
+    /// For a rollback, the metric that shows who is hit.
+    pub(crate) fn culprit(&self) -> Option<&str> {
+        self.tripped.as_ref().map(Trip::culprit_metric).or(self.metric.as_deref())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Action {

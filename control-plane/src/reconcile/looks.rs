@@ -10,7 +10,7 @@ use super::{LONGEST_READING, Reconciler};
 use crate::change::{self, Author, Cause, LATE_HARM};
 use crate::judge::{Action, judged_metrics};
 use crate::refusal::Refusal;
-use crate::rollout::{Alarm, Check, OpenedStage, Rollout};
+use crate::rollout::{Alarm, Check, OpenedStage, Rollout, worth_naming};
 use crate::state::State;
 use crate::store::{with_deadline, within};
 use crate::wire::{Look, RolloutState};
@@ -106,7 +106,9 @@ impl Reconciler {
     ) -> Result<Check, Refusal> {
         let (started, at) = (Instant::now(), Timestamp::now());
         let judged = judged_metrics(rollout.plan, rollout.metrics);
-        let evidence = within(LONGEST_READING, self.store.evidence(stage, rollout.metrics, &judged)).await?;
+        let named = worth_naming(&judged);
+        let evidence =
+            within(LONGEST_READING, self.store.evidence(stage, rollout.metrics, &judged, &named)).await?;
         let took_before = last.map_or(Duration::ZERO, |last| last.took);
         let check = Check { at, age, took: started.elapsed(), took_before, is_final: false, evidence };
         with_deadline(self.store.save_check(stage.id, &check)).await?;

@@ -78,7 +78,7 @@ impl Reconciler {
         let trip =
             wire.alarm(&newest, last_control.as_ref()).filter(|_| rollout.sounding_alarm(now).is_none());
         let Some(trip) = trip else { return Ok(false) };
-        let alarm = Alarm::new(&trip, Timestamp::now(), now);
+        let alarm = Alarm::new(&trip, stage.number, Timestamp::now(), now);
         let sound = |state: &mut _, _| change::sound_alarm(state, rollout, Cause::Trip(&trip), alarm.clone());
         self.current.change(Author::judge(&alarm.why), sound).await?;
         Ok(true)

@@ -4,12 +4,11 @@ use jiff::Timestamp;
 use transom_events::{Metric, PRICE_TABLE_DATE, Scale};
 use transom_flags::Plan;
 
-use super::{numbers, prose};
+use super::prose;
 use crate::attempt::Attempt;
+use crate::judge::numbers::{self, ABSENT};
 use crate::judge::{Bounds, Comparison, Look, Savings, figure};
 use crate::wire::{ComparedMetric, Dollars, Estimate, Finding, Report, ReportedStage, WrittenMetric};
-
-const ABSENT: &str = "-";
 
 /// `looks` has one for each of the attempt's stages.
 pub(super) fn report(attempt: &Attempt, plan: &Plan, looks: &[Look], now: Timestamp) -> Report {

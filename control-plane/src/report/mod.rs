@@ -1,7 +1,6 @@
 //! Reads what a report needs. `compose` then writes it.
 
 mod compose;
-mod numbers;
 mod prose;
 
 use std::collections::HashMap;
@@ -64,7 +63,7 @@ impl Reporter {
             return Ok(check.clone());
         }
         let (began, at) = (Instant::now(), Timestamp::now());
-        let evidence = store.evidence(stage, metrics, &Vec::from_iter(metrics.all())).await?;
+        let evidence = store.evidence(stage, metrics, &Vec::from_iter(metrics.all()), &[]).await?;
         // This is asked second, since the rows could go between the two.
         let for_good = store.check(stage.id).await?.filter(|check| check.is_final);
         let check = Arc::new(for_good.unwrap_or_else(|| Check::last(at, evidence)));

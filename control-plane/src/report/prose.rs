@@ -6,8 +6,8 @@ use std::time::Duration;
 use transom_events::{PRICE_TABLE_DATE, written_dollars};
 use transom_flags::{Gain, Plan, Stage, Unit, Value};
 
-use super::numbers::{self, counted};
 use crate::attempt::Attempt;
+use crate::judge::numbers::{self, counted};
 use crate::judge::{Bounds, Look, Savings, Status, figure, in_words, judge};
 use crate::wire::{AuditEntry, ComparedMetric, Finding, RolloutState};
 
@@ -109,7 +109,7 @@ fn goal(plan: &Plan, looks: &[Look]) -> Option<String> {
     let goal = plan.goal()?;
     let gain = match (goal.gain(), looks.first().and_then(|look| look.metrics.get(goal.metric()))) {
         (Gain::Relative(share), _) => format!("{}%", figure(100.0 * share)),
-        (Gain::Absolute(gain), Some(metric)) => numbers::difference(metric.scale, gain).replace('+', ""),
+        (Gain::Absolute(gain), Some(metric)) => numbers::amount(metric.scale, gain),
         (Gain::Absolute(gain), None) => figure(gain),
     };
     let at_the_gate =

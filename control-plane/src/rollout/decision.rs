@@ -9,7 +9,7 @@ use transom_flags::Stage;
 use super::{MonitoredTime, Progress, Rollout};
 use crate::judge::tripwire::Trip;
 use crate::judge::{Action, Reason, Verdict};
-use crate::wire::RolloutState;
+use crate::wire::{Fired, RolloutState};
 
 impl Rollout<'_> {
     /// The progress after carrying out the verdict. `None` for a hold that need not be recorded.
@@ -63,16 +63,18 @@ pub(crate) struct Alarm {
     pub(crate) at: Timestamp,
     pub(crate) watched: MonitoredTime,
     pub(crate) why: String,
+    #[serde(default)]
+    pub(crate) fired: Option<Fired>,
 }
 
 impl Alarm {
-    pub(crate) fn new(trip: &Trip, at: Timestamp, watched: MonitoredTime) -> Self {
+    pub(crate) fn new(trip: &Trip, stage: u32, at: Timestamp, watched: MonitoredTime) -> Self {
         let why = format!(
             "Alarm: {} This may be harm or an outage, so nothing was rolled back. If the provider is well, roll \
              it back by hand.",
             trip.in_words()
         );
-        Self { at, watched, why }
+        Self { at, watched, why, fired: Some(Fired { metric: trip.culprit_metric().to_owned(), stage }) }
     }
 
     /// For harm that a compared stage has proven only after the rollout completed.
@@ -81,7 +83,8 @@ impl Alarm {
             "Alarm: late reports prove harm. {} It has completed, so roll it back by hand.",
             harm.why
         );
-        Self { at, watched, why }
+        let fired = harm.culprit().map(|metric| Fired { metric: metric.to_owned(), stage: harm.stage });
+        Self { at, watched, why, fired }
     }
 }
 

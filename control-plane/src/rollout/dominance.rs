@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use transom_events::{Arm, Metric};
 
 use super::{Evidence, MetricEvidence};
+use crate::judge::numbers;
 use crate::judge::{Assessment, DOMINANT_SHARE, Sums};
 use crate::wire::{DominantUnit, ScaledDown};
 
@@ -30,6 +31,7 @@ pub(super) fn dominant_unit(
             unit: outlier.unit.clone(),
             arm,
             value: outlier.rate,
+            written: numbers::value(metric.scale, outlier.rate),
             share,
         })
     })

@@ -7,9 +7,12 @@ use serde::{Deserialize, Serialize};
 use transom_events::{Counters, Exclusion, Metric, Scale, Scores};
 use transom_flags::Metrics;
 
-use crate::judge::tripwire::{Hits, Trip};
+use super::WorstSession;
+use crate::judge::tripwire::{Census, Hits, Sign, Slice, Trip};
 use crate::judge::{Look, MetricSums, Models, OptOuts, PerArm, Sums};
 use crate::wire::{ScaledDown, SessionsToRead, SplitBy};
+
+const SESSIONS_TO_READ: usize = 3;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,7 +20,11 @@ pub(crate) struct Evidence {
     pub(crate) arms: PerArm<ArmTotals>,
     pub(crate) metrics: BTreeMap<String, MetricEvidence>,
     pub(crate) sessions: SessionsToRead,
+    /// By metric, the worst first. Absent from the checks of release 0.1.
+    pub(crate) worst: BTreeMap<String, Vec<WorstSession>>,
     pub(crate) splits: SplitTotals,
+    /// The compacted sessions and those of them that went silent, by model and by version.
+    pub(crate) silent: BTreeMap<SplitBy, BTreeMap<String, PerArm<Hits>>>,
     /// By label and value, like `splits`.
     pub(crate) split_scores: BTreeMap<SplitBy, BTreeMap<String, PerArm<ScoresByMetric>>>,
     /// Tells whether any feedback has come since.
@@ -87,20 +94,44 @@ impl Evidence {
         evidence
     }
 
-    /// Adds one session's feedback. `labels` are its model and its version.
+    /// Adds one session's feedback. `labels` are its model, its version and its kind of agent.
     pub(crate) fn add_scores(
         &mut self,
         is_treated: bool,
-        labels: Option<[&str; 2]>,
+        labels: Option<[&str; 3]>,
         metric: &str,
         scores: Scores,
     ) {
         *self.arms.arm_mut(is_treated).scores.entry(metric.to_owned()).or_default() += scores;
-        for (label, value) in [SplitBy::Model, SplitBy::Version].into_iter().zip(labels.into_iter().flatten())
-        {
+        for (label, value) in SplitBy::ALL.into_iter().zip(labels.into_iter().flatten()) {
             let arms = self.split_scores.entry(label).or_default().entry(value.to_owned()).or_default();
             *arms.arm_mut(is_treated).entry(metric.to_owned()).or_default() += scores;
         }
+    }
+
+    pub(crate) fn add_silent(&mut self, census: &Census) {
+        for (slice, counts) in census.slices() {
+            let (label, value) = match slice {
+                Slice::Model(model) => (SplitBy::Model, model),
+                Slice::Version(version) => (SplitBy::Version, version),
+                _ => continue,
+            };
+            self.silent.entry(label).or_default().insert(value.clone(), counts.map(|arm| arm[Sign::Silent]));
+        }
+    }
+
+    /// Keeps a metric's worst sessions, which come the worst first.
+    pub(crate) fn add_worst(&mut self, metric: &str, worst: Vec<WorstSession>) {
+        let SessionsToRead { failed, blind, repeating } = &mut self.sessions;
+        let lists = [
+            (Metric::FAILED_TURNS, failed),
+            (Metric::BLIND_WINDOWS, blind),
+            (Metric::REPEATED_CALLS, repeating),
+        ];
+        if let Some((_, ids)) = lists.into_iter().find(|(listed, _)| listed.name == metric) {
+            *ids = worst.iter().take(SESSIONS_TO_READ).map(|worst| worst.session.clone()).collect();
+        }
+        self.worst.insert(metric.to_owned(), worst);
     }
 
     pub(crate) fn models(&self) -> Models {

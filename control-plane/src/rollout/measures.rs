@@ -1,53 +1,40 @@
 //! A stage's guardrails, goal and totals, as the API shows them.
 
-use std::collections::BTreeSet;
-
 use jiff::Timestamp;
-use transom_events::{Counter, Counters};
+use transom_events::Counter;
 use transom_flags::{Gain, Limit, Metrics};
 
 use super::dominance::dominant_unit;
-use super::{ArmTotals, Check, Evidence, Rollout, ScoresByMetric, plain_metrics};
-use crate::judge::{Assessment, GoalAssessment, PerArm, Status, Verdict, judge};
+use super::{ArmTotals, Check, Evidence, Rollout, plain_metrics};
+use crate::judge::{Assessment, GoalAssessment, Status, Verdict, judge};
 use crate::wire::{
-    ArmCounts, Arms, GainKind, GoalStatus, GuardrailStatus, Interval, LastComparison, LimitKind, Look, Split,
-    SplitArm, SplitBy,
+    ArmCounts, Arms, GainKind, GoalStatus, GuardrailStatus, Interval, LastComparison, LimitKind, Look,
+    WrittenFigures,
 };
 
 impl Rollout<'_> {
     pub(super) fn guardrails(&self, verdict: Option<&Verdict>, evidence: &Evidence) -> Vec<GuardrailStatus> {
         let Some(verdict) = verdict else {
             let planned = self.plan.guardrails().iter();
-            return planned
-                .filter_map(|guardrail| unmeasured(guardrail.metric(), guardrail.limit()))
-                .collect();
+            let planned = planned.filter_map(|guardrail| unmeasured(guardrail.metric(), guardrail.limit()));
+            return planned.map(|guardrail| guardrail.with_words(self.metrics)).collect();
         };
-        verdict.guardrails.iter().filter_map(|assessment| self.measured(assessment, evidence)).collect()
+        let measured = |assessment: &Assessment| {
+            let seen = self.metrics.get(&assessment.metric).zip(evidence.metrics.get(&assessment.metric));
+            let dominated_by = seen.and_then(|(metric, seen)| dominant_unit(assessment, &metric, seen));
+            Some(GuardrailStatus { dominated_by, ..assessment.describe(self.metrics)? })
+        };
+        verdict.guardrails.iter().filter_map(measured).collect()
     }
 
     pub(super) fn goal(&self, verdict: Option<&Verdict>) -> Option<GoalStatus> {
-        let Some(verdict) = verdict else {
-            return self.plan.goal().map(|goal| unmeasured_goal(goal.metric(), goal.gain()));
-        };
-        let &GoalAssessment {
-            ref metric,
-            planned,
-            status,
-            treatment,
-            control,
-            gain,
-            lower,
-            upper,
-            target,
-            ..
-        } = verdict.goal.as_ref()?;
-        let (status, unmeasured) = (status.as_str().to_owned(), unmeasured_goal(metric, planned));
-        Some(GoalStatus { status, treatment, control, gain, lower, upper, threshold: target, ..unmeasured })
-    }
-
-    pub(super) fn split_metrics(&self) -> Vec<String> {
-        let judged = self.plan.judged_metrics().into_iter().filter_map(|name| self.metrics.get(name));
-        BTreeSet::from_iter(judged.map(|metric| metric.name_in_splits().into_owned())).into_iter().collect()
+        match verdict {
+            Some(verdict) => verdict.goal.as_ref().map(|goal| goal.describe(self.metrics)),
+            None => self
+                .plan
+                .goal()
+                .map(|goal| unmeasured_goal(goal.metric(), goal.gain()).with_words(self.metrics)),
+        }
     }
 
     /// What the check of an earlier stage shows.
@@ -60,20 +47,24 @@ impl Rollout<'_> {
             goal: self.goal(verdict.as_ref()),
         }
     }
+}
 
-    fn measured(&self, assessment: &Assessment, evidence: &Evidence) -> Option<GuardrailStatus> {
-        let seen = self.metrics.get(&assessment.metric).zip(evidence.metrics.get(&assessment.metric));
-        Some(GuardrailStatus {
-            status: assessment.status.as_str().to_owned(),
-            treatment: assessment.treatment,
-            control: assessment.control,
-            estimate: assessment.estimate,
-            lower: assessment.lower,
-            upper: assessment.upper,
-            threshold: assessment.limit,
-            dominated_by: seen.and_then(|(metric, seen)| dominant_unit(assessment, &metric, seen)),
-            ..unmeasured(&assessment.metric, assessment.planned)?
-        })
+impl Assessment {
+    pub(crate) fn describe(&self, metrics: &Metrics) -> Option<GuardrailStatus> {
+        let &Self { status, treatment, control, estimate, lower, upper, limit: threshold, .. } = self;
+        let (status, unmeasured) = (status.as_str().to_owned(), unmeasured(&self.metric, self.planned)?);
+        let measured =
+            GuardrailStatus { status, treatment, control, estimate, lower, upper, threshold, ..unmeasured };
+        Some(measured.with_words(metrics))
+    }
+}
+
+impl GoalAssessment {
+    pub(crate) fn describe(&self, metrics: &Metrics) -> GoalStatus {
+        let &Self { status, treatment, control, gain, lower, upper, target: threshold, .. } = self;
+        let (status, unmeasured) = (status.as_str().to_owned(), unmeasured_goal(&self.metric, self.planned));
+        GoalStatus { status, treatment, control, gain, lower, upper, threshold, ..unmeasured }
+            .with_words(metrics)
     }
 }
 
@@ -90,27 +81,6 @@ impl Evidence {
             metrics: plain_metrics(metrics, counters, scores, *units),
         };
         Arms { treatment: counts(&self.arms.treatment), control: counts(&self.arms.control) }
-    }
-
-    /// A row for each value of the label, the busiest first.
-    pub(crate) fn split(&self, by: SplitBy, metrics: &Metrics) -> Vec<Split> {
-        let arm = |counters: &Counters, scores: &ScoresByMetric| SplitArm {
-            turns: counters[Counter::Turns],
-            metrics: plain_metrics(metrics, counters, scores, 0),
-        };
-        let row = |(value, PerArm { treatment, control }): (&String, &PerArm<Counters>)| {
-            let scores =
-                self.split_scores.get(&by).and_then(|scores| scores.get(value)).cloned().unwrap_or_default();
-            Split {
-                value: value.clone(),
-                treatment: arm(treatment, &scores.treatment),
-                control: arm(control, &scores.control),
-            }
-        };
-        let own = self.splits.get(&by).into_iter().flatten();
-        let mut rows = Vec::from_iter(own.map(row));
-        rows.sort_by_key(|row| std::cmp::Reverse(row.treatment.turns.saturating_add(row.control.turns)));
-        rows
     }
 }
 
@@ -149,6 +119,7 @@ fn unmeasured(metric: &str, limit: Limit) -> Option<GuardrailStatus> {
         upper: None,
         threshold: None,
         dominated_by: None,
+        written: WrittenFigures::default(),
     })
 }
 
@@ -168,5 +139,6 @@ fn unmeasured_goal(metric: &str, gain: Gain) -> GoalStatus {
         lower: None,
         upper: None,
         threshold: None,
+        written: WrittenFigures::default(),
     }
 }

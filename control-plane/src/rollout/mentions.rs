@@ -17,6 +17,11 @@ impl Evidence {
         );
 
         let mut removed = 0;
+        for listed in self.worst.values_mut() {
+            let theirs = Vec::from_iter(listed.extract_if(.., |worst| worst.user.as_deref() == Some(user)));
+            removed += theirs.len();
+            sessions.extend(theirs.into_iter().map(|worst| worst.session));
+        }
         let SessionsToRead { failed, blind, repeating } = &mut self.sessions;
         for listed in [failed, blind, repeating] {
             removed += listed.extract_if(.., |session| sessions.contains(session)).count();

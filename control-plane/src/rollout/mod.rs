@@ -6,15 +6,19 @@ mod decision;
 mod dominance;
 mod edits;
 mod evidence;
+mod hurt;
 mod measures;
 mod mentions;
+mod offers;
 mod stages;
 mod standing;
 mod state;
 mod status;
 #[cfg(test)]
 mod tests;
+mod written;
 
+use jiff::Timestamp;
 use transom_flags::{Metrics, Plan, Stage};
 
 pub(crate) use self::check::Check;
@@ -24,6 +28,7 @@ pub(crate) use self::edits::objection;
 pub(crate) use self::evidence::{
     ArmTotals, Evidence, MetricEvidence, Outlier, ScoresByMetric, SplitTotals, UnitName, plain_metrics,
 };
+pub(crate) use self::hurt::{WorstSession, worth_naming};
 pub(crate) use self::stages::{OpenedStage, StageId, Stages};
 pub(crate) use self::state::{Command, Progress, SteerError};
 
@@ -31,11 +36,17 @@ pub(crate) use self::state::{Command, Progress, SteerError};
 #[derive(PartialEq)]
 pub(crate) struct Rollout<'a> {
     pub(crate) name: &'a str,
+    /// After a rollback, this and `metrics` are as they were then.
     pub(crate) plan: &'a Plan,
+    /// The plan that a start would follow. Absent for an attempt that is not the newest, or whose plan is deleted.
+    pub(crate) defined: Option<&'a Plan>,
     pub(crate) metrics: &'a Metrics,
     pub(crate) progress: Progress,
     /// A killed flag that it sets, or that one of those requires.
     pub(crate) killed_flag: Option<&'a str>,
+    /// Whether kills reach every flag that it sets.
+    pub(crate) is_wholly_killed: bool,
+    pub(crate) rolled_back_at: Option<Timestamp>,
 }
 
 impl Rollout<'_> {
@@ -48,18 +59,21 @@ impl Rollout<'_> {
         self.plan.stage(self.progress.stage + 1).is_some()
     }
 
-    /// Who gets its values now, such as `10% of sessions`.
+    /// Whom its stage reaches, such as `10% of sessions`, if no flag is killed.
     pub(crate) fn reach(&self) -> String {
-        let reached = self.plan.stages().iter().take(self.progress.stage as usize);
-        let cohorts = reached.filter_map(Stage::cohort);
-        let mut groups: Vec<_> = cohorts.map(|cohort| format!("the cohort `{cohort}`")).collect();
-        if let Some(percent) = self.stage().and_then(Stage::percent) {
-            groups.push(format!("{percent}% of {}s", self.plan.unit().as_str()));
-        }
-        let groups = groups.join(" and ");
-        match self.plan.audience() {
-            Some(audience) => format!("{groups} within `{audience}`"),
-            None => groups,
-        }
+        reach_of(self.plan, self.progress.stage)
+    }
+}
+
+fn reach_of(plan: &Plan, stage: u32) -> String {
+    let cohorts = plan.stages().iter().take(stage as usize).filter_map(Stage::cohort);
+    let mut groups: Vec<_> = cohorts.map(|cohort| format!("the cohort `{cohort}`")).collect();
+    if let Some(percent) = plan.stage(stage).and_then(Stage::percent) {
+        groups.push(format!("{percent}% of {}s", plan.unit().as_str()));
+    }
+    let groups = groups.join(" and ");
+    match plan.audience() {
+        Some(audience) => format!("{groups} within `{audience}`"),
+        None => groups,
     }
 }

@@ -26,6 +26,7 @@ impl Rollout<'_> {
             (Planned, ..) | (.., None) => {
                 ("not_started", format!("It serves nothing until `transom rollout start {name}`."))
             }
+            _ if self.defined.is_none() => ("cleaned_up", "Its plan has since been deleted.".to_owned()),
             (_, Some(flag), _) => ("killed", killed(flag)),
             (Completed, ..) if self.has_next_stage() => {
                 is_promotable = true;
@@ -74,10 +75,12 @@ impl Rollout<'_> {
 
     fn rolled_back(&self) -> (&'static str, String) {
         let note = &self.progress.note;
-        let next = format!("`transom rollout start {}` begins a new attempt.", self.name);
+        let next =
+            self.defined.map(|_| format!(" `transom rollout start {}` begins a new attempt.", self.name));
+        let next = next.unwrap_or_default();
         match &self.progress.harm {
-            Some(verdict) => (verdict.reason.as_str(), format!("{note} {next}")),
-            None => ("rolled_back_by_hand", format!("Rolled back by {note}. {next}")),
+            Some(verdict) => (verdict.reason.as_str(), format!("{note}{next}")),
+            None => ("rolled_back_by_hand", format!("Rolled back by {note}.{next}")),
         }
     }
 

@@ -24,6 +24,7 @@ impl Rollout<'_> {
         let forecast = verdict.and_then(|verdict| verdict.forecast);
         let forecast = forecast.filter(|_| self.progress.state == RolloutState::Running);
         let alarm = self.sounding_alarm(now);
+        let fired = self.fired(evidence, now);
         let rest = check.and_then(|check| self.rest_after(check, next_check)).unwrap_or_default();
         RolloutStatus {
             name: self.name.to_owned(),
@@ -37,13 +38,19 @@ impl Rollout<'_> {
             age_s: self.progress.clock.age(now).as_secs(),
             bake_s: stage.map_or(0, |stage| stage.bake().as_secs()),
             reach: stage.map(|_| self.reach()),
+            serving: self.serving(),
             plan: outline(self.plan),
+            next_plan: self.defined.filter(|defined| *defined != self.plan).map(outline),
+            attempts: self.progress.attempt,
+            rolled_back_at: self.rolled_back_at.map(|at| format!("{at:.3}")),
+            offers: self.offers(&standing),
+            pin: self.pin(),
             may_promote: standing.is_promotable,
             reason: standing.reason.to_owned(),
             forecast: forecast.map(|needs| Forecast { more_units: needs.more_units, more_s: needs.more_s }),
             guardrails: self.guardrails(shown, evidence),
             goal: self.goal(shown),
-            split_metrics: self.split_metrics(),
+            split_metrics: self.split_metrics(fired.as_ref()),
             last_comparison: None,
             scaled_down: verdict
                 .map(|verdict| scaled_down(&verdict.guardrails, evidence))
@@ -64,6 +71,8 @@ impl Rollout<'_> {
             sampled_units: evidence.sampled,
             alarm: alarm.map(|alarm| Alarm { at: format!("{:.3}", alarm.at), why: alarm.why.clone() }),
             sessions: evidence.sessions.clone(),
+            hurt: self.hurt(evidence, fired.as_ref()),
+            fired,
             split: None,
             checked_at: check.map(|check| format!("{:.3}", check.at)),
             next_check_at: format!("{:.0}", next_check.checked_add(rest).unwrap_or(Timestamp::MAX)),

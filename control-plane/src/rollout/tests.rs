@@ -95,7 +95,12 @@ impl Story {
     }
 
     fn set_killed(&mut self, killed: bool) {
-        change::set_killed(&mut self.state, "token_budget", killed, self.now).unwrap();
+        match killed {
+            true => {
+                change::kill(&mut self.state, "token_budget", &Author::judge("a reason"), self.now).unwrap()
+            }
+            false => change::revive(&mut self.state, "token_budget", None, self.now).unwrap(),
+        };
     }
 
     fn wait_hours(&mut self, hours: u64) {
@@ -287,7 +292,7 @@ fn an_alarm_holds_a_stage_for_an_hour() {
     story.report(50, 0);
     let trip =
         Trip::WithoutControl { metric: "failed_turns".into(), broken: 9, treatment: 1.0, control: None };
-    let (before, alarm) = (story.state.clone(), Alarm::new(&trip, Timestamp::UNIX_EPOCH, story.now));
+    let (before, alarm) = (story.state.clone(), Alarm::new(&trip, 1, Timestamp::UNIX_EPOCH, story.now));
     change::sound_alarm(&mut story.state, &before.rollout("r").unwrap(), change::Cause::Trip(&trip), alarm)
         .unwrap();
 

@@ -14,22 +14,21 @@ use super::splits::{MAX_VALUES, OTHER};
 use super::upsert::{Upsert, amount, bind_counters};
 use super::{Store, StoreError};
 use crate::activity::{ActivitySums, Group, RESOLUTIONS, SIZES, Stepped, Steps};
-
-/// Four times as many as one server admits in an hour.
-const MAX_LISTED_VALUES: i64 = 200;
+use crate::wire::SplitBy;
 
 static ADD: LazyLock<Upsert> = LazyLock::new(|| {
-    let key = ["starts_at", "resolution", "strategy", "model", "version"];
+    let key = ["starts_at", "resolution", "strategy", "model", "version", "agent"];
     Upsert::new("activity", &key).adding_counters().adding(&SIZES)
 });
 
-/// The models and versions that this server has given their own rows in this hour. The list restarts each
+/// The models, versions and kinds of agent that this server has given their own rows in this hour. The list restarts each
 /// hour, so that new versions can replace old ones.
 #[derive(Default)]
 pub(super) struct ListedLabels {
     hour: i64,
     models: HashSet<String>,
     versions: HashSet<String>,
+    agents: HashSet<String>,
 }
 
 fn admit<'a>(admitted: &mut HashSet<String>, value: &'a str) -> &'a str {
@@ -53,8 +52,9 @@ pub(super) async fn add(
     for (group, sums) in groups {
         let model = admit(&mut admitted.models, &group.model);
         let version = admit(&mut admitted.versions, &group.version);
+        let agent = admit(&mut admitted.agents, &group.agent);
         for resolution in &RESOLUTIONS {
-            let keys = [resolution.name, group.strategy.as_str(), model, version];
+            let keys = [resolution.name, group.strategy.as_str(), model, version, agent];
             *rows.entry((resolution.bucket(now), keys)).or_default() += sums;
         }
     }
@@ -69,27 +69,26 @@ pub(super) async fn add(
 }
 
 impl Store {
-    /// The sums of one model or version, or of all; and every model and version that the span has.
+    /// The sums of one model, version and kind of agent, or of all; and each of those that the span has.
     pub(crate) async fn activity(
         &self,
         steps: &Steps,
-        model: Option<&str>,
-        version: Option<&str>,
-    ) -> Result<(Stepped, Vec<String>, Vec<String>), StoreError> {
+        only: [Option<&str>; 3],
+    ) -> Result<(Stepped, [Vec<String>; 3]), StoreError> {
         let columns = Counter::ALL.iter().map(|counter| counter.as_str()).chain(SIZES);
         let totals = columns.map(|column| format!("SUM(CAST({column} AS DOUBLE PRECISION)) AS {column}"));
         let sql = format!(
             "SELECT strategy, (starts_at - $2) / $3 AS step, {}
              FROM activity
              WHERE resolution = $1 AND starts_at >= $2
-               AND ($4 IS NULL OR model = $4) AND ($5 IS NULL OR version = $5)
+               AND ($4 IS NULL OR model = $4) AND ($5 IS NULL OR version = $5) AND ($6 IS NULL OR agent = $6)
              GROUP BY 1, 2",
             Vec::from_iter(totals).join(", ")
         );
         // PostgreSQL refuses a NUL in text. No name holds that or any other control character.
-        let [model, version] = [model, version].map(|name| name.map(|name| name.replace('\0', "\u{1}")));
+        let [model, version, agent] = only.map(|name| name.map(|name| name.replace('\0', "\u{1}")));
         let query = sql::query(AssertSqlSafe(sql)).bind(steps.resolution.name).bind(steps.first_ms);
-        let query = query.bind(steps.step_ms).bind(model).bind(version);
+        let query = query.bind(steps.step_ms).bind(model).bind(version).bind(agent);
 
         let mut transaction = self.engine.read().await?;
         let db = &mut *transaction;
@@ -97,7 +96,11 @@ impl Store {
         for row in &query.fetch_all(&mut *db).await? {
             stepped.entry(variant(row, "strategy")?).or_default().insert(row.try_get("step")?, sums(row)?);
         }
-        Ok((stepped, values(db, steps, "model").await?, values(db, steps, "version").await?))
+        let mut listed = <[Vec<String>; 3]>::default();
+        for (listed, by) in listed.iter_mut().zip(SplitBy::ALL) {
+            *listed = values(db, steps, by.as_str()).await?;
+        }
+        Ok((stepped, listed))
     }
 }
 
@@ -120,9 +123,8 @@ async fn values(db: &mut Connection, steps: &Steps, column: &str) -> sqlx::Resul
          FROM activity
          WHERE resolution = $1 AND starts_at >= $2
          GROUP BY {column}
-         ORDER BY SUM(CAST(turns AS DOUBLE PRECISION)) DESC, {column}
-         LIMIT $3"
+         ORDER BY SUM(CAST(turns AS DOUBLE PRECISION)) DESC, {column}"
     );
     let query = sql::query_scalar(AssertSqlSafe(sql)).bind(steps.resolution.name).bind(steps.first_ms);
-    query.bind(MAX_LISTED_VALUES).fetch_all(db).await
+    query.fetch_all(db).await
 }

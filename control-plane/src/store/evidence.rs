@@ -5,24 +5,26 @@ use transom_flags::Metrics;
 
 use super::engine::sql::Connection;
 use super::units::feedback::{self, Scored};
-use super::units::{self, Totals, UnitRows};
+use super::units::{self, Totals, UnitRows, Worst};
 use super::{Store, StoreError, splits};
-use crate::judge::{Measured, tripwire};
+use crate::judge::Measured;
+use crate::judge::tripwire::{self, Sign, WENT_SILENT};
 use crate::otel::WorkSpan;
 use crate::rollout::{Evidence, MetricEvidence, OpenedStage, Outlier, StageId};
-use crate::wire::{ScaledDown, SessionsToRead};
+use crate::wire::ScaledDown;
 
 impl Store {
     /// Reads a stage's evidence in one transaction, so that it is consistent. Of all the `defined` metrics, only
-    /// the `measured` ones get the sums that an interval needs.
+    /// the `measured` ones get the sums that an interval needs, and only the `named` ones their worst sessions.
     pub(crate) async fn evidence(
         &self,
         stage: &OpenedStage,
         defined: &Metrics,
         measured: &[Metric],
+        named: &[Metric],
     ) -> Result<Evidence, StoreError> {
         let span = WorkSpan::sum_stage();
-        let evidence = self.sum(stage, defined, measured.to_vec()).await;
+        let evidence = self.sum(stage, defined, measured.to_vec(), named).await;
         span.summed(evidence.as_ref().map(|Evidence { arms, .. }| arms.treatment.units + arms.control.units));
         evidence
     }
@@ -52,8 +54,10 @@ impl Store {
         stage: &OpenedStage,
         defined: &Metrics,
         metrics: Vec<Metric>,
+        named: &[Metric],
     ) -> Result<Evidence, StoreError> {
-        let (mut evidence, read) = read(&mut *self.engine.read().await?, stage, defined, &metrics).await?;
+        let (mut evidence, read) =
+            read(&mut *self.engine.read().await?, stage, defined, &metrics, named).await?;
         let measuring = tokio::task::spawn_blocking(move || {
             let measure = |metric: &Metric| (metric.name.to_string(), read.units.measure(metric));
             let measured = Vec::from_iter(metrics.iter().map(measure));
@@ -76,6 +80,7 @@ async fn read(
     stage: &OpenedStage,
     defined: &Metrics,
     metrics: &[Metric],
+    named: &[Metric],
 ) -> sqlx::Result<(Evidence, UnitRows)> {
     let totals = Totals::load(db, stage).await?;
     let splits = splits::load(db, stage.id).await?;
@@ -85,11 +90,6 @@ async fn read(
     let mut read = units::read(db, stage, totals.units, metrics).await?;
     read.add_scores(&scored);
     let mut evidence = Evidence {
-        sessions: SessionsToRead {
-            failed: units::worst_sessions(db, stage, totals.sessions, &Metric::FAILED_TURNS).await?,
-            blind: units::worst_sessions(db, stage, totals.sessions, &Metric::BLIND_WINDOWS).await?,
-            repeating: units::worst_sessions(db, stage, totals.sessions, &Metric::REPEATED_CALLS).await?,
-        },
         excluded: totals.excluded,
         replayed: totals.replayed,
         opt_outs: units::opt_outs(db, stage.first_of_attempt).await?,
@@ -99,9 +99,20 @@ async fn read(
         feedback_version: feedback::version(db).await?,
         ..Evidence::of_totals(totals.units, splits)
     };
-    for Scored { is_treated, labels, metric, scores, .. } in scored {
-        let labels = labels.as_ref().map(|labels| [&*labels.model, &*labels.version]);
-        evidence.add_scores(is_treated, labels, &metric.name, scores);
+    for Scored { is_treated, labels, agent, metric, scores, .. } in &scored {
+        let labels = labels.as_ref().map(|labels| [&*labels.model, &*labels.version, agent]);
+        evidence.add_scores(*is_treated, labels, &metric.name, *scores);
+    }
+    evidence.add_silent(&census);
+
+    let worst = Worst::among(stage.id, totals.sessions);
+    for metric in named {
+        if let Some(ordinary) = evidence.ordinary(metric, totals.sessions) {
+            evidence.add_worst(&metric.name, worst.by(db, metric, ordinary, &scored).await?);
+        }
+    }
+    if !named.is_empty() && census.all().treatment[Sign::Silent].hit > 0 {
+        evidence.add_worst(WENT_SILENT, worst.silent(db).await?);
     }
     Ok((evidence, read))
 }

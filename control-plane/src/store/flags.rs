@@ -16,20 +16,24 @@ impl Store {
         &self,
         revision: u64,
     ) -> Result<Option<(u64, Definitions)>, StoreError> {
-        let Ok(revision) = i64::try_from(revision) else { return Ok(None) };
-        let query = sql::query(
-            "SELECT revision, json
-             FROM definitions
-             WHERE revision <= $1 AND EXISTS (SELECT 1 FROM revisions WHERE revisions.revision = $1)
-             ORDER BY revision DESC
-             LIMIT 1",
-        );
-        let mut transaction = self.engine.read().await?;
-        let Some(row) = query.bind(revision).fetch_optional(&mut *transaction).await? else {
-            return Ok(None);
-        };
-        Ok(Some((number(&row, "revision")?, decode(&row.try_get::<String, _>("json")?)?)))
+        Ok(definitions_at(&mut *self.engine.read().await?, revision).await?)
     }
+}
+
+pub(super) async fn definitions_at(
+    db: &mut Connection,
+    revision: u64,
+) -> sqlx::Result<Option<(u64, Definitions)>> {
+    let Ok(revision) = i64::try_from(revision) else { return Ok(None) };
+    let query = sql::query(
+        "SELECT revision, json
+         FROM definitions
+         WHERE revision <= $1 AND EXISTS (SELECT 1 FROM revisions WHERE revisions.revision = $1)
+         ORDER BY revision DESC
+         LIMIT 1",
+    );
+    let Some(row) = query.bind(revision).fetch_optional(db).await? else { return Ok(None) };
+    Ok(Some((number(&row, "revision")?, decode(&row.try_get::<String, _>("json")?)?)))
 }
 
 pub(super) async fn load_definitions(db: &mut Connection) -> sqlx::Result<Definitions> {

@@ -72,33 +72,25 @@ pub(super) async fn save(
 }
 
 impl Store {
-    /// How many agents have reported since then, and the largest of their groups.
-    pub(crate) async fn fleet(
-        &self,
-        since: Timestamp,
-        limit: u32,
-    ) -> Result<(u64, Vec<FleetGroup>), StoreError> {
-        let count = sql::query("SELECT COUNT(*) AS agents FROM agents WHERE seen_at >= $1");
+    /// The agents that have reported since then, the largest group first. It does not say how far behind they are.
+    pub(crate) async fn fleet(&self, since: Timestamp) -> Result<Vec<FleetGroup>, StoreError> {
         let group = sql::query(
             "SELECT version, revision, COUNT(*) AS agents, MAX(seen_at) AS seen_at
              FROM agents
              WHERE seen_at >= $1
              GROUP BY version, revision
-             ORDER BY COUNT(*) DESC, revision DESC NULLS LAST, version NULLS LAST
-             LIMIT $2",
+             ORDER BY COUNT(*) DESC, revision DESC NULLS LAST, version NULLS LAST",
         );
-        let mut transaction = self.engine.read().await?;
-        let (db, since) = (&mut *transaction, since.as_millisecond());
-        let agents = number(&count.bind(since).fetch_one(&mut *db).await?, "agents")?;
         let mut groups = Vec::new();
-        for row in &group.bind(since).bind(i64::from(limit)).fetch_all(db).await? {
+        for row in &group.bind(since.as_millisecond()).fetch_all(&mut *self.engine.read().await?).await? {
             groups.push(FleetGroup {
                 version: row.try_get("version")?,
                 revision: row.try_get::<Option<i64>, _>("revision")?.map(i64::unsigned_abs),
                 agents: number(row, "agents")?,
                 last_seen_at: format!("{:.0}", time(row, "seen_at")?),
+                ..FleetGroup::default()
             });
         }
-        Ok((agents, groups))
+        Ok(groups)
     }
 }

@@ -4,6 +4,7 @@ mod activity;
 mod audit;
 mod checks;
 mod columns;
+mod ended;
 mod engine;
 mod evidence;
 mod flags;
@@ -15,6 +16,7 @@ mod looks;
 mod retention;
 mod revisions;
 mod rollouts;
+mod sign_in;
 mod splits;
 #[cfg(test)]
 mod tests;
@@ -28,13 +30,14 @@ use std::time::Duration;
 
 use tokio::sync::Notify;
 
+pub(crate) use self::audit::About;
 use self::engine::Engine;
 pub(crate) use self::engine::OpenError;
 pub(crate) use self::fleet::AgentPresence;
 pub(crate) use self::ingest::{Arrival, FoldedBatch, IngestMemory};
 pub(crate) use self::revisions::{Commit, Head, Stored};
 pub(crate) use self::units::feedback::Feedback;
-pub(crate) use self::units::{Labels, SessionProgress, SessionReport};
+pub(crate) use self::units::{Labels, SessionProgress, SessionReport, UNKNOWN};
 
 /// The deadline for any use of the store, except summing a stage and deleting old rows.
 pub(crate) const DEADLINE: Duration = Duration::from_secs(15);

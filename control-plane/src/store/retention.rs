@@ -39,7 +39,7 @@ impl Store {
         cutoff: Timestamp,
     ) -> Result<(), StoreError> {
         let condition = format!("resolution = '{}' AND starts_at < $1", resolution.name);
-        let key = "resolution, starts_at, strategy, model, version";
+        let key = "resolution, starts_at, strategy, model, version, agent";
         self.delete("activity", key, &condition, cutoff.as_millisecond()).await
     }
 

@@ -1,5 +1,6 @@
 //! Reads and writes whole revisions.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -7,7 +8,7 @@ use serde_json::json;
 
 use super::columns::{number, time};
 use super::engine::sql::{self, Connection};
-use super::{Store, StoreError, checks, flags, rollouts, tokens};
+use super::{Store, StoreError, checks, ended, flags, rollouts, tokens};
 use crate::change::{Author, Entry};
 use crate::rollout::{Schedule, StageId};
 use crate::state::State;
@@ -57,8 +58,9 @@ impl Store {
         let mut transaction = self.engine.read().await?;
         let db = &mut *transaction;
         let stored = Stored { revision: newest(db).await?, definitions: newest_definitions(db).await? };
-        let state = State {
+        let mut state = State {
             revision: stored.revision.number,
+            made_at: Timestamp::from_millisecond(stored.revision.made_at_ms).unwrap_or_default(),
             salt: sql::query_scalar("SELECT salt FROM deployment").fetch_one(&mut *db).await?,
             definitions: match known {
                 Some((state, known)) if known.definitions == stored.definitions => state.definitions.clone(),
@@ -66,9 +68,11 @@ impl Store {
             },
             kills: flags::load_kills(db).await?,
             progress: rollouts::load_progress(db).await?,
+            ended: BTreeMap::new(),
             stages: rollouts::load_stages(db).await?,
             tokens: tokens::load(db).await?,
         };
+        state.ended = ended::load(db, &state, known.map(|(state, _)| state)).await?;
         Ok((state, stored))
     }
 

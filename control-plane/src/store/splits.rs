@@ -1,4 +1,4 @@
-//! Each stage's totals by model and by agent version.
+//! Each stage's totals by model, by agent version and by kind of agent.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
@@ -28,16 +28,16 @@ static ADD: LazyLock<Upsert> =
 pub(super) struct KnownValues(HashMap<(StageId, SplitBy), HashSet<Arc<str>>>);
 
 impl KnownValues {
-    /// Relabels as `other` each model and version for which its stage has no room.
+    /// Relabels as `other` each value for which its stage has no room.
     pub(super) async fn admit(
         &mut self,
         db: &mut Connection,
         reports: &mut [SessionReport],
     ) -> sqlx::Result<()> {
-        for SessionReport { stage, progress, .. } in reports {
+        for SessionReport { stage, progress, agent, .. } in reports {
             let room = if progress.tries.has_gone_wrong() { MAX_TROUBLED_VALUES } else { MAX_VALUES };
             let Some(Labels { model, version }) = &mut progress.labels else { continue };
-            for (label, value) in [(SplitBy::Model, model), (SplitBy::Version, version)] {
+            for (label, value) in SplitBy::ALL.into_iter().zip([model, version, agent]) {
                 let known = self.0.entry((stage.id, label)).or_default();
                 if !known.contains(value) && known.len() < room {
                     // Another replica may have used up the room.
@@ -61,10 +61,9 @@ async fn stored_values(db: &mut Connection, stage: StageId, label: SplitBy) -> s
 
 pub(super) async fn add(db: &mut Connection, reports: &[SessionReport]) -> sqlx::Result<()> {
     let mut sums = BTreeMap::<_, Counters>::new();
-    for SessionReport { stage, arm, counters, progress, .. } in reports {
-        let Some(Labels { model, version }) = &progress.labels else { continue };
-        for (label, value) in [(SplitBy::Model, model), (SplitBy::Version, version)] {
-            *sums.entry((stage.id, label, &**value, *arm)).or_default() += counters;
+    for report in reports {
+        for (label, value) in report.split_values() {
+            *sums.entry((report.stage.id, label, value, report.arm)).or_default() += &report.counters;
         }
     }
     let rows = Vec::from_iter(sums);
@@ -119,10 +118,8 @@ fn without(mut split: Split, label: SplitBy, reports: &[&SessionReport]) -> Spli
     let mut unplaced = PerArm::<Counters>::default();
     for report in reports {
         let (mut owed, is_treated) = (report.counters.clone(), report.arm == Arm::Treatment);
-        let labels = report.progress.labels.as_ref();
-        let value =
-            labels.map(|labels| if label == SplitBy::Model { &labels.model } else { &labels.version });
-        if let Some(arms) = value.and_then(|value| split.get_mut(&**value)) {
+        let value = report.split_values().find(|(by, _)| *by == label);
+        if let Some(arms) = value.and_then(|(_, value)| split.get_mut(value)) {
             take(arms.arm_mut(is_treated), &mut owed);
         }
         *unplaced.arm_mut(is_treated) += &owed;

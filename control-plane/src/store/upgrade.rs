@@ -11,7 +11,7 @@ use transom_flags::Unit;
 use super::columns::number;
 use super::engine::sql::{self, Connection};
 use super::rollouts;
-use super::units::{self, SessionProgress, SessionReport};
+use super::units::{self, SessionProgress, SessionReport, UNKNOWN};
 use crate::judge::tripwire::Tries;
 use crate::rollout::OpenedStage;
 
@@ -78,6 +78,8 @@ fn report(
         reason: (arm == Arm::Excluded).then_some(Exclusion::Other),
         user,
         session,
+        agent: UNKNOWN.into(),
+        agent_id: None,
         progress: SessionProgress { tries: Tries::counted_in(&counters), labels: None },
         counters,
         is_replayed: false,

@@ -1,6 +1,8 @@
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::{GoalStatus, GuardrailStatus};
+
 /// The query of `GET /v1/audit` (viewer). The reply is [`AuditPage`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -8,6 +10,8 @@ use utoipa::{IntoParams, ToSchema};
 pub struct AuditQuery {
     /// Only the entries about this rollout, flag or token, or about `definitions` or `users`.
     pub subject: Option<String>,
+    /// Only this rollout's history: its own entries, and the kills of its flags.
+    pub rollout: Option<String>,
     /// Only the entries older than this revision.
     pub before: Option<u64>,
     /// The most entries to return: 50 by default, and at most 500.
@@ -45,4 +49,29 @@ pub struct AuditEntry {
     pub why: Option<String>,
     /// An object whose fields depend on the action. A decision has the `evidence` that it saw.
     pub detail: serde_json::Value,
+    /// The entry for people. A webhook's notice has its own `text` instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<WrittenEntry>,
+}
+
+/// An [`AuditEntry`] in words.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct WrittenEntry {
+    /// Who did what, with the subject between backticks.
+    pub summary: String,
+    /// For an apply or a revert, lines that say what changed and for whom.
+    pub changes: Option<String>,
+    /// What a decision saw.
+    pub evidence: Option<EntryEvidence>,
+}
+
+/// What a decision saw.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct EntryEvidence {
+    /// How many units, and how far into which stage.
+    pub saw: String,
+    /// Each guardrail, as it stood.
+    pub guardrails: Vec<GuardrailStatus>,
+    /// The goal, as it stood.
+    pub goal: Option<GoalStatus>,
 }

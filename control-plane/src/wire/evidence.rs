@@ -33,6 +33,8 @@ pub struct GuardrailStatus {
     pub threshold: Option<f64>,
     /// A unit that makes up most of the variance, and so keeps the interval wide.
     pub dominated_by: Option<DominantUnit>,
+    /// Its figures, for people.
+    pub written: WrittenFigures,
 }
 
 /// A user or session that makes up most of a guardrail's variance.
@@ -44,6 +46,8 @@ pub struct DominantUnit {
     pub arm: Arm,
     /// The metric for this unit alone.
     pub value: f64,
+    /// The same in its unit.
+    pub written: String,
     /// Its share of the variance, from 0.5 to 1.
     pub share: f64,
 }
@@ -90,45 +94,19 @@ pub struct SessionsToRead {
     pub repeating: Vec<String>,
 }
 
-/// What a stage's metrics can be split by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum SplitBy {
-    /// An event's `model`.
-    Model,
-    /// The `version` of the agent that sent it.
-    Version,
-}
-
-impl SplitBy {
-    /// As JSON and the query spell it.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Model => "model",
-            Self::Version => "version",
-        }
-    }
-}
-
-/// The reports of one model or version.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Split {
-    /// Its name; `unknown` for reports that gave none, and `other` for all after a stage's first 50.
-    pub value: String,
-    /// Among treated units.
-    pub treatment: SplitArm,
-    /// Among control units.
-    pub control: SplitArm,
-}
-
-/// One arm's part of a [`Split`].
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct SplitArm {
-    /// Turns.
-    pub turns: u64,
-    /// Each metric that has data, as a plain ratio. `spend` and `dollars` are per unit, and cannot be split.
-    pub metrics: BTreeMap<String, f64>,
+/// A guardrail's or a goal's figures, each in its unit, or `-` where there is none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct WrittenFigures {
+    /// Such as `17.2%`.
+    pub treatment: String,
+    /// Such as `2.5%`.
+    pub control: String,
+    /// How much worse treatment is, or for a goal how much better, such as `+14.7 pt`.
+    pub difference: String,
+    /// Of the difference, or for a ceiling of treatment.
+    pub interval: String,
+    /// The limit or the target.
+    pub limit: String,
 }
 
 /// How to read a guardrail's limit.

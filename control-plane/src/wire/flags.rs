@@ -39,6 +39,8 @@ pub struct Flag {
     pub rollout: Option<String>,
     /// What that rollout gives, and to whom.
     pub rollout_rule: Option<FlagRule>,
+    /// Send it as `expect_pin`, and a revival is refused if it would now do something else.
+    pub pin: String,
     /// Whom a kill or a revival would affect, as in [`Switched`].
     pub affects: Vec<String>,
     /// Set when that is nobody, or only users who set the flag in their own config.
@@ -61,8 +63,10 @@ pub struct Switched {
     pub key: String,
     /// Whether the flag is killed now.
     pub killed: bool,
-    /// False if it was so already, so that nothing was written.
+    /// False if it was so already.
     pub changed: bool,
+    /// What happened, in words.
+    pub outcome: String,
     /// The revision now served.
     pub revision: u64,
     /// Whose value changes, as a phrase for each group, such as `everyone who has its default`.

@@ -100,6 +100,8 @@ pub struct GoalStatus {
     pub upper: Option<f64>,
     /// The target on the gain's scale: a relative one is multiplied by control's value.
     pub threshold: Option<f64>,
+    /// Its figures, for people.
+    pub written: super::WrittenFigures,
 }
 
 /// How to read a goal's target.

@@ -9,6 +9,7 @@ mod definitions;
 mod evidence;
 mod flags;
 mod fleet;
+mod hurt;
 mod metrics;
 mod report;
 mod rollouts;
@@ -20,35 +21,49 @@ use serde::{Deserialize, Serialize};
 use transom_flags::Diagnostic;
 use utoipa::ToSchema;
 
-pub use audit::{AuditEntry, AuditPage, AuditQuery};
+pub use audit::{AuditEntry, AuditPage, AuditQuery, EntryEvidence, WrittenEntry};
 pub use definitions::{Applied, Apply, Exported, Revert};
 pub use evidence::{
     ArmCounts, Arms, DominantUnit, Forecast, GuardrailStatus, LimitKind, OptOuts, ScaledDown, SessionsToRead,
-    Split, SplitArm, SplitBy,
+    WrittenFigures,
 };
 pub(crate) use flags::{Explain, Explanation, RefusedOverride};
 pub use flags::{Flag, FlagList, FlagRule, Switched};
 pub use fleet::{Fleet, FleetGroup, FleetQuery};
+pub use hurt::{Fired, Hurt, HurtSession, Split, SplitArm, SplitBy};
 pub use metrics::{Feedback, FeedbackTaken, GainKind, GoalStatus, LastComparison, MetricInfo, MetricList};
 pub use report::{
     ComparedMetric, Dollars, Estimate, Finding, Report, ReportQuery, ReportedStage, WrittenMetric,
 };
 pub use rollouts::{
-    Alarm, PlanOutline, Promote, RolloutList, RolloutState, RolloutStatus, StageOutline, StatusQuery,
+    Alarm, Offer, PlanOutline, Promote, RolloutList, RolloutState, RolloutStatus, StageOutline, StatusQuery,
+    Step,
 };
-pub(crate) use series::{Activity, ActivityQuery, Interval, Look, LookList, Series, Sums};
-pub(crate) use tokens::Identity;
-pub use tokens::{CreateToken, CreatedToken, Role, Token, TokenList, UnknownRole};
+pub(crate) use series::{Activity, ActivityQuery, Interval, Look, LookList, Mark, Series, Sums};
+pub use tokens::{CreateToken, CreatedToken, Role, SignInCode, Token, TokenList, UnknownRole};
+pub(crate) use tokens::{Identity, SignedIn};
 pub use users::{Forget, Forgotten, Removed};
 
 /// The body of a change that takes nothing but its reason. It may be left out.
 ///
-/// - `POST /v1/flags/{key}/kill` and `/revive` reply with [`Switched`].
-/// - `POST /v1/rollouts/{name}/start`, `/pause`, `/resume` and `/rollback` reply with [`RolloutStatus`].
+/// - `POST /v1/flags/{key}/kill` replies with [`Switched`].
 /// - `POST /v1/tokens/{name}/revoke` replies with [`Token`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Why {
+    /// The reason, for the audit log.
+    pub why: Option<String>,
+}
+
+/// The body of a change whose effect depends on how things stand. It may be left out.
+///
+/// - `POST /v1/flags/{key}/revive` replies with [`Switched`].
+/// - `POST /v1/rollouts/{name}/start`, `/pause`, `/resume` and `/rollback` reply with [`RolloutStatus`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Pinned {
+    /// Refuse unless the flag or the rollout still has this `pin`.
+    pub expect_pin: Option<String>,
     /// The reason, for the audit log.
     pub why: Option<String>,
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    Arms, Forecast, GoalStatus, GuardrailStatus, LastComparison, OptOuts, ScaledDown, SessionsToRead, Split,
-    SplitBy,
+    Arms, Fired, Forecast, GoalStatus, GuardrailStatus, Hurt, LastComparison, OptOuts, ScaledDown,
+    SessionsToRead, Split, SplitBy,
 };
 
 /// `POST /v1/rollouts/{name}/promote` (operator): moves a rollout one stage on. The reply is
@@ -19,6 +19,10 @@ pub struct Promote {
     pub force: bool,
     /// Refuse unless it is at this stage, so that two people who approve at once move it one stage.
     pub expect_stage: Option<u32>,
+    /// Refuse unless its status still has this `pin`.
+    pub expect_pin: Option<String>,
+    /// Refuse unless its status still has this `reason`, so that `force` overrides no other hold.
+    pub expect_reason: Option<String>,
     /// The reason, for the audit log.
     pub why: Option<String>,
 }
@@ -28,9 +32,11 @@ pub struct Promote {
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
 pub struct StatusQuery {
-    /// Adds the metrics of each model, or of each agent version.
+    /// Adds the metrics of each model, agent version or kind of agent.
     #[param(inline, nullable = false)]
     pub by: Option<SplitBy>,
+    /// An attempt, from 1, as it ran; else the newest.
+    pub attempt: Option<u32>,
 }
 
 /// The reply to `GET /v1/rollouts` (viewer).
@@ -49,6 +55,8 @@ pub struct RolloutStatus {
     pub state: RolloutState,
     /// The attempt, from 1; 0 if it has never started.
     pub attempt: u32,
+    /// How many attempts it has had.
+    pub attempts: u32,
     /// The stage, from 1; 0 while planned. After a rollback, the stage that it had reached.
     pub stage: u32,
     /// How many stages the plan has.
@@ -63,10 +71,20 @@ pub struct RolloutStatus {
     pub age_s: u64,
     /// How long the stage bakes, in seconds.
     pub bake_s: u64,
-    /// Who gets its values now, in words; absent while it serves nothing.
+    /// Whom its stage reaches, in words; absent while it serves nothing.
     pub reach: Option<String>,
-    /// What it sets, and its stages.
+    /// Who gets its values now, in words. Unlike `reach`, it allows for kills.
+    pub serving: String,
+    /// What it sets, and its stages. After a rollback, as they were then.
     pub plan: PlanOutline,
+    /// The plan that a new attempt would follow, if that has been edited since the rollback.
+    pub next_plan: Option<PlanOutline>,
+    /// When it was rolled back, in RFC 3339.
+    pub rolled_back_at: Option<String>,
+    /// What a person can do to it now.
+    pub offers: Vec<Offer>,
+    /// Send it as `expect_pin`, and a step is refused if the rollout has since moved, or been steered, edited or killed.
+    pub pin: String,
     /// Whether a promotion needs no force.
     pub may_promote: bool,
     /// A stable code for why it stands where it does, such as `baking`.
@@ -79,7 +97,7 @@ pub struct RolloutStatus {
     pub guardrails: Vec<GuardrailStatus>,
     /// The goal, measured over the current stage.
     pub goal: Option<GoalStatus>,
-    /// The metrics that a split is best read by: those that are judged, with each that is per unit given per turn.
+    /// The metrics that a split is best read by: what fired, and those that are judged. One that is per unit is given per turn.
     #[serde(default)]
     pub split_metrics: Vec<String>,
     /// In the status of one rollout whose current stage has no control: the last stage that had one.
@@ -104,6 +122,10 @@ pub struct RolloutStatus {
     pub alarm: Option<Alarm>,
     /// Treated sessions of the current stage that are worth reading.
     pub sessions: SessionsToRead,
+    /// With this, `hurt` and `split` are of its stage.
+    pub fired: Option<Fired>,
+    /// The worst treated sessions by what fired, and by failed turns, blind windows and repeated calls.
+    pub hurt: Vec<Hurt>,
     /// Only when the query's [`by`](StatusQuery::by) asks for it; the busiest first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub split: Option<Vec<Split>>,
@@ -114,6 +136,33 @@ pub struct RolloutStatus {
     pub next_check_at: String,
     /// The revision now served.
     pub revision: u64,
+}
+
+/// A step that a person can take.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Offer {
+    /// Which.
+    pub step: Step,
+    /// What it would do.
+    pub effect: String,
+}
+
+/// Each is the last part of its route, but for `force`, which is `promote` with `force`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    /// Begin an attempt.
+    Start,
+    /// Move on.
+    Promote,
+    /// Move on past a hold.
+    Force,
+    /// Stop the stage's clock.
+    Pause,
+    /// Restart it.
+    Resume,
+    /// Stop serving.
+    Rollback,
 }
 
 /// The tripwire has fired where no control arm tells harm from an outage.

@@ -17,6 +17,8 @@ pub(crate) struct ActivityQuery {
     pub(crate) model: Option<String>,
     /// Only the events of this agent version.
     pub(crate) version: Option<String>,
+    /// Only the events of this kind of agent.
+    pub(crate) agent: Option<String>,
 }
 
 /// What the whole fleet has reported, by the time that it arrived.
@@ -32,6 +34,23 @@ pub(crate) struct Activity {
     pub(crate) models: Vec<String>,
     /// The same for agent versions.
     pub(crate) versions: Vec<String>,
+    /// The same for kinds of agent.
+    pub(crate) agents: Vec<String>,
+    /// When the deployment began, in RFC 3339.
+    pub(crate) began_at: String,
+    /// Every change in this span to what agents get, and each pause and alarm, oldest first.
+    pub(crate) marks: Vec<Mark>,
+}
+
+/// A change in the audit log, or the earlier ones of a step that has more than four.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Mark {
+    /// When, in RFC 3339.
+    pub(crate) at: String,
+    /// Who did what.
+    pub(crate) text: String,
+    /// How many changes it stands for.
+    pub(crate) changes: usize,
 }
 
 /// One strategy's reports.
@@ -54,11 +73,13 @@ pub(crate) struct Sums {
     pub(crate) metrics: BTreeMap<String, f64>,
 }
 
-/// The looks at a rollout's current attempt.
+/// The looks at one attempt of a rollout.
 #[derive(Serialize, ToSchema)]
 pub(crate) struct LookList {
     /// Oldest first. They are thinned as a stage grows older, and each stage's last is kept.
     pub(crate) looks: Vec<Look>,
+    /// The rollout's moves and the kills of its flags, from the first look to the last.
+    pub(crate) marks: Vec<Mark>,
 }
 
 /// What one check measured.

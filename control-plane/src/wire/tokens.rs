@@ -114,3 +114,25 @@ pub(crate) struct Identity {
     /// Whether that includes kills and steering.
     pub(crate) may_steer: bool,
 }
+
+/// The reply to `POST /v1/sign-in-codes` (viewer).
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct SignInCode {
+    /// The console takes it as `/#code=CODE`.
+    pub code: String,
+    /// How long it works, in seconds.
+    pub expires_in_s: u64,
+}
+
+impl fmt::Debug for SignInCode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("SignInCode").finish_non_exhaustive()
+    }
+}
+
+/// The reply to `POST /v1/sign-in`.
+#[derive(Serialize, ToSchema)]
+pub(crate) struct SignedIn {
+    /// The token that made the code.
+    pub(crate) token: String,
+}

@@ -134,7 +134,7 @@ impl Definitions {
     }
 
     /// All that the flag defined as `key` requires, directly or not.
-    pub(crate) fn prerequisites(&self, key: &str) -> BTreeSet<&str> {
+    pub fn prerequisites(&self, key: &str) -> BTreeSet<&str> {
         prerequisites(&self.flags, key)
     }
 

@@ -31,6 +31,37 @@ impl Difference {
             moves: moves::between(before, after),
         }
     }
+
+    /// A line for each edit and field, and then one for each move.
+    pub fn in_words(&self, left_out: LeftOut) -> String {
+        let more = |count: usize| (count > 0).then(|| format!("and {count} more, too long for the log"));
+        let mut lines = Vec::new();
+        for Edit { kind, name, action, fields } in &self.edits {
+            let sign = match action.as_str() {
+                "added" => '+',
+                "removed" => '-',
+                _ => '~',
+            };
+            lines.push(format!("{sign} {kind} {name}"));
+            lines.extend(fields.iter().map(|field| format!("    {field}")));
+        }
+        lines.extend(more(left_out.edits));
+
+        let moves =
+            Vec::from_iter(self.moves.iter().map(|moved| format!("{moved:#}")).chain(more(left_out.moves)));
+        lines.push(if moves.is_empty() { "Whom it moves: nobody." } else { "Whom it moves:" }.to_owned());
+        lines.extend(moves.iter().flat_map(|moved| moved.lines()).map(|line| format!("    {line}")));
+        lines.join("\n")
+    }
+}
+
+/// How many of a difference's edits and moves an audit entry had no room for.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct LeftOut {
+    /// Edits.
+    pub edits: usize,
+    /// Moves.
+    pub moves: usize,
 }
 
 /// A cohort, flag, metric, price or rollout plan that differs.
@@ -60,6 +91,21 @@ pub struct Move {
     pub to: Option<Value>,
     /// What can keep a member of the group from moving so.
     pub unless: Vec<String>,
+}
+
+impl Move {
+    /// With each long text cut to the part that is shown of it.
+    #[must_use]
+    pub fn abridged(&self) -> Self {
+        let (from, to) = match (&self.from, &self.to) {
+            (Some(Value::String(from)), Some(Value::String(to))) => {
+                words::excerpts(from, to).map(|text| Some(Value::String(text))).into()
+            }
+            (None, Some(Value::String(to))) => (None, Some(Value::String(words::excerpt(to)))),
+            (from, to) => (from.clone(), to.clone()),
+        };
+        Self { from, to, ..self.clone() }
+    }
 }
 
 impl fmt::Display for Move {

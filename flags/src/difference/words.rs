@@ -23,19 +23,28 @@ pub(super) fn value_change(old: &Value, new: &Value) -> String {
 }
 
 pub(super) fn text_change(old: &str, new: &str) -> String {
+    let [old, new] = excerpts(old, new);
+    format!("{old:?} -> {new:?}")
+}
+
+/// The part of each text around the place where they part.
+pub(super) fn excerpts(old: &str, new: &str) -> [String; 2] {
     let shared = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
-    let shown = |text: &str| {
+    [old, new].map(|text| {
         if shared + LEAD_CHARS <= MAX_TEXT_CHARS {
-            return quoted(text);
+            return excerpt(text);
         }
         let rest: String = text.chars().skip(shared - LEAD_CHARS).collect();
-        quoted(&format!("…{rest}"))
-    };
-    format!("{} -> {}", shown(old), shown(new))
+        excerpt(&format!("…{rest}"))
+    })
+}
+
+pub(super) fn excerpt(text: &str) -> String {
+    clipped(text, MAX_TEXT_CHARS)
 }
 
 pub(super) fn quoted(text: &str) -> String {
-    format!("{:?}", clipped(text, MAX_TEXT_CHARS))
+    format!("{:?}", excerpt(text))
 }
 
 pub(super) fn line(text: &str) -> String {

@@ -161,7 +161,7 @@ fn the_limit_that_a_stalled_gate_suggests_would_pass() {
     let stalled = judge(&margin_on(&Metric::FAILED_TURNS, 0.01), &look).unwrap();
     assert_eq!(
         stalled.why,
-        "Unlikely to finish at this traffic: widen the limit of `failed_turns` to 0.0626 or promote by hand."
+        "Unlikely to finish at this traffic: widen the `margin` of `failed_turns` to 0.0626 or promote by hand."
     );
     let widened = judge(&margin_on(&Metric::FAILED_TURNS, 0.0626), &look).unwrap();
     assert_eq!(widened.guardrails[0].status, Status::Passed);
@@ -179,7 +179,7 @@ fn a_stalled_gate_never_suggests_widening_a_limit_that_the_estimate_is_over() {
     let look = Look { age: 3 * DAY, ..after_a_day(&Metric::FAILED_TURNS, steady(12, 0.03), steady(12, 0.0)) };
     assert_eq!(
         judge(&margin_on(&Metric::FAILED_TURNS, 0.01), &look).unwrap().why,
-        "`failed_turns` is worse by 0.03, over the limit of 0.01, though not yet proven. \
+        "`failed_turns` is worse by 3 pt, over the limit of 1 pt, though not yet proven. \
          Unlikely to finish at this traffic: consider rolling it back."
     );
 }
@@ -189,7 +189,7 @@ fn a_small_stage_names_harm_that_it_cannot_prove() {
     let look = Look { age: 2 * DAY, ..after_a_day(&Metric::FAILED_TURNS, steady(2, 1.0), steady(198, 0.0)) };
     assert_eq!(
         judge(&shipped_plan(Unit::Session), &look).unwrap().why,
-        "`failed_turns` is worse by 1, over the limit of 0.01, though not yet proven. \
+        "`failed_turns` is worse by 100 pt, over the limit of 1 pt, though not yet proven. \
          No harm proven in the 2 sessions treated, which says little; stage 3 must prove it safe."
     );
 }

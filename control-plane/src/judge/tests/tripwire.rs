@@ -213,7 +213,7 @@ fn without_control_it_takes_three_badly_hit_users_and_one_in_twenty() {
         traffic.and(true, "m", 100..100 + sound, 0).trip(Unit::Session, staff.clone())
     };
     assert_eq!([with(1, 4), with(2, 3), with(3, 58)], [None, None, None]);
-    assert_eq!(with(3, 2).unwrap(), "`failed_turns` is 0.978, with no control; 3 users are badly hit.");
+    assert_eq!(with(3, 2).unwrap(), "`failed_turns` is 97.8%, with no control; 3 users are badly hit.");
 }
 
 #[test]

@@ -106,7 +106,7 @@ fn a_rollback_says_what_it_saw() {
     let why = |case: &str| &judged.iter().find(|(name, ..)| name == case).unwrap().2.why;
     assert_eq!(
         why("harm acts while paused"),
-        "`failed_turns` is worse by 0.02 (0.0155 to 0.0238); the limit is 0.01."
+        "`failed_turns` is worse by 2 pt (1.55 pt to 2.38 pt); the limit is 1 pt."
     );
 }
 

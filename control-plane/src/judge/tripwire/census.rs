@@ -114,7 +114,7 @@ impl Census {
     }
 
     /// Every slice but the newest, the broadest first.
-    pub(super) fn slices(&self) -> impl Iterator<Item = (&Slice, &PerArm<SignCounts>)> {
+    pub(crate) fn slices(&self) -> impl Iterator<Item = (&Slice, &PerArm<SignCounts>)> {
         let compacted = self.0.get(&Slice::All).map(|counts| (&Slice::Compacted, counts));
         self.0.iter().chain(compacted)
     }

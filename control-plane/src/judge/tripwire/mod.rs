@@ -30,6 +30,9 @@ use super::statistics::{ENOUGH_UNITS, is_absence_significant, split_is_off};
 /// A session that has compacted, and ended no turn since, counts as lost after this many checks of silence.
 pub(crate) const SILENT_CHECKS: u32 = 30;
 
+/// Stands among metrics for the share of compacted sessions that were never heard from again.
+pub(crate) const WENT_SILENT: &str = "went_silent";
+
 /// The sessions of some slices. A large slice is a sample.
 pub(crate) type Sliced = BTreeMap<Slice, PerArm<Vec<Session>>>;
 
@@ -58,6 +61,14 @@ impl Trip {
         match self {
             Self::InSlice { sign, .. } => sign.metric(),
             Self::WithoutControl { metric, .. } => metric,
+        }
+    }
+
+    /// What shows who is hit. A session that has gone silent has no failed turn.
+    pub(crate) fn culprit_metric(&self) -> &str {
+        match self {
+            Self::InSlice { sign: Sign::Silent | Sign::Unfinished, .. } => WENT_SILENT,
+            _ => self.metric(),
         }
     }
 }

@@ -1,7 +1,10 @@
 //! Puts a trip into words.
 
+use transom_events::Scale;
+
 use super::{Hits, Sign, Slice, Trip};
-use crate::judge::{PerArm, count, figure};
+use crate::judge::numbers;
+use crate::judge::{PerArm, count};
 
 impl Trip {
     pub(crate) fn in_words(&self) -> String {
@@ -9,14 +12,18 @@ impl Trip {
             Self::InSlice { slice, sign, hits, culprit } => in_slice(slice, *sign, *hits, culprit.as_ref()),
             Self::WithoutControl { metric, broken, treatment, control } => {
                 let against = match control {
-                    Some(control) => format!(" against {} in control", figure(*control)),
+                    Some(control) => format!(" against {} in control", share(*control)),
                     None => ", with no control".to_owned(),
                 };
                 let broken = count(*broken, "user");
-                format!("`{metric}` is {}{against}; {broken} are badly hit.", figure(*treatment))
+                format!("`{metric}` is {}{against}; {broken} are badly hit.", share(*treatment))
             }
         }
     }
+}
+
+fn share(share: f64) -> String {
+    numbers::value(Scale::Share, share)
 }
 
 fn in_slice(slice: &Slice, sign: Sign, hits: PerArm<Hits>, culprit: Option<&Slice>) -> String {

@@ -45,7 +45,7 @@ async fn hear(store: &Store, stage: OpenedStage, arm: Arm, session: &str, at: Ti
 
 /// The units, the values and their total, in treatment and then in control.
 async fn sums(store: &Store, stage: OpenedStage) -> [(u64, f64, f64); 2] {
-    let evidence = store.evidence(&stage, &Metrics::default(), &[Metric::TASK_SUCCESS]).await.unwrap();
+    let evidence = store.evidence(&stage, &Metrics::default(), &[Metric::TASK_SUCCESS], &[]).await.unwrap();
     let plain = evidence.metrics["task_success"].plain.unwrap();
     [plain.treatment, plain.control].map(|sums| (sums.n, sums.x, sums.y))
 }

@@ -61,7 +61,10 @@ async fn try_to_forget_ada(store: &Store) -> Result<Removed, crate::store::Store
 
 /// All that the judge and the tripwire read.
 async fn seen(store: &Store, stage: &OpenedStage) -> Value {
-    let evidence = store.evidence(stage, &Default::default(), &[Metric::FAILED_TURNS]).await.unwrap();
+    let evidence = store
+        .evidence(stage, &Default::default(), &[Metric::FAILED_TURNS], &[Metric::FAILED_TURNS])
+        .await
+        .unwrap();
     let evidence = crate::rollout::Evidence { feedback_version: 0, ..evidence };
     let census = store.census(STAGE).await.unwrap();
     let Newest { sessions, .. } = store.newest_sessions(STAGE, true, None).await.unwrap();
@@ -169,7 +172,12 @@ async fn counts_stay_exact_when_batches_arrive_meanwhile(store: Store) {
     tokio::join!(reporting, forgetting(), forgetting());
     try_to_forget_ada(&store).await.unwrap();
 
-    let treated = store.evidence(&stage, &Default::default(), &[]).await.unwrap().arms.treatment;
+    let treated = store
+        .evidence(&stage, &Default::default(), &[], &[Metric::FAILED_TURNS])
+        .await
+        .unwrap()
+        .arms
+        .treatment;
     assert_eq!((treated.units, treated.counters[Counter::Turns]), (400, 2_000));
     assert_eq!(store.census(STAGE).await.unwrap().all().treatment.sessions(), 400);
 }

@@ -81,9 +81,9 @@ async fn the_fleet_is_each_agents_last_report(store: Store) {
     report("4", "moved", Some("0.9"), Some(3), HOUR).await;
 
     let fleet = async |since| {
-        let (agents, groups) = store.fleet(since, 9).await.unwrap();
+        let groups = store.fleet(since).await.unwrap();
         (
-            agents,
+            groups.iter().map(|group| group.agents).sum::<u64>(),
             Vec::from_iter(groups.into_iter().map(|group| (group.version, group.revision, group.agents))),
         )
     };

@@ -5,6 +5,7 @@ mod forgetting;
 mod keeping;
 mod revisions;
 mod series;
+mod signing_in;
 mod sums;
 mod watching;
 
@@ -17,7 +18,7 @@ use transom_flags::{Metrics, SessionKey, Unit};
 use super::{Arrival, Commit, FoldedBatch, IngestMemory, Labels, SessionProgress, SessionReport, Store};
 use crate::change::{self, Author, Entry};
 use crate::judge::tripwire::Tries;
-use crate::rollout::{Command, Evidence, MonitoredTime, OpenedStage, StageId};
+use crate::rollout::{Command, Evidence, MonitoredTime, OpenedStage, StageId, worth_naming};
 use crate::state::State;
 use crate::token::random_hex;
 
@@ -98,6 +99,8 @@ fn report(arm: Arm, session: &str, amounts: &[(Counter, u64)]) -> SessionReport 
         reason: None,
         user: Some(session.into()),
         session: Some(session.into()),
+        agent: "cli".into(),
+        agent_id: None,
         progress: SessionProgress { tries: Tries::counted_in(&counters), labels },
         counters,
         is_replayed: false,
@@ -121,7 +124,7 @@ async fn ingest(store: &Store, group: &[FoldedBatch], now: Timestamp) -> Vec<Arr
 }
 
 async fn evidence(store: &Store, metrics: &[Metric]) -> Evidence {
-    store.evidence(&stage(STAGE), &Metrics::default(), metrics).await.unwrap()
+    store.evidence(&stage(STAGE), &Metrics::default(), metrics, &worth_naming(metrics)).await.unwrap()
 }
 
 /// By the units' own rows.

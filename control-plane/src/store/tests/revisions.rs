@@ -7,7 +7,7 @@ use super::{NOW, STAGE, change, on_both_engines, steer};
 use crate::change::{Author, Entry, create_token};
 use crate::rollout::{Check, Command, Evidence};
 use crate::store::engine::sql;
-use crate::store::{Commit, Store};
+use crate::store::{About, Commit, Store};
 use crate::token::TokenHash;
 use crate::wire::{CreateToken, Role};
 
@@ -74,8 +74,9 @@ async fn the_audit_log_is_paged_and_filtered(store: Store) {
     for _ in 0..3 {
         change(&store, |_| {}).await;
     }
-    let page = async |before, subject| {
-        let entries = store.entries_before(before, subject, 2).await.unwrap();
+    let page = async |before, subject: Option<&str>| {
+        let entries =
+            store.entries_before(before, subject.map_or(About::Anything, About::Subject), 2).await.unwrap();
         Vec::from_iter(entries.iter().map(|entry| entry.revision))
     };
     assert_eq!(page(None, None).await, [4, 3]);

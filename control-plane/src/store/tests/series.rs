@@ -19,7 +19,8 @@ on_both_engines!(
 );
 
 fn a_turn_of(model: &str, batch_id: &str) -> FoldedBatch {
-    let group = Group { strategy: Strategy::Summary, model: model.into(), version: "1".into() };
+    let group =
+        Group { strategy: Strategy::Summary, model: model.into(), version: "1".into(), agent: "cli".into() };
     let mut sums = ActivitySums { sizes: [900, 100, 50], ..ActivitySums::default() };
     sums.counters[Counter::Turns] = 1;
     FoldedBatch { activity: [(group, sums)].into(), ..turns(batch_id, 0) }
@@ -28,7 +29,7 @@ fn a_turn_of(model: &str, batch_id: &str) -> FoldedBatch {
 /// The turns of each step that has any.
 async fn turns_over(store: &Store, span: Duration, after: Duration, model: Option<&str>) -> Vec<u64> {
     let steps = Steps::over(span.as_secs(), NOW + after).unwrap();
-    let (sums, ..) = store.activity(&steps, model, None).await.unwrap();
+    let (sums, ..) = store.activity(&steps, [model, None, None]).await.unwrap();
     let steps = sums.values().flat_map(|steps| steps.values());
     steps
         .inspect(|sums| assert_eq!(sums.sizes[0], 900 * sums.counters[Counter::Turns]))

@@ -122,7 +122,7 @@ async fn a_rollout_by_user_sums_each_users_sessions_as_one_unit(store: Store) {
     ingest(&store, &[batch("1", [("u", "main"), ("u", "side")].map(session))], NOW).await;
     ingest(&store, &[batch("2", [("u", "main"), ("v", "main"), ("v", "side")].map(session))], NOW).await;
 
-    let evidence = store.evidence(&stage, &Default::default(), &[Metric::FAILED_TURNS]).await.unwrap();
+    let evidence = store.evidence(&stage, &Default::default(), &[Metric::FAILED_TURNS], &[]).await.unwrap();
     let sums = evidence.metrics["failed_turns"].sums.treatment;
     assert_eq!((evidence.arms.treatment.units, sums.x, sums.xx), (2, 10.0, 36.0 + 16.0));
     assert_eq!(store.census(STAGE).await.unwrap().all().treatment.sessions(), 4);

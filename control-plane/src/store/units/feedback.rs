@@ -14,7 +14,7 @@ use transom_flags::{Unit, same_key};
 
 use super::packed::{Fields, pack};
 use super::sessions::LABELS;
-use super::{Labels, hour_of, keys};
+use super::{Labels, UNKNOWN, hour_of, keys};
 use crate::rollout::{OpenedStage, StageId};
 use crate::store::columns::milliseconds;
 use crate::store::engine::sql::{self, Connection};
@@ -108,7 +108,10 @@ pub(in crate::store) async fn remove(db: &mut Connection, user: &str) -> sqlx::R
 pub(in crate::store) struct Scored<'a> {
     /// The key of the row of its unit, which is the session or its user.
     pub(in crate::store) unit: i64,
+    /// The key of its own row.
+    pub(super) session: i64,
     pub(in crate::store) is_treated: bool,
+    pub(in crate::store) agent: String,
     pub(in crate::store) labels: Option<Labels>,
     pub(in crate::store) metric: &'a Metric,
     pub(in crate::store) scores: Scores,
@@ -144,7 +147,7 @@ pub(in crate::store) async fn of_stage<'a>(
          CROSS JOIN (SELECT 0 AS first_key UNION ALL SELECT {}) AS arms
          CROSS JOIN session_counters
          WHERE stage_id = $1 AND key = given.hash + first_key AND COALESCE(hour, 0) <= last_hour + {hours} AND {} = 0",
-        pack(&format!("key, COALESCE(user_id, ''), {LABELS}, metric, count, total")),
+        pack(&format!("key, COALESCE(user_id, ''), {LABELS}, COALESCE(agent, ''), metric, count, total")),
         keys::first_of(Arm::Control),
         rows_of_session("given.hash", better_stages),
     );
@@ -153,11 +156,20 @@ pub(in crate::store) async fn of_stage<'a>(
     for line in sql::query_scalar::<String>(AssertSqlSafe(sql)).bind(stage.id.0).fetch_all(db).await? {
         let mut fields = Fields::of(&line);
         let (key, user, labels) = (fields.number()?, fields.text(), fields.labels());
+        let agent = fields.text().unwrap_or(UNKNOWN).to_owned();
         let Some(metric) = by_key.get(&fields.number()?) else { continue };
         let scores = Scores { count: fields.number()?, total: fields.number()? };
         let unit =
             if stage.unit == Unit::User { keys::key(keys::arm_of(key), None, user, None) } else { key };
-        scored.push(Scored { unit, is_treated: keys::is_treated(key), labels, metric, scores });
+        scored.push(Scored {
+            unit,
+            session: key,
+            is_treated: keys::is_treated(key),
+            agent,
+            labels,
+            metric,
+            scores,
+        });
     }
     Ok(scored)
 }

@@ -17,8 +17,6 @@ use crate::store::engine::sql::{self, Connection};
 /// Past this many units, a look reads a sample of half as many in each arm, so that it always ends.
 const MOST_UNITS: u64 = 2_000_000;
 const UNITS_PER_QUERY: u64 = 125_000;
-/// How many of the worst sessions are named for each metric.
-const SESSIONS_TO_READ: i64 = 3;
 
 /// The units of a look, and the key of each one's row.
 pub(in crate::store) struct UnitRows {
@@ -58,7 +56,7 @@ pub(in crate::store) async fn read(
     Ok(read)
 }
 
-fn wanted(totals: PerArm<u64>) -> PerArm<u64> {
+pub(super) fn wanted(totals: PerArm<u64>) -> PerArm<u64> {
     if totals.total() <= MOST_UNITS { totals } else { totals.map(|units| units.min(MOST_UNITS / 2)) }
 }
 
@@ -113,27 +111,4 @@ impl UnitRows {
         };
         Ok(UnitName { user: row.try_get("user_id")?, session: row.try_get("session_id")? })
     }
-}
-
-/// The treated sessions with the most of what the metric counts. `totals` says how many each arm has.
-pub(in crate::store) async fn worst_sessions(
-    db: &mut Connection,
-    stage: &OpenedStage,
-    totals: PerArm<u64>,
-    metric: &Metric,
-) -> sqlx::Result<Vec<String>> {
-    let term = |(counter, weight): &(_, f64)| format!("{counter} * ({weight})");
-    let count = Vec::from_iter(metric.numerator.iter().map(term)).join(" + ");
-    let sql = format!(
-        "SELECT session_id
-         FROM session_counters
-         WHERE stage_id = $1 AND key >= $2 AND key < $3 AND {count} > 0
-         ORDER BY {count} DESC, session_id
-         LIMIT $4"
-    );
-    let keys = keys::sample(Arm::Treatment, totals.treatment, wanted(totals).treatment);
-    let query = sql::query_scalar(AssertSqlSafe(sql)).bind(stage.id.0).bind(keys.start).bind(keys.end);
-    let mut sessions: Vec<String> = query.bind(SESSIONS_TO_READ).fetch_all(db).await?;
-    sessions.dedup();
-    Ok(sessions)
 }

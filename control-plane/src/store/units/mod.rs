@@ -11,6 +11,7 @@ mod removal;
 mod sessions;
 mod totals;
 mod watch;
+mod worst;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -22,14 +23,19 @@ use transom_events::{Arm, Counters, Exclusion};
 use transom_flags::Unit;
 
 pub(super) use self::census::load as census;
-pub(super) use self::look::{UnitRows, read, worst_sessions};
+pub(super) use self::look::{UnitRows, read};
 pub(super) use self::opt_outs::count as opt_outs;
 pub(super) use self::removal::{UserRows, remove};
 pub(super) use self::totals::Totals;
+pub(super) use self::worst::Worst;
 use super::upsert::{Upsert, bind_counters};
 use crate::judge::tripwire::Tries;
 use crate::rollout::{MonitoredTime, OpenedStage, StageId};
 use crate::store::engine::sql::Connection;
+use crate::wire::SplitBy;
+
+/// Stands for a model, a version or a kind of agent that a report leaves out.
+pub(crate) const UNKNOWN: &str = "unknown";
 
 static ADD_TO_USERS: LazyLock<Upsert> = LazyLock::new(|| {
     let upsert = Upsert::new("user_counters", &["stage_id", "key"]).initial(&["hour", "user_id"]);
@@ -46,6 +52,10 @@ pub(crate) struct SessionReport {
     /// Each is absent only from rows that release 0.1 stored.
     pub(crate) user: Option<Arc<str>>,
     pub(crate) session: Option<Arc<str>>,
+    /// The kind of agent.
+    pub(crate) agent: Arc<str>,
+    /// The installation that sent it.
+    pub(crate) agent_id: Option<Arc<str>>,
     pub(crate) counters: Counters,
     pub(crate) progress: SessionProgress,
     pub(crate) is_replayed: bool,
@@ -164,6 +174,13 @@ async fn add_to_users<'a>(
 }
 
 impl SessionReport {
+    /// The row of each split that it counts in.
+    pub(super) fn split_values(&self) -> impl Iterator<Item = (SplitBy, &str)> {
+        let values =
+            self.progress.labels.iter().flat_map(|labels| [&*labels.model, &labels.version, &self.agent]);
+        SplitBy::ALL.into_iter().zip(values)
+    }
+
     /// In a rollout by user, only the tripwire reads sessions, and so excluded ones need no row.
     fn session_key(&self) -> Option<i64> {
         let session = self.session.as_deref()?;

@@ -7,7 +7,7 @@ use transom_events::{Arm, Counter, Counters, Exclusion};
 use super::census::CensusChanges;
 use super::packed::{Fields, TRIES, pack};
 use super::sessions::{LABELS, progress};
-use super::{RowId, SessionProgress, SessionReport, keys, opt_outs, recent, totals};
+use super::{RowId, SessionProgress, SessionReport, UNKNOWN, keys, opt_outs, recent, totals};
 use crate::judge::tripwire::Tries;
 use crate::rollout::{OpenedStage, StageId, Stages};
 use crate::store::columns::number;
@@ -116,6 +116,8 @@ fn report(stage: &OpenedStage, row: &AnyRow, session: Option<&str>) -> sqlx::Res
         reason: None,
         user: row.try_get::<Option<&str>, _>("user_id")?.map(Into::into),
         session: session.map(Into::into),
+        agent: row.try_get::<Option<&str>, _>("agent").ok().flatten().unwrap_or(UNKNOWN).into(),
+        agent_id: None,
         counters: Counters::default(),
         progress: SessionProgress::default(),
         is_replayed: false,

@@ -27,7 +27,7 @@ pub(super) const LABELS: &str = "COALESCE(model, ''), COALESCE(version, '')";
 
 static ADD: LazyLock<Upsert> = LazyLock::new(|| {
     Upsert::new("session_counters", &["stage_id", "key"])
-        .initial(&["hour", "user_id", "session_id"])
+        .initial(&["hour", "user_id", "session_id", "agent", "agent_id"])
         .initial(&ORDER)
         .replacing(&["heard_at"])
         .adding(&["reports"])
@@ -52,6 +52,7 @@ pub(super) async fn add<'a>(
     let adding = ADD.run(db, &rows, |statement, ((stage, key), Addition { report, .. })| {
         let statement = statement.bind(stage.0).bind(*key).bind(arrived.map(|arrived| arrived.hour));
         let statement = statement.bind(report.user.as_deref()).bind(report.session.as_deref());
+        let statement = statement.bind(&*report.agent).bind(report.agent_id.as_deref());
         let heard_at = arrived.map_or(0, |arrived| milliseconds(arrived.watched.0));
         bind_counters(bind_order(statement, &report.progress).bind(heard_at).bind(1_i64), &report.counters)
     });

@@ -1,12 +1,26 @@
-//! Numbers in their units, as a report gives them.
+//! Numbers in their units, as every sentence and table gives them.
 
 use transom_events::{Scale, written_dollars};
+use transom_flags::Metrics;
 
 use crate::judge::figure;
+use crate::judge::tripwire::WENT_SILENT;
 
 const MILLISECONDS_PER_SECOND: f64 = 1_000.0;
 
-pub(super) fn value(scale: Scale, value: f64) -> String {
+/// Stands where there is no measurement.
+pub(crate) const ABSENT: &str = "-";
+
+/// A metric that is no longer defined is written as a plain number.
+pub(crate) fn scale_of(metrics: &Metrics, name: &str) -> Scale {
+    match metrics.get(name) {
+        Some(metric) => metric.scale,
+        None if name == WENT_SILENT => Scale::Share,
+        None => Scale::Score,
+    }
+}
+
+pub(crate) fn value(scale: Scale, value: f64) -> String {
     match scale {
         Scale::Share => format!("{}%", figure(100.0 * value)),
         Scale::Dollars => written_dollars(value),
@@ -17,7 +31,7 @@ pub(super) fn value(scale: Scale, value: f64) -> String {
 }
 
 /// With its sign. A difference of two shares is in points.
-pub(super) fn difference(scale: Scale, difference: f64) -> String {
+pub(crate) fn difference(scale: Scale, difference: f64) -> String {
     let size = value(scale, difference.abs()).replace('%', " pt");
     match size.contains(|digit| ('1'..='9').contains(&digit)) {
         true => format!("{}{size}", if difference < 0.0 { '-' } else { '+' }),
@@ -25,8 +39,13 @@ pub(super) fn difference(scale: Scale, difference: f64) -> String {
     }
 }
 
+/// A difference that a sentence gives the direction of, such as `3 pt` in `worse by 3 pt`.
+pub(crate) fn amount(scale: Scale, amount: f64) -> String {
+    difference(scale, amount).replace('+', "")
+}
+
 /// Such as `1,204 sessions`.
-pub(super) fn counted(amount: u64, noun: &str) -> String {
+pub(crate) fn counted(amount: u64, noun: &str) -> String {
     let plural = if amount == 1 { "" } else { "s" };
     format!("{} {noun}{plural}", transom_events::with_commas(&amount.to_string()))
 }
@@ -40,6 +59,7 @@ mod tests {
         for (scale, number, plain, signed) in [
             (Scale::Share, 0.0312, "3.12%", "+3.12 pt"),
             (Scale::Dollars, -0.004_213, "-$0.00421", "-$0.00421"),
+            (Scale::Dollars, 0.009_999_9, "$0.0100", "+$0.0100"),
             (Scale::Dollars, 12.5, "$12.50", "+$12.50"),
             (Scale::Dollars, 48_213.7, "$48,214", "+$48,214"),
             (Scale::Tokens, -152_340.2, "-152,340", "-152,340"),
