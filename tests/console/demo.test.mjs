@@ -81,8 +81,8 @@ test("a viewer can read every page, and act on none", async () => {
   const { page, complaints } = await visit(browser, told.viewer_console);
   for (const path of PAGES) {
     await show(page, path);
-    const enabled = await page.locator("main button:enabled").allInnerTexts();
-    assert.deepEqual(enabled.filter((name) => !["Explain", "Print"].includes(name)), []);
+    const enabled = await page.locator("main button:enabled:not(.plain)").allInnerTexts();
+    assert.deepEqual(enabled.filter((name) => !["Explain", "Add a field", "Print"].includes(name)), []);
   }
   await show(page, "flags");
   assert.deepEqual(complaints, []);
@@ -116,7 +116,8 @@ test("strategies stand side by side, a filter is a link, and the keyboard reads 
   const { page } = await visit(browser, told.console);
   await go(page, "Compaction");
   const table = page.getByRole("group", { name: "Strategies" });
-  assert.match(await table.innerText(), /Summary[^]*Fresh window[^]*Tokens before[^]*Blind windows/);
+  const rows = /Summary[^]*Fresh window[^]*Tokens before[^]*Cache hits.*\s[\d.]+%[^]*Blind windows/;
+  assert.match(await table.innerText(), rows);
 
   await page.getByLabel("Filter by model").selectOption({ index: 1 });
   const model = await page.getByLabel("Filter by model").inputValue();

@@ -30,10 +30,18 @@ export function go(page, section) {
   return page.getByRole("navigation").getByRole("link", { name: section }).click();
 }
 
+export async function confirm(page, why) {
+  await page.getByLabel("Why?").fill(why);
+  await page.keyboard.press("Enter");
+}
+
+export function region(page, name) {
+  return page.getByRole("region", { name, exact: true });
+}
+
 /** Presses a button, gives the reason that it asks for, and waits until that has gone through. */
 export async function act(page, name, why) {
   await button(page, name).click();
-  await page.getByLabel("Why?").fill(why);
-  await page.keyboard.press("Enter");
+  await confirm(page, why);
   await page.getByRole("dialog").waitFor({ state: "detached" });
 }

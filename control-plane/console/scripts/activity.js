@@ -2,14 +2,13 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { entryText } from "./entries.js";
 import { span, words } from "./format.js";
 import { metric } from "./metrics.js";
 import { choice, empty } from "./parts.js";
 import { timeChart } from "./time-chart.js";
 
 /** @import { Route } from "./route.js" */
-/** @import { Activity, AuditEntry, Sums } from "./types.js" */
+/** @import { Activity, ActivityShown, Sums } from "./types.js" */
 /**
  * @typedef {object} Measure
  * @property {string} name
@@ -23,22 +22,26 @@ import { timeChart } from "./time-chart.js";
 const RANGES = { "5m": 300, "1h": 3_600, "6h": 21_600, "24h": 86_400, "7d": 604_800, "30d": 2_592_000 };
 const STRATEGIES = ["summary", "provider", "incremental", "fresh_window", "masking"];
 
+/** When the deployment began, once a reply has said so. */
+let beganAt = 0;
+
 /**
  * Without a range in the URL it is six hours, or the shortest that shows all of a younger deployment.
  * @param {Route["query"]} query
- * @param {AuditEntry[]} entries The newest.
+ * @returns {Promise<ActivityShown>}
  */
-export async function loadActivity({ range = "", model, version }, entries) {
-  const first = entries.find((entry) => entry.revision === 1);
-  const born = first ? Date.parse(first.at) : 0;
-  const age = (Date.now() - born) / 1_000;
-  const usual = ["5m", "1h"].find((name) => age < (RANGES[name] ?? 0)) ?? "6h";
-  const chosen = Object.hasOwn(RANGES, range) ? range : usual;
+export async function loadActivity(query) {
+  const { range = "", model, version, agent } = query;
+  const usual = () => ["5m", "1h"].find((name) => Date.now() - beganAt < 1_000 * (RANGES[name] ?? 0)) ?? "6h";
+  const choose = () => (Object.hasOwn(RANGES, range) ? range : usual());
+  const chosen = choose();
   const within_s = RANGES[chosen] ?? 0;
   /** @type {Activity} */
-  const activity = await get(["activity"], { within_s, model, version }, Math.min(within_s * 3, 60_000));
+  const activity = await get(["activity"], { within_s, model, version, agent }, Math.min(within_s * 3, 60_000));
+  beganAt = Date.parse(activity.began_at);
+  if (choose() !== chosen) return loadActivity(query);
   // The time before the deployment existed is left out.
-  const from = Math.max(0, activity.times.findLastIndex((time) => Date.parse(time) < born));
+  const from = Math.max(0, activity.times.findLastIndex((time) => Date.parse(time) < beganAt));
   const strategies = activity.strategies.map((series) => ({ ...series, steps: series.steps.slice(from) }));
   return { ...activity, times: activity.times.slice(from), strategies, range: chosen };
 }
@@ -80,13 +83,12 @@ export function legend({ strategies }) {
 
 /**
  * @param {Activity} activity
- * @param {AuditEntry[]} entries
  * @param {Measure[]} measures
  */
-export function activityCharts(activity, entries, measures) {
+export function activityCharts(activity, measures) {
   const times = activity.times.map(Date.parse);
-  const changes = entries.filter((entry) => !/^token\.|\.(hold|seed)$/.test(entry.action)).toReversed();
-  const marks = changes.map((entry) => ({ at: stepOf(entry, times), text: entryText(entry) }));
+  // A step is drawn at its start, so a change within the last one is drawn there too.
+  const marks = activity.marks.map((mark) => ({ ...mark, at: Math.min(Date.parse(mark.at), times.at(-1) ?? 0) }));
   const card = (/** @type {Measure} */ { name, about, write, of, isCount }) => {
     const lines = activity.strategies.map(({ strategy, steps }) => {
       const values = steps.map((sums) => (sums ? of(sums) : undefined) ?? (isCount ? 0 : null));
@@ -99,14 +101,4 @@ export function activityCharts(activity, entries, measures) {
       timeChart({ title: name, times, lines, write, marks }));
   };
   return h("div.charts", {}, measures.map(card));
-}
-
-/**
- * A step is drawn at its start, so a change within the last one is drawn there too.
- * @param {AuditEntry} entry
- * @param {number[]} times
- */
-function stepOf(entry, times) {
-  const [at, last] = [Date.parse(entry.at), times.at(-1) ?? 0];
-  return Math.min(at, last);
 }

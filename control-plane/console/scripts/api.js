@@ -16,6 +16,15 @@ export class Refusal extends Error {
     super(message);
     this.status = status;
   }
+
+  get isOfTheToken() {
+    return this.status === 401 || this.status === 403;
+  }
+
+  /** Whether a change may have been made all the same, and only its answer lost. */
+  get isUncertain() {
+    return this.status < 400 || this.status >= 500;
+  }
 }
 
 /** @type {Map<string, { until: number, reply: unknown }>} */
@@ -61,6 +70,15 @@ export async function post(route, body) {
   return /** @type {T} */ (await send(path(route), { method: "POST", body: JSON.stringify(body) }, CHANGE_TIMEOUT_MS));
 }
 
+/**
+ * Exchanges the code of a sign-in link for its token.
+ * @param {string} code
+ */
+export async function redeem(code) {
+  const reply = await send(path(["sign-in"]), { method: "POST" }, CHANGE_TIMEOUT_MS, code);
+  return /** @type {{ token: string }} */ (reply).token;
+}
+
 /** @param {string[]} route */
 function path(route) {
   return ["v1", ...route].map(encodeURIComponent).join("/");
@@ -70,10 +88,10 @@ function path(route) {
  * @param {string} url
  * @param {RequestInit} request
  * @param {number} timeoutMs
+ * @param {string} secret
  * @returns {Promise<unknown>}
  */
-async function send(url, request, timeoutMs) {
-  const secret = token() ?? "";
+async function send(url, request, timeoutMs, secret = token() ?? "") {
   if (!/^[!-~]+$/.test(secret)) throw new Refusal(401, "That is not a token: it has no spaces or accents.");
   const headers = { authorization: `Bearer ${secret}`, "content-type": "application/json" };
   const options = { ...request, headers, cache: /** @type {const} */ ("no-store") };
@@ -84,14 +102,4 @@ async function send(url, request, timeoutMs) {
   const reply = await response.json().catch(() => null);
   if (response.ok && reply) return reply;
   throw new Refusal(response.status, reply?.message ?? `The server answered ${response.status}.`);
-}
-
-/**
- * For what is read from the database. Without that, a page still shows what the server holds in memory.
- * @template T
- * @param {Promise<T>} loading
- * @returns {Promise<T | null>}
- */
-export function orNothing(loading) {
-  return loading.catch((error) => (error instanceof Refusal && error.status === 503 ? null : Promise.reject(error)));
 }

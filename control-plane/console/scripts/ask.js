@@ -2,6 +2,7 @@
 
 import { Refusal } from "./api.js";
 import { h, render } from "./dom.js";
+import { notify } from "./notice.js";
 import { prose } from "./parts.js";
 
 /** @import { Child } from "./dom.js" */
@@ -12,26 +13,30 @@ import { prose } from "./parts.js";
  * @property {string} subject
  * @property {"primary" | "danger" | ""} look
  * @property {Child} effect
- * @property {(why: string) => Promise<unknown>} perform
+ * @property {(why: string) => Promise<string | void>} perform A string says how the outcome differs from `effect`.
  */
+
+const SENT = "It has been sent, and cannot be called back. If you close this, the page will say how it ended.";
+const UNCERTAIN = "It may have gone through all the same: the audit log will say.";
 
 /**
  * A button that only a token which may steer can press.
  * @param {Action} action
  * @param {Context} context
  */
-export function actionButton(action, { caller, refresh }) {
+export function actionButton(action, context) {
+  const { caller } = context;
   const { verb, subject, look } = action;
   const title = !caller.may_steer && `This needs an operator's token, and yours is a ${caller.role}'s.`;
   const props = { key: verb, class: look, title, "aria-label": `${verb} ${subject}` };
-  return h("button", { ...props, disabled: !caller.may_steer, onclick: () => ask(action, refresh) }, verb);
+  return h("button", { ...props, disabled: !caller.may_steer, onclick: () => ask(action, context) }, verb);
 }
 
 /**
  * @param {Action} action
- * @param {() => void} refresh
+ * @param {Context} context
  */
-function ask({ verb, subject, look, effect, perform }, refresh) {
+function ask({ verb, subject, look, effect, perform }, { refresh, redraw }) {
   const dialog = document.body.appendChild(document.createElement("dialog"));
   dialog.setAttribute("aria-label", `${verb} ${subject}`);
   dialog.onclose = () => dialog.remove();
@@ -41,14 +46,17 @@ function ask({ verb, subject, look, effect, perform }, refresh) {
     const why = String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get("why"));
     draw(true, "");
     try {
-      await perform(why.trim());
+      const surprise = await perform(why.trim());
+      if (surprise) notify("warn", surprise);
+      else if (!dialog.open) notify("good", `${verb} \`${subject}\` has gone through.`);
       dialog.close();
-      // The button that had the focus is about to give way to another.
-      document.querySelector("main")?.focus({ preventScroll: true });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      draw(false, error.message);
+      const problem = error.isUncertain ? `${error.message} ${UNCERTAIN}` : error.message;
+      if (dialog.open) draw(false, problem);
+      else notify("bad", `${verb} \`${subject}\` has failed: ${problem}`);
     }
+    redraw();
     refresh();
   };
   const field = { name: "why", required: true, pattern: ".*\\S.*", maxlength: 500, autocomplete: "off" };
@@ -59,8 +67,9 @@ function ask({ verb, subject, look, effect, perform }, refresh) {
         h("div.effect", {}, effect),
         h("label", {}, "Why?", h("input", { ...field, placeholder: "It goes into the audit log" })),
         problem && h("p.alert", { role: "alert" }, prose(problem)),
+        isBusy && h("p.muted.small", { role: "status" }, SENT),
         h("div.controls", {},
-          h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
+          h("button", { type: "button", onclick: () => dialog.close() }, isBusy ? "Close" : "Cancel"),
           h("button.solid", { class: look || "primary", disabled: isBusy }, verb))),
     ]);
   draw(false, "");

@@ -3,13 +3,12 @@
 import {
   activityCharts, legend, loadActivity, lookOf, metricMeasure, noActivity, rangeChoice, strategyLabel,
 } from "./activity.js";
-import { get } from "./api.js";
 import { h } from "./dom.js";
 import { NOTHING, count, figure } from "./format.js";
 import { filter, heading, section, table } from "./parts.js";
 
 /** @import { Measure } from "./activity.js" */
-/** @import { Activity, AuditPage, Page, Sums } from "./types.js" */
+/** @import { Activity, Page, Sums } from "./types.js" */
 
 /** @type {(name: string, key: string) => Measure} */
 const total = (name, key) => ({ name, about: "", write: figure, of: (sums) => sums.counts[key] ?? 0, isCount: true });
@@ -23,31 +22,36 @@ const perCompaction = (name, key) => {
   return { name, about: "In the prompt, per compaction", write: figure, of };
 };
 
-const GROUPS = {
-  Volume: [total("Turns", "turns"), total("Compactions", "compactions"), total("Window switches", "window_switches")],
-  Tokens: [
+const CHARTED_METRICS = [
+  "dollars_per_turn", "cache_hits", "cost", "overflows", "retrieval_misses", "blind_windows", "repeated_calls",
+];
+const ONLY_IN_THE_TABLE = ["identifiers_lost", "failed_compactions", "failed_turns"];
+
+/** A metric's unit is known only once the server has been asked. */
+function charted() {
+  return [
+    total("Turns", "turns"),
+    total("Compactions", "compactions"),
+    total("Window switches", "window_switches"),
     perCompaction("Tokens before", "tokens_before"),
     perCompaction("Tokens after", "tokens_after"),
     total("Summary tokens spent", "summary_tokens"),
-  ],
-  "Cost and trouble": ["dollars_per_turn", "cache_hits", "cost", "overflows"].map(metricMeasure),
-  Forgetting: ["retrieval_misses", "blind_windows", "repeated_calls"].map(metricMeasure),
-};
-const ONLY_IN_THE_TABLE = ["identifiers_lost", "failed_compactions", "failed_turns"].map(metricMeasure);
+    ...CHARTED_METRICS.map(metricMeasure),
+  ];
+}
 
 /** @type {Page} */
 export const compaction = {
   title: "Compaction",
   async load({ query }) {
-    /** @type {AuditPage} */
-    const { entries } = await get(["audit"], { limit: 100 });
-    const activity = await loadActivity(query, entries);
+    const activity = await loadActivity(query);
     const about = "Strategies serve different users at different times. Only a rollout compares them fairly.";
 
     return () => [
       heading("Compaction", "What happens when a window fills.",
         filter("All models", "model", activity.models, query.model ?? ""),
         filter("All versions", "version", activity.versions, query.version ?? ""),
+        filter("All agents", "agent", activity.agents, query.agent ?? ""),
         rangeChoice(activity.range)),
       activity.strategies.length === 0
         ? noActivity()
@@ -55,7 +59,7 @@ export const compaction = {
             section({ title: "Side by side", about }, sideBySide(activity)),
             section({ title: "Over time" },
               legend(activity),
-              activityCharts(activity, entries, Object.values(GROUPS).flat())),
+              activityCharts(activity, charted())),
           ],
     ];
   },
@@ -72,7 +76,7 @@ function sideBySide({ strategies }) {
         value === undefined ? NOTHING : (isCount ? count : write)(value));
     return [[name, h("span.muted.small.aside", {}, about)], ...values.map(cell)];
   };
-  const measures = [...Object.values(GROUPS).flat(), ...ONLY_IN_THE_TABLE];
+  const measures = [...charted(), ...ONLY_IN_THE_TABLE.map(metricMeasure)];
   const columns = ["Measure", ...strategies.map(({ strategy }) => strategyLabel(strategy))];
   return table("Strategies", columns, measures.map(row));
 }

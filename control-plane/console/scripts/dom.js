@@ -53,6 +53,19 @@ export function render(parent, children) {
 }
 
 /**
+ * An element loses the focus when it moves or goes. It gets it back, or else the `data-home` around it takes it.
+ * @param {() => void} change
+ */
+export function keepingFocus(change) {
+  const focused = document.activeElement;
+  const heirs = [focused, focused?.closest("[data-home]"), focused?.closest("main")];
+  change();
+  const heir = heirs.find((element) => element?.isConnected);
+  if (document.activeElement === focused || !(heir instanceof HTMLElement)) return;
+  heir.focus({ preventScroll: heir !== heirs[1] });
+}
+
+/**
  * @param {Tree | undefined} tree
  * @param {number} index
  */

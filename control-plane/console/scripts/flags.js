@@ -4,7 +4,8 @@ import { get, post } from "./api.js";
 import { actionButton } from "./ask.js";
 import { h } from "./dom.js";
 import { explainer, loadExplanation } from "./explain.js";
-import { badge, flagValue, heading, prose, section } from "./parts.js";
+import { upperFirst } from "./format.js";
+import { HOME, badge, flagValue, heading, prose, section, wholeValue } from "./parts.js";
 import { link } from "./route.js";
 
 /** @import { Child } from "./dom.js" */
@@ -21,7 +22,7 @@ export const flags = {
 
     return (context) => [
       heading("Flags", prose("Defined in your flags file, and changed by `transom apply`. A kill acts at once.")),
-      explainer(inUseFirst, query, explanation),
+      explainer(inUseFirst, query, explanation, context),
       section({ title: "All flags", about: "The first line that fits a user decides." },
         h("ul.card.flags", {}, inUseFirst.map((flag) => item(flag, context)))),
     ];
@@ -42,10 +43,13 @@ function interest({ rollout, rules }) {
  */
 function item(flag, context) {
   const { key, description, killed } = flag;
-  return h("li", { key, "aria-label": key, class: killed && "killed" },
+  return h("li", { key, "aria-label": key, class: killed && "killed", ...HOME },
     h("div", {},
       h("h3", {}, h("code", {}, key), killed && badge("bad", "Killed")),
-      h("p.muted", {}, description)),
+      h("p.muted", {}, description),
+      wholeValue("The whole default", flag.default),
+      flag.rules.map(({ value }, index) => wholeValue(`The whole value of rule ${index + 1}`, value)),
+      flag.rollout_rule && wholeValue("The rollout's whole value", flag.rollout_rule.value)),
     h("ol.rules", {}, rules(flag).map(([who, value]) => h("li", {}, h("span", {}, who), h("span", {}, value)))),
     h("div.controls", {}, switchButton(flag, context)));
 }
@@ -71,16 +75,11 @@ function rules(flag) {
   return [...given, [given.length > 0 ? "Everyone else" : "Everyone", flagValue(flag.default)]];
 }
 
-/** @param {string} text */
-function upperFirst(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 /**
  * @param {Flag} flag
  * @param {Context} context
  */
-function switchButton({ key, killed, off, affects, warning }, context) {
+function switchButton({ key, killed, off, affects, warning, pin }, context) {
   const effect = [
     killed
       ? h("p", {}, "Its rules and rollout apply again.")
@@ -89,7 +88,12 @@ function switchButton({ key, killed, off, affects, warning }, context) {
     h("ul", {}, affects.map((group) => h("li", {}, prose(group)))),
     warning && h("p.alert.warn", {}, prose(`${upperFirst(warning)}.`)),
   ];
-  const perform = (/** @type {string} */ why) => post(["flags", key, killed ? "revive" : "kill"], { why });
+  const perform = async (/** @type {string} */ why) => {
+    // A kill is for everyone whatever has changed, so only a revival is pinned.
+    /** @type {{ changed: boolean, outcome: string }} */
+    const reply = await post(["flags", key, killed ? "revive" : "kill"], killed ? { why, expect_pin: pin } : { why });
+    return reply.changed ? undefined : reply.outcome;
+  };
   const verb = killed ? "Revive" : "Kill";
   const look = killed ? "primary" : "danger";
   return actionButton({ verb, subject: key, look, effect, perform }, context);

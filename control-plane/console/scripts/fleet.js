@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { count, counted, percent } from "./format.js";
+import { count, percent, upperFirst } from "./format.js";
 import { badge, choice, empty, heading, table, when } from "./parts.js";
 
 /** @import { Fleet, Page } from "./types.js" */
@@ -24,39 +24,28 @@ export const fleet = {
     return () => [
       heading("Fleet", about, choice("Time range", "range", Object.keys(RANGES), chosen)),
       heard.agents === 0 ? empty(`No agent has reported in the last ${chosen}`, next) : [tiles(heard), groups(heard)],
+      heard.unlisted && h("p.muted", {}, heard.unlisted),
     ];
   },
 };
 
 /** @param {Fleet} heard */
-function tiles({ agents, groups: all, revision }) {
-  const current = all.filter((group) => group.revision === revision).reduce((sum, group) => sum + group.agents, 0);
+function tiles({ agents, up_to_date, versions }) {
   const tile = (/** @type {string} */ label, /** @type {string} */ text) =>
     h("div.card", {}, h("dt", {}, label), h("dd", {}, text));
   return h("dl.tiles", {},
     tile("Agents", count(agents)),
-    tile(`Last seen on revision ${revision}, the newest`, percent(current / agents)),
-    tile("Versions", count(new Set(all.map((group) => group.version)).size)));
+    tile("Up to date with the flags", percent(up_to_date / agents)),
+    tile("Versions", count(versions)));
 }
 
 /** @param {Fleet} heard */
 function groups(heard) {
-  const row = (/** @type {Fleet["groups"][0]} */ { version, revision, agents, last_seen_at }) => [
+  const row = (/** @type {Fleet["groups"][0]} */ { version, revision, behind, standing, agents, last_seen_at }) => [
     version ?? "unknown",
-    standing(revision, heard.revision),
+    badge(revision === 0 ? "warn" : behind === 0 ? "good" : "quiet", upperFirst(standing)),
     h("span.gauge", { style: { "--share": `${(100 * agents) / heard.agents}%` } }, count(agents)),
     when(last_seen_at),
   ];
   return table("Agents by version", ["Version", "Revision", "Agents", "Last report"], heard.groups.map(row));
-}
-
-/**
- * @param {number | null} revision
- * @param {number} newest
- */
-function standing(revision, newest) {
-  if (revision === null) return badge("quiet", "Unknown");
-  if (revision === 0) return badge("warn", "Built-in flags");
-  if (revision >= newest) return badge("good", String(revision));
-  return badge("quiet", `${revision}, ${counted(newest - revision, "change")} behind`);
 }

@@ -14,16 +14,20 @@ export function count(value) {
   return WHOLE.format(value);
 }
 
-/** @param {number} value */
+/**
+ * Three significant digits, or every whole one, as the server writes numbers.
+ * @param {number} value
+ */
 export function figure(value) {
-  return Math.abs(value) >= 10_000 ? COMPACT.format(value) : SHORT.format(value);
+  if (Math.abs(value) >= 1_000_000) return COMPACT.format(value);
+  return Math.abs(value) >= 100 ? count(value) : SHORT.format(value);
 }
 
 /** @param {number} amount */
 export function dollars(amount) {
   const size = Math.abs(amount);
   const digits = size >= 100 ? count(size) : size >= 1 || size === 0 ? size.toFixed(2) : SHORT.format(size);
-  return `${amount < 0 ? "−" : ""}$${digits}`;
+  return `${amount < 0 ? "-" : ""}$${digits}`;
 }
 
 /** @param {number} ratio */
@@ -69,7 +73,8 @@ export function clock(ms) {
 
 /** @param {number} ms */
 export function day(ms) {
-  return new Date(ms).toLocaleDateString("en-GB", { day: "numeric", month: "short" });
+  const year = new Date(ms).getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return new Date(ms).toLocaleDateString("en-GB", { day: "numeric", month: "short", year });
 }
 
 /** @param {number} ms */
@@ -77,10 +82,15 @@ export function moment(ms) {
   return `${day(ms)}, ${clock(ms)}`;
 }
 
+/** @param {string} text */
+export function upperFirst(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /**
  * `rolled_back` as `Rolled back`.
  * @param {string} code
  */
 export function words(code) {
-  return code.charAt(0).toUpperCase() + code.slice(1).replaceAll("_", " ");
+  return upperFirst(code.replaceAll("_", " "));
 }

@@ -1,52 +1,42 @@
 // One guardrail: its interval now, and how it got there.
 
 import { h } from "./dom.js";
-import { NOTHING, percent } from "./format.js";
-import { estimateWriter, guardrailStatus, interval } from "./interval.js";
-import { measured, metric } from "./metrics.js";
+import { percent } from "./format.js";
+import { estimateWriter, guardrailStatus, interval, isCeiling } from "./interval.js";
+import { metric } from "./metrics.js";
 import { badge, labelled } from "./parts.js";
 import { timeChart } from "./time-chart.js";
 
 /** @import { Chart } from "./time-chart.js" */
-/** @import { Guardrail, Look } from "./types.js" */
+/** @import { Guardrail, Looks } from "./types.js" */
 
 /**
  * @param {Guardrail} guardrail
- * @param {Look[]} looks
- * @param {Chart["marks"]} marks
+ * @param {Looks | null} looks
  */
-export function guardrailCard(guardrail, looks, marks) {
+export function guardrailCard(guardrail, looks) {
   const { name, about } = metric(guardrail.metric);
   const [tone, status] = guardrailStatus(guardrail.status);
   return h("article.card.guardrail", { key: guardrail.metric + guardrail.kind, class: tone, "aria-label": name },
     h("div", {},
       h("h3", {}, name, badge(tone, status)),
-      h("p.muted.small", {}, `${about}. ${rule(guardrail)}`),
+      h("p.muted.small", {}, about),
       figures(guardrail),
       interval(guardrail, true),
       dominance(guardrail)),
     h("div", {},
       h("p.muted.small", {}, "At each check: the estimate, its interval and the limit"),
-      timeChart(overTime(guardrail, looks, marks))));
-}
-
-/** @param {Guardrail} guardrail */
-function rule(guardrail) {
-  const { kind, limit } = guardrail;
-  if (kind === "ceiling") return `At most ${estimateWriter(guardrail)(limit)}.`;
-  const room = kind === "margin" ? estimateWriter(guardrail)(limit).replace("+", "") : percent(limit);
-  return `At most ${room} worse than control.`;
+      looks ? timeChart(overTime(guardrail, looks)) : h("div.chart.blank", {}, "This could not be loaded")));
 }
 
 /** @param {Guardrail} guardrail */
 function figures(guardrail) {
-  const { metric: key, treatment, control, estimate, lower, upper, kind } = guardrail;
-  const write = estimateWriter(guardrail);
+  const { written } = guardrail;
   return h("dl.figures", {},
-    labelled("Treatment", measured(key, treatment)),
-    kind !== "ceiling" && labelled("Control", measured(key, control)),
-    kind !== "ceiling" && labelled("Worse by", estimate === null ? NOTHING : write(estimate)),
-    labelled("Interval", lower === null || upper === null ? NOTHING : `${write(lower)} to ${write(upper)}`));
+    labelled("Treatment", written.treatment),
+    !isCeiling(guardrail) && [labelled("Control", written.control), labelled("Worse by", written.difference)],
+    labelled("Interval", written.interval),
+    labelled("Limit", written.limit));
 }
 
 /** @param {Guardrail} guardrail */
@@ -57,11 +47,10 @@ function dominance({ dominated_by: unit }) {
 
 /**
  * @param {Guardrail} guardrail
- * @param {Look[]} looks
- * @param {Chart["marks"]} marks
+ * @param {Looks} looks
  * @returns {Chart}
  */
-function overTime(guardrail, looks, marks) {
+function overTime(guardrail, { looks, marks }) {
   // Each stage is summed afresh, so a gap is left where one begins.
   const points = looks.flatMap((look, index) => {
     const at = Date.parse(look.at);
@@ -82,11 +71,11 @@ function overTime(guardrail, looks, marks) {
     times: points.map(({ at }) => at),
     lines: [
       { name: "Limit", look: "limit", values: values("threshold") },
-      { name: guardrail.kind === "ceiling" ? "Treatment" : "Worse by", look, values: values("estimate") },
+      { name: isCeiling(guardrail) ? "Treatment" : "Worse by", look, values: values("estimate") },
     ],
     band: { look, lower: values("lower"), upper: values("upper") },
     scaleTo: scaleTo.filter((value) => typeof value === "number"),
     write: estimateWriter(guardrail),
-    marks,
+    marks: marks.map((mark) => ({ ...mark, at: Date.parse(mark.at) })),
   };
 }

@@ -15,6 +15,7 @@ const PATHS = {
   quiet: "M7 12h10",
   dark: "M20 14.5A8 8 0 0 1 9.5 4 8 8 0 1 0 20 14.5z",
   light: "M12 8a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM12 2v2M12 20v2M2 12h2M20 12h2M5 5l1 1M18 18l1 1M5 19l1-1M18 6l1-1",
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
 };
 

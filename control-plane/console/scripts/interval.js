@@ -16,12 +16,15 @@ const STATUSES = {
   few_units: ["quiet", "Too few units"],
   no_data: ["quiet", "No data"],
   skipped: ["quiet", "Not compared"],
+  not_checked: ["quiet", "Not checked yet"],
+  not_started: ["quiet", "Not started"],
 };
 
 /** @type {Record<string, string>} */
 const WHY_UNMEASURED = {
   skipped: "This stage has no control to compare with.",
-  no_data: "Nothing that it measures has been reported in this stage.",
+  no_data: "Nothing that it measures had been reported by the last check.",
+  not_checked: "This stage's reports have not been summed yet.",
   few_units: "An interval needs more users or sessions in each arm.",
 };
 
@@ -34,12 +37,20 @@ export function guardrailStatus(status) {
 }
 
 /**
+ * A margin acts as a ceiling where control has nothing to compare with.
+ * @param {Guardrail} guardrail
+ */
+export function isCeiling({ kind, estimate, control }) {
+  return kind === "ceiling" || (estimate !== null && control === null);
+}
+
+/**
  * Writes values on the scale of the guardrail's estimate.
- * @param {Pick<Guardrail, "metric" | "kind">} guardrail
+ * @param {Guardrail} guardrail
  * @returns {(value: number) => string}
  */
-export function estimateWriter({ metric, kind }) {
-  return (value) => (kind === "ceiling" ? measured(metric, value) : difference(metric, value));
+export function estimateWriter(guardrail) {
+  return (value) => (isCeiling(guardrail) ? measured : difference)(guardrail.metric, value);
 }
 
 /**

@@ -1,21 +1,22 @@
 // Loads the page that the URL names, draws it, and keeps it live.
 
-import { Refusal, get, keepToken, token } from "./api.js";
+import { Refusal, get, keepToken, redeem, token } from "./api.js";
 import { whenHoverMoves } from "./hover.js";
-import { render } from "./dom.js";
+import { keepingFocus, render } from "./dom.js";
 import { audit } from "./audit.js";
 import { compaction } from "./compaction.js";
 import { flags } from "./flags.js";
 import { fleet } from "./fleet.js";
 import { loadMetrics } from "./metrics.js";
+import { notify } from "./notice.js";
 import { report } from "./report.js";
 import { rollout } from "./rollout.js";
 import { rollouts } from "./rollouts.js";
-import { currentRoute, takeLinkedToken } from "./route.js";
+import { currentRoute, takeSignIn } from "./route.js";
 import { shell, signIn } from "./shell.js";
 import { applyTheme } from "./theme.js";
 
-/** @import { Caller, Drawing, Page } from "./types.js" */
+/** @import { Caller, Drawing, Optional, Page } from "./types.js" */
 
 const POLL_EVERY_MS = 2_000;
 
@@ -31,6 +32,10 @@ const state = {
   problem: "",
   /** False once the server has failed to answer. A page that does not exist is an answer. */
   isLive: true,
+  /** @type {string[]} A sentence for each part of the page that the last load had to leave out. */
+  gaps: [],
+  /** The address that `drawing` answers. */
+  loadedFor: "",
   loadedAt: 0,
   /** Counts loads, so that a slow one cannot overwrite a later one. */
   load: 0,
@@ -45,12 +50,14 @@ function currentPage() {
 }
 
 function draw() {
-  const { caller, problem, isLive, loadedAt } = state;
+  const { caller, problem, isLive, gaps, loadedAt } = state;
   const root = /** @type {Element} */ (document.getElementById("app"));
   document.title = `${token() ? currentRoute().name || currentPage().title : "Sign in"} · Transom`;
   if (!token()) return render(root, [signIn(problem, useToken)]);
-  const content = caller && state.drawing?.({ caller, refresh });
-  render(root, [shell({ caller, problem, isLive, loadedAt, signOut: () => useToken(null), redraw: draw }, content)]);
+  const content = caller && state.drawing?.({ caller, refresh, redraw: draw });
+  const isOutdated = state.drawing !== null && state.loadedFor !== location.hash;
+  const frame = { caller, problem, isLive, gaps, isOutdated, loadedAt, signOut: () => useToken(null), redraw: draw };
+  keepingFocus(() => render(root, [shell(frame, content)]));
 }
 
 async function refresh() {
@@ -61,9 +68,8 @@ async function refresh() {
     /** @type {Caller} */
     const caller = state.caller ?? (await get(["whoami"]));
     if (load === state.load) state.caller = caller;
-    await loadMetrics();
-    const drawing = await currentPage().load(currentRoute());
-    if (load === state.load) Object.assign(state, { drawing, problem: "", isLive: true, loadedAt: Date.now() });
+    const loaded = await loadPage();
+    if (load === state.load) Object.assign(state, loaded, { problem: "", isLive: true, loadedAt: Date.now() });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (load === state.load) noteRefusal(error);
@@ -73,10 +79,25 @@ async function refresh() {
   draw();
 }
 
+async function loadPage() {
+  const [loadedFor, page, route] = [location.hash, currentPage(), currentRoute()];
+  /** @type {string[]} */
+  const gaps = [];
+  /** @type {Optional} */
+  const optional = (what, loading) =>
+    loading.catch((error) => {
+      if (!(error instanceof Refusal) || error.isOfTheToken) throw error;
+      gaps.push(`${what} could not be loaded: ${error.message}`);
+      return null;
+    });
+  await loadMetrics();
+  return { drawing: await page.load(route, optional), gaps, loadedFor };
+}
+
 /** @param {Refusal} refusal */
-function noteRefusal({ status, message }) {
-  Object.assign(state, { problem: message, isLive: status >= 400 && status < 500 });
-  if (status === 401 || status === 403) {
+function noteRefusal({ message, isUncertain, isOfTheToken }) {
+  Object.assign(state, { problem: message, gaps: [], isLive: !isUncertain && state.drawing === null });
+  if (isOfTheToken) {
     keepToken(null);
     document.querySelector("dialog")?.close();
     Object.assign(state, { caller: null, drawing: null });
@@ -90,21 +111,34 @@ function useToken(secret) {
 }
 
 function startOver() {
-  Object.assign(state, { caller: null, drawing: null, problem: "", loadedAt: 0 });
+  Object.assign(state, { caller: null, drawing: null, problem: "", gaps: [], loadedAt: 0 });
   draw();
   return refresh();
 }
 
-/** A new page starts blank and takes the focus. A new filter on the same page disturbs neither. */
+/** @param {string} code */
+async function useCode(code) {
+  try {
+    return await useToken(await redeem(code));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // Someone who is signed in may well open a used link from their history.
+    if (token()) notify("warn", `You are still signed in as before: ${error.message}`);
+    else state.problem = error.message;
+    return refresh();
+  }
+}
+
+/** A new page, or a further page of a list, starts blank and at its top. A new filter keeps the focus. */
 function navigate() {
-  const linked = takeLinkedToken();
-  const { page, name } = currentRoute();
-  const [before, place] = [state.place, `${page}/${name}`];
+  const linked = takeSignIn();
+  const { page, name, query } = currentRoute();
+  const [before, place] = [state.place, [page, name, query.before].join("/")];
   state.place = place;
-  if (linked) return useToken(linked);
+  if (linked) return linked.code ? useCode(linked.code) : useToken(linked.token);
+  if (place !== before) Object.assign(state, { drawing: null, problem: "", gaps: [] });
+  draw();
   if (place !== before) {
-    Object.assign(state, { drawing: null, problem: "" });
-    draw();
     if (before) document.querySelector("main")?.focus();
     scrollTo(0, 0);
   }

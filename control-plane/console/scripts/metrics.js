@@ -50,5 +50,5 @@ export function difference(key, value) {
   const { write } = metric(key);
   const size = write === percent ? `${hundredths(Math.abs(value))} pt` : write(Math.abs(value));
   if (!/[1-9]/.test(size)) return "0";
-  return `${value > 0 ? "+" : "−"}${size}`;
+  return `${value > 0 ? "+" : "-"}${size}`;
 }

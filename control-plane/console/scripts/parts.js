@@ -1,12 +1,17 @@
 // The pieces that pages are made of.
 
 import { h } from "./dom.js";
-import { ago, moment } from "./format.js";
+import { ago, count, moment } from "./format.js";
 import { icon } from "./icons.js";
 import { linkHere } from "./route.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Tone } from "./types.js" */
+
+const LONGEST_VALUE = 48;
+
+/** The props of an element that takes the focus when a button within it goes. */
+export const HOME = { tabindex: -1, "data-home": true };
 
 /**
  * A sentence, with what stands between backticks set as code.
@@ -17,9 +22,45 @@ export function prose(sentence) {
   return parts.map((part, index) => (index % 2 === 1 ? h("code", {}, part) : part));
 }
 
-/** @param {unknown} value A flag's value. */
+/** @param {unknown} value A flag's value. A long one is cut short, since it can be a whole prompt. */
 export function flagValue(value) {
-  return h("code.value", {}, JSON.stringify(value));
+  const text = JSON.stringify(value);
+  if (text.length <= LONGEST_VALUE) return h("code.value", {}, text);
+  return h("span", {},
+    h("code.value", {}, `${text.slice(0, LONGEST_VALUE)}…`),
+    h("span.muted", {}, ` (${count(String(value).length)} characters)`));
+}
+
+/**
+ * What `flagValue` cuts short, folded away.
+ * @param {string} title
+ * @param {unknown} value
+ */
+export function wholeValue(title, value) {
+  return JSON.stringify(value).length > LONGEST_VALUE &&
+    h("details", {}, h("summary", {}, title), h("pre", { tabindex: 0 }, String(value)));
+}
+
+/**
+ * Text to paste into a command.
+ * @param {string} text
+ */
+export function copyable(text) {
+  const onclick = async (/** @type {MouseEvent} */ event) => {
+    const button = /** @type {HTMLElement} */ (event.currentTarget);
+    try {
+      await navigator.clipboard.writeText(text);
+      button.dataset.outcome = "Copied";
+    } catch {
+      // A page that is served over plain HTTP has no clipboard.
+      getSelection()?.selectAllChildren(button.previousSibling ?? button);
+      button.dataset.outcome = "Selected: copy it";
+    }
+  };
+  const onblur = (/** @type {{ target: HTMLElement }} */ { target }) => delete target.dataset.outcome;
+  return h("span.copyable", {},
+    h("code", {}, text),
+    h("button.plain", { "aria-label": `Copy ${text}`, title: "Copy", onclick, onblur }, icon("copy")));
 }
 
 /**
@@ -41,7 +82,7 @@ export function labelled(label, text) {
 
 /** @param {string} time */
 export function when(time) {
-  return h("time", { datetime: time, title: moment(Date.parse(time)) }, ago(time));
+  return h("time", { datetime: time }, `${moment(Date.parse(time))} (${ago(time)})`);
 }
 
 /**
@@ -75,6 +116,10 @@ export function empty(title, next) {
   return h("div.card.empty", {}, h("p", {}, h("b", {}, title)), h("p.muted", {}, prose(next)));
 }
 
+export function notLoaded() {
+  return empty("This could not be loaded", "The page keeps trying.");
+}
+
 /**
  * Its first column heads the rows. It scrolls sideways on a narrow screen.
  * @param {string} label
@@ -101,6 +146,16 @@ export function choice(label, parameter, values, chosen) {
   const option = (/** @type {string} */ value) =>
     h("a", { href: linkHere({ [parameter]: value }), "aria-current": value === chosen && "true" }, value);
   return h("div.choice", { role: "group", "aria-label": label }, values.map(option));
+}
+
+/**
+ * @param {number} chosen
+ * @param {number} attempts
+ */
+export function attemptChoice(chosen, attempts) {
+  const numbers = Array.from({ length: attempts }, (_, index) => String(index + 1));
+  return attempts > 1 &&
+    h("div.controls", {}, h("span.muted", {}, "Attempt"), choice("Attempt", "attempt", numbers, String(chosen)));
 }
 
 /**

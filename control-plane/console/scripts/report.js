@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { h } from "./dom.js";
 import { count, dollars, moment, words } from "./format.js";
 import { centredInterval } from "./interval.js";
-import { choice, heading, prose, section, table } from "./parts.js";
+import { attemptChoice, heading, prose, section, table } from "./parts.js";
 import { link } from "./route.js";
 
 /** @import { Compared, Estimate, Page, Report, Tone } from "./types.js" */
@@ -25,13 +25,13 @@ export const report = {
     /** @type {Report} */
     const found = await get(["rollouts", name, "report"], { attempt: query.attempt }, FRESH_FOR_MS);
     const { attempt, attempts, metrics, stages, assumptions } = found;
-    const numbers = Array.from({ length: attempts }, (_, index) => String(index + 1));
+    const back = link("rollouts", found.name, { attempt: query.attempt ?? "" });
     const which = attempts > 1 ? `Attempt ${attempt} of ${attempts}, as` : "As";
 
     return () => [
-      h("p.small.screen-only", {}, h("a", { href: link("rollouts", found.name) }, `← ${found.name}`)),
+      h("p.small.screen-only", {}, h("a", { href: back }, `← ${found.name}`)),
       heading(`Report on ${found.name}`, `${which} of ${moment(Date.parse(found.as_of))}`,
-        attempts > 1 && choice("Attempt", "attempt", numbers, String(attempt)),
+        attemptChoice(attempt, attempts),
         h("button", { onclick: () => print() }, "Print")),
       h("div.card.finding", {},
         h("h2", {}, h("span", {}, prose(found.headline))),

@@ -1,74 +1,73 @@
-// One rollout: why it stands where it does, whom it hurts, and how to stop it.
+// One attempt at a rollout: why it stands where it does, whom it hurts, and how to stop it.
 
-import { get, orNothing } from "./api.js";
+import { get } from "./api.js";
 import { h } from "./dom.js";
-import { entryList, entryText } from "./entries.js";
-import { NOTHING, count, counted, dollars, span, words } from "./format.js";
+import { entryList } from "./entries.js";
+import { span } from "./format.js";
 import { goalCard } from "./goal.js";
 import { guardrailCard } from "./guardrail.js";
 import { icon } from "./icons.js";
-import { leftOut } from "./left-out.js";
-import { measured, metric } from "./metrics.js";
-import { choice, empty, heading, prose, section, table, when } from "./parts.js";
+import { HOME, attemptChoice, empty, heading, notLoaded, prose, section, when, wholeValue } from "./parts.js";
 import { link } from "./route.js";
-import { headline, rolloutButtons, stateBadge, timeline, toneOf, whatItSets } from "./standing.js";
+import { headline, rolloutButtons, stateBadge, timeline, toneOf, whatItSets, whenItHappened } from "./standing.js";
+import { SPLITS, whom } from "./whom.js";
 
-/** @import { Arms, AuditPage, Guardrail, Look, Page, Rollout, Split } from "./types.js" */
+/** @import { AuditPage, Guardrail, Looks, Page, Rollout } from "./types.js" */
+
+const HISTORY_SHOWN = 20;
 
 /** @type {Page} */
 export const rollout = {
   title: "Rollout",
-  async load({ name, query }) {
-    const by = query.by === "version" ? "version" : "model";
-    /** @type {[Rollout, { looks: Look[] } | null, AuditPage | null]} */
-    const [status, history, log] = await Promise.all([
-      get(["rollouts", name], { by }),
-      orNothing(get(["rollouts", name, "looks"])),
-      orNothing(get(["audit"], { subject: name, limit: 20 })),
+  async load({ name, query: { by: wanted = "", attempt } }, optional) {
+    const by = SPLITS.includes(wanted) ? wanted : "model";
+    /** @type {[Rollout, Looks | null, AuditPage | null]} */
+    const [status, looks, log] = await Promise.all([
+      get(["rollouts", name], { by, attempt }),
+      optional("The guardrails' charts", get(["rollouts", name, "looks"], { attempt })),
+      optional("The history", get(["audit"], { rollout: name, limit: HISTORY_SHOWN })),
     ]);
-    const entries = log?.entries ?? [];
-    const marks = entries.map((entry) => ({ at: Date.parse(entry.at), text: entryText(entry) }));
-    const judged = status.last_comparison ?? status;
-    const guardrails = judged.guardrails.toSorted((one, other) => isBreached(other) - isBreached(one));
-    const about = status.last_comparison
-      ? `As measured in stage ${judged.stage}, the last that had a control.`
-      : "An interval within the limit passes. An estimate past it rolls back, once harm is proven.";
+    const report = link("report", status.name, { attempt: attempt ?? "" });
+    const judgements = judged(status, looks);
+    const affected = status.state !== "planned" && whom(status, by);
 
     return (context) => [
       h("p.small", {}, h("a", { href: link("rollouts") }, "← Rollouts")),
-      heading([status.name, stateBadge(status)], whatItSets(status),
-        status.attempt > 0 && h("a.button", { href: link("report", status.name) }, "Report"),
-        rolloutButtons(status, context)),
-      h("div.card.standing", {}, verdict(status), timeline(status)),
-      judged.goal && section({ title: "Goal", about: "The gate opens once the whole interval is past the target." },
-        goalCard(judged.goal)),
-      section({ title: "Guardrails", about },
-        h("div.stack", {}, guardrails.map((guardrail) => guardrailCard(guardrail, history?.looks ?? [], marks))),
-        guardrails.length === 0 &&
-          empty("It has no guardrails", "Only the tripwire can roll it back. Add `guardrails` to its plan.")),
-      status.state !== "planned" && whom(status, guardrails, by),
-      entries.length > 0 && section({ title: "History" }, entryList(entries)),
+      h("div", HOME,
+        heading([status.name, stateBadge(status)], whatItSets(status),
+          attemptChoice(status.attempt, status.attempts),
+          status.attempt > 0 && h("a.button", { href: report }, "Report"),
+          rolloutButtons(status, context))),
+      caveat(status),
+      h("div.card.standing", {},
+        verdict(status),
+        timeline(status),
+        Object.entries(status.plan.set).map(([key, value]) => wholeValue(`The whole value of ${key}`, value))),
+      ...(status.fired ? [affected, ...judgements] : [...judgements, affected]),
+      history(status, log),
     ];
   },
 };
 
-/** @param {Guardrail} guardrail */
-function isBreached(guardrail) {
-  return Number(guardrail.status === "breached");
-}
-
 /** @param {Rollout} status */
-function notServing({ reach }) {
-  return reach ? `Once revived, it serves ${reach}` : "Serving nobody";
+function caveat({ name, attempt, attempts, next_plan }) {
+  if (attempt < attempts) {
+    return h("p.alert.warn", {},
+      `This is attempt ${attempt} of ${attempts}, as it ran. `,
+      h("a", { href: link("rollouts", name) }, "See the newest"));
+  }
+  return next_plan && h("p.alert.warn", {}, "Its plan has been edited since. This is the attempt as it ran.");
 }
 
 /** @param {Rollout} status */
 function verdict(status) {
-  const { why, reason, reach, attempt, checked_at, next_check_at, state } = status;
+  const { why, serving, attempt, checked_at, next_check_at, state, plan } = status;
   const untilCheck = (Date.parse(next_check_at) - Date.now()) / 1_000;
   const facts = [
-    h("span", {}, prose(reach && reason !== "killed" ? `Serving ${reach}` : notServing(status))),
+    whenItHappened(status),
+    h("span", {}, prose(`Serving ${serving}`)),
     attempt > 0 && h("span", {}, `Attempt ${attempt}`),
+    plan.wait_s > 0 && h("span", {}, `Its gate waits ${span(plan.wait_s)} for late feedback`),
     checked_at && h("span", {}, "Checked ", when(checked_at)),
     state === "running" && untilCheck >= 2 && h("span", {}, `Next check in ${span(untilCheck)}`),
   ];
@@ -79,79 +78,49 @@ function verdict(status) {
 
 /**
  * @param {Rollout} status
- * @param {Guardrail[]} guardrails
- * @param {string} by
+ * @param {Looks | null} looks
  */
-function whom(status, guardrails, by) {
-  const { arms, unit, split = [] } = status;
-  const controls = choice("Split by", "by", ["model", "version"], by);
-  const head = { title: "Whom it affects", about: "Treatment in the current stage, with control beneath.", controls };
-  if (arms.treatment.units + arms.control.units === 0) {
-    if (Object.keys(status.excluded).length > 0) return section(head, leftOut(status));
-    const next = "Agents report a stage once they open a window in it. `transom fleet` shows who reports at all.";
-    return section(head, empty("No reports for this stage yet", next));
-  }
-  const keys = /** @type {const} */ (["units", "turns", "compactions", "window_switches", "retrievals"]);
-  const armRows = Object.entries(arms).map(([arm, counts]) =>
-    [words(arm), ...keys.map((key) => count(counts[key])), bill(counts)]);
-  const names = status.split_metrics.map((key) => metric(key).name);
-  const splitRow = (/** @type {Split} */ row) => [
-    row.value,
-    pair(count(row.treatment.turns), count(row.control.turns), false),
-    ...status.split_metrics.map((key) => compared(row, key, guardrails)),
-  ];
-  return section(head,
-    h("div.stack", {},
-      table(`By ${by}`, [words(by), "Turns", ...names], split.map(splitRow)),
-      table("Arms", ["Arm", `${words(unit)}s`, ...keys.slice(1).map(words), "Dollars"], armRows),
-      leftOut(status),
-      sessionsToRead(status)));
-}
-
-/** @param {Arms["control"]} counts */
-function bill({ dollars: priced, unpriced_turns }) {
-  if (unpriced_turns === 0) return dollars(priced);
-  return priced > 0 ? `over ${dollars(priced)}` : NOTHING;
-}
-
-/**
- * Marked where the plain difference is past a limit. That is a lead, not a proof.
- * @param {Split} row
- * @param {string} key
- * @param {Guardrail[]} guardrails
- */
-function compared(row, key, guardrails) {
-  const [treatment, control] = [row.treatment.metrics[key], row.control.metrics[key]];
-  const harm = (Number(treatment) - Number(control)) * (metric(key).lowerIsWorse ? -1 : 1);
-  const isPast = (/** @type {Guardrail} */ { kind, limit }) =>
-    (kind === "ceiling" ? Number(treatment) : harm) > (kind === "relative_margin" ? limit * Number(control) : limit);
-  const own = guardrails.filter((guardrail) => guardrail.metric === key);
-  return pair(measured(key, treatment), measured(key, control), own.some(isPast));
-}
-
-/**
- * @param {string} treatment
- * @param {string} control
- * @param {boolean} isPastLimit
- */
-function pair(treatment, control, isPastLimit) {
+function judged(status, looks) {
+  const { last_comparison, checked_at, fired, state } = status;
+  const shown = last_comparison ?? status;
+  const isUnchecked = !last_comparison && !checked_at && !fired;
+  const unchecked = state === "planned" ? "not_started" : "not_checked";
+  /** @type {<T extends { status: string }>(judgement: T) => T} */
+  const known = (judgement) => (isUnchecked ? { ...judgement, status: unchecked } : judgement);
+  const guardrails = shown.guardrails.map(known).toSorted((one, other) => isBreached(other) - isBreached(one));
   return [
-    isPastLimit ? h("span.past-limit", { title: "Past the limit" }, `▲ ${treatment}`) : h("span", {}, treatment),
-    h("span.muted.small.under", {}, `control ${control}`),
+    shown.goal && section({ title: "Goal", about: "The gate opens once the whole interval is past the target." },
+      goalCard(known(shown.goal))),
+    section({ title: "Guardrails", about: aboutGuardrails(status) },
+      h("div.stack", {}, guardrails.map((guardrail) => guardrailCard(guardrail, looks))),
+      guardrails.length === 0 &&
+        empty("It has no guardrails", "Only the tripwire can roll it back. Add `guardrails` to its plan.")),
   ];
 }
 
 /** @param {Rollout} status */
-function sessionsToRead({ sessions }) {
-  const kinds = { "Failed turns": sessions.failed, "Did not look": sessions.blind, "Did it again": sessions.repeating };
-  const found = Object.entries(kinds).filter(([, ids]) => ids.length > 0);
-  const all = new Set(found.flatMap(([, ids]) => ids));
-  return found.length > 0 &&
-    h("div.card", {},
-      h("h3", {}, `${counted(all.size, "treated session")} worth reading`),
-      h("p.muted.small", {}, prose("Their text stays on the agent's machine: run `transom session show ID` there.")),
-      h("dl.pairs", {}, found.map(([kind, ids]) => [
-        h("dt", {}, kind),
-        h("dd", {}, ids.map((id) => h("code", {}, id))),
-      ])));
+function aboutGuardrails({ last_comparison, state, fired, plan, stage }) {
+  if (last_comparison) return `As measured in stage ${last_comparison.stage}, the last that had a control.`;
+  if (state === "rolled_back" && fired) return `As they stood in stage ${fired.stage}, when it was rolled back.`;
+  if (plan.stages[stage - 1]?.holdback) return "A holdback need prove nothing. It rolls back if harm is proven.";
+  return "An interval within the limit passes. An estimate past it rolls back, once harm is proven.";
+}
+
+/** @param {Guardrail} guardrail */
+function isBreached(guardrail) {
+  return Number(guardrail.status === "breached");
+}
+
+/**
+ * @param {Rollout} status
+ * @param {AuditPage | null} log
+ */
+function history({ name }, log) {
+  if (log?.entries.length === 0) return null;
+  const older = log?.next_before && link("audit", "", { rollout: name, before: String(log.next_before) });
+  return section({ title: "History", about: "Every attempt, and the kills of its flags." },
+    log ? entryList(log.entries) : notLoaded(),
+    older && h("p.controls", {},
+      h("span.muted", {}, `These are the newest ${HISTORY_SHOWN} entries.`),
+      h("a.button", { href: older }, "Older")));
 }

@@ -1,35 +1,42 @@
 // The first page: which rollout needs someone, and whether the fleet changed when one moved.
 
 import { activityCharts, legend, loadActivity, metricMeasure, noActivity, rangeChoice } from "./activity.js";
-import { get, orNothing } from "./api.js";
+import { get } from "./api.js";
 import { h } from "./dom.js";
 import { entryList } from "./entries.js";
-import { counted } from "./format.js";
+import { count, counted } from "./format.js";
 import { goalInterval } from "./goal.js";
 import { guardrailStatus, interval } from "./interval.js";
 import { metric } from "./metrics.js";
-import { badge, empty, heading, prose, section } from "./parts.js";
+import { HOME, badge, empty, heading, notLoaded, prose, section } from "./parts.js";
 import { link } from "./route.js";
-import { headline, rolloutButtons, stateBadge, timeline, toneOf, whatItSets } from "./standing.js";
+import { headline, rolloutButtons, stateBadge, timeline, toneOf, whatItSets, whenItHappened } from "./standing.js";
 
-/** @import { Activity, AuditEntry, AuditPage, Context, Flag, Goal, Guardrail, Page, Rollout } from "./types.js" */
+/** @import { ActivityShown, AuditPage, Context, Flag, Goal, Guardrail, Page, Rollout } from "./types.js" */
 
 const URGENCY = ["bad", "warn", "info", "good", "quiet"];
 const DAY_MS = 24 * 3_600_000;
-const NO_DATABASE = "The database does not answer, so charts and changes are missing.";
-const TALLIED_AS = { bad: "rolled back", warn: "waiting for a person", info: "running", good: "completed" };
+const TALLIED_AS = {
+  alarm: "with an alarm",
+  bad: "rolled back",
+  warn: "waiting for a person",
+  info: "running",
+  good: "completed",
+};
 const SIGNS_OF_HARM = ["failed_turns", "repeated_calls", "cost"];
 
 /** @type {Page} */
 export const rollouts = {
   title: "Rollouts",
-  async load({ query }) {
-    /** @type {[{ rollouts: Rollout[] }, { flags: Flag[] }]} */
-    const [listed, { flags }] = await Promise.all([get(["rollouts"]), get(["flags"])]);
-    const entries = await orNothing(/** @type {Promise<AuditPage>} */ (get(["audit"], { limit: 100 })));
-    const activity = entries && (await orNothing(loadActivity(query, entries.entries)));
-    const urgencyOf = (/** @type {Rollout} */ rollout) => urgency(rollout, entries?.entries ?? []);
-    const byUrgency = listed.rollouts.toSorted((one, other) => urgencyOf(one) - urgencyOf(other));
+  async load({ query }, optional) {
+    /** @type {[{ rollouts: Rollout[] }, { flags: Flag[] }, AuditPage | null, ActivityShown | null]} */
+    const [listed, { flags }, log, activity] = await Promise.all([
+      get(["rollouts"]),
+      get(["flags"]),
+      optional("The latest changes", get(["audit"], { limit: 5 })),
+      optional("The fleet's charts", loadActivity(query)),
+    ]);
+    const byUrgency = listed.rollouts.toSorted((one, other) => urgency(one) - urgency(other));
 
     return (context) => [
       heading("Rollouts", summary(byUrgency)),
@@ -37,10 +44,9 @@ export const rollouts = {
       h("div.stack", {}, byUrgency.map((rollout) => card(rollout, context))),
       byUrgency.length === 0 &&
         empty("No rollout is defined", "Add a `[rollouts.NAME]` table to your flags file, and `transom apply` it."),
-      activity ? wholeFleet(activity, entries.entries) : h("p.alert", { role: "alert" }, NO_DATABASE),
-      entries &&
-        section({ title: "Latest changes", controls: h("a", { href: link("audit") }, "The whole log") },
-          entryList(entries.entries.slice(0, 5))),
+      activity && wholeFleet(activity),
+      section({ title: "Latest changes", controls: h("a", { href: link("audit") }, "The whole log") },
+        log ? entryList(log.entries) : notLoaded()),
     ];
   },
 };
@@ -48,17 +54,17 @@ export const rollouts = {
 /**
  * A rollback harms nobody, so it leads the page only while it is news.
  * @param {Rollout} rollout
- * @param {AuditEntry[]} entries
  */
-function urgency(rollout, entries) {
-  const isNews = entries.some(({ subject, at }) => subject === rollout.name && Date.now() - Date.parse(at) < DAY_MS);
-  return rollout.state === "rolled_back" && !isNews ? URGENCY.length : URGENCY.indexOf(toneOf(rollout));
+function urgency(rollout) {
+  const isOld = rollout.rolled_back_at !== null && Date.now() - Date.parse(rollout.rolled_back_at) > DAY_MS;
+  return isOld ? URGENCY.length : URGENCY.indexOf(toneOf(rollout));
 }
 
 /** @param {Rollout[]} all */
 function summary(all) {
-  const tally = Object.entries(TALLIED_AS).flatMap(([tone, phrase]) => {
-    const amount = all.filter((rollout) => toneOf(rollout) === tone).length;
+  const kindOf = (/** @type {Rollout} */ rollout) => (rollout.alarm ? "alarm" : toneOf(rollout));
+  const tally = Object.entries(TALLIED_AS).flatMap(([kind, phrase]) => {
+    const amount = all.filter((rollout) => kindOf(rollout) === kind).length;
     return amount > 0 ? [`${amount} ${phrase}`] : [];
   });
   return tally.join(" · ") || "None has started.";
@@ -71,13 +77,10 @@ function killedNotice(killed) {
   return killed.length > 0 && h("p.alert", {}, prose(`Killed, and so off for everyone: ${names}. `), more);
 }
 
-/**
- * @param {Activity & { range: string }} activity
- * @param {AuditEntry[]} entries
- */
-function wholeFleet(activity, entries) {
+/** @param {ActivityShown} activity */
+function wholeFleet(activity) {
   const about = "Did it change when a rollout moved?";
-  const charts = [legend(activity), activityCharts(activity, entries, SIGNS_OF_HARM.map(metricMeasure))];
+  const charts = [legend(activity), activityCharts(activity, SIGNS_OF_HARM.map(metricMeasure))];
   return section({ title: "The whole fleet", about, controls: rangeChoice(activity.range) },
     activity.strategies.length === 0 ? noActivity() : charts);
 }
@@ -87,21 +90,26 @@ function wholeFleet(activity, entries) {
  * @param {Context} context
  */
 function card(rollout, context) {
-  const { name, why, goal, guardrails, arms, unit, state } = rollout;
-  const heard = `${counted(arms.treatment.units, `treated ${unit}`)}, ${arms.control.units} in control`;
+  const { name, why, goal, guardrails, arms, unit, state, checked_at } = rollout;
+  const heard = `${counted(arms.treatment.units, `treated ${unit}`)}, ${count(arms.control.units)} in control`;
   const isCompared = state !== "completed" && state !== "planned";
-  return h("article.card.rollout", { key: name, class: toneOf(rollout), "aria-label": name },
+  return h("article.card.rollout", { key: name, class: toneOf(rollout), "aria-label": name, ...HOME },
     h("header.heading", {},
       h("div", {},
         h("h2", {}, h("a", { href: link("rollouts", name) }, name), stateBadge(rollout)),
         h("p.muted", {}, whatItSets(rollout))),
       h("div.controls", {}, rolloutButtons(rollout, context))),
     h("div.columns", {},
-      h("div.stack", {}, h("p", {}, h("b", {}, `${headline(rollout)}. `), prose(why)), timeline(rollout)),
-      isCompared &&
+      h("div.stack", {},
+        h("div", {},
+          h("p", {}, h("b", {}, `${headline(rollout)}. `), prose(why)),
+          h("p.muted.small", {}, whenItHappened(rollout))),
+        timeline(rollout)),
+      isCompared && !checked_at && h("p.muted", {}, "This stage's reports have not been summed yet."),
+      isCompared && checked_at &&
         h("div", {},
           h("ul.glance", {}, goal && goalGlance(goal), guardrails.map(glance)),
-          h("p.muted.small", {}, `In this stage: ${heard}`))));
+          h("p.muted.small", {}, `At the last check of this stage: ${heard}`))));
 }
 
 /** @param {Goal} goal */

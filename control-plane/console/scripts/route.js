@@ -34,10 +34,10 @@ export function linkHere(changes) {
   return link(page, name, { ...query, ...changes });
 }
 
-/** The token of a sign-in link, which is then wiped from the address bar. A fragment reaches no server. */
-export function takeLinkedToken() {
-  const secret = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (!location.hash.startsWith("#token=")) return null;
+/** What a sign-in link holds, which is then wiped from the address bar. Only the demo's links hold a token. */
+export function takeSignIn() {
+  if (!/^#(code|token)=/.test(location.hash)) return null;
+  const given = new URLSearchParams(location.hash.slice(1));
   history.replaceState(null, "", link("rollouts"));
-  return secret;
+  return { code: given.get("code"), token: given.get("token") };
 }

@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { clock } from "./format.js";
 import { icon } from "./icons.js";
+import { noticeList } from "./notice.js";
 import { prose } from "./parts.js";
 import { currentRoute, link } from "./route.js";
 import { isDark, switchTheme } from "./theme.js";
@@ -15,6 +16,8 @@ import { isDark, switchTheme } from "./theme.js";
  * @property {Caller | null} caller
  * @property {string} problem
  * @property {boolean} isLive
+ * @property {string[]} gaps
+ * @property {boolean} isOutdated What is drawn answers an earlier filter or question.
  * @property {number} loadedAt
  * @property {() => void} signOut
  * @property {() => void} redraw
@@ -34,15 +37,18 @@ const SECTIONS = [
  * @param {Child} content
  */
 export function shell(frame, content) {
-  const { problem, loadedAt } = frame;
+  const { problem, gaps, isOutdated, loadedAt, redraw } = frame;
   const skip = () => document.querySelector("main")?.focus();
-  const stale = content ? ` Showing what was known at ${clock(loadedAt)}, and trying again.` : "";
+  const stale = content && !isOutdated ? ` Showing what was known at ${clock(loadedAt)}, and trying again.` : "";
   return h("div.shell", { key: "shell" },
     h("button.skip", { onclick: skip }, "Skip to the page"),
     h("header.side", {}, brand(), navigation(), account(frame)),
     h("main", { tabindex: -1, class: problem && "stale" },
-      problem && h("p.alert", { role: "alert" }, prose(problem), stale),
-      h("div.page", {}, content || (!problem && h("p.loading", {}, "Loading…")))));
+      h("div.alerts", {},
+        problem && h("p.alert", { role: "alert" }, prose(problem), stale),
+        gaps.map((gap) => h("p.alert.warn", { role: "alert" }, prose(gap))),
+        noticeList(redraw)),
+      h("div.page", { class: isOutdated && "outdated" }, content || (!problem && h("p.loading", {}, "Loading…")))));
 }
 
 function brand() {
@@ -58,14 +64,15 @@ function navigation() {
 }
 
 /** @param {Frame} frame */
-function account({ caller, isLive, signOut, redraw }) {
+function account({ caller, isLive, gaps, signOut, redraw }) {
   const other = isDark() ? "light" : "dark";
   const onSwitch = () => {
     switchTheme();
     redraw();
   };
+  const [tone, liveness] = !isLive ? ["bad", "Not live"] : gaps.length > 0 ? ["warn", "Incomplete"] : ["good", "Live"];
   return h("div.account", {},
-    h("p.live", { class: isLive ? "good" : "bad" }, isLive ? "Live" : "Not live"),
+    h("p.live", { class: tone }, liveness),
     caller && h("p.who", {}, h("b", { title: caller.name }, caller.name), h("span.muted", {}, caller.role)),
     iconButton(other, `Switch to the ${other} theme`, onSwitch),
     iconButton("leave", "Sign out", signOut));

@@ -5,10 +5,10 @@ import { actionButton } from "./ask.js";
 import { h } from "./dom.js";
 import { span, words } from "./format.js";
 import { icon } from "./icons.js";
-import { badge, flagValue, prose } from "./parts.js";
+import { badge, flagValue, prose, when } from "./parts.js";
 
 /** @import { Action } from "./ask.js" */
-/** @import { Context, Rollout, Stage, Tone } from "./types.js" */
+/** @import { Context, Offer, Plan, Rollout, Stage, Tone } from "./types.js" */
 
 /** A rollout that holds for one of these will not move without a person. */
 const NEEDS_A_PERSON = new Set([
@@ -16,6 +16,16 @@ const NEEDS_A_PERSON = new Set([
   "killed", "models_differ", "paused", "replayed_evidence", "sample_ratio_mismatch", "suspect_slice",
   "too_little_traffic", "users_opting_out",
 ]);
+
+/** @type {Record<Offer["step"], [string, Action["look"]]>} */
+const STEPS = {
+  start: ["Start", ""],
+  promote: ["Approve", "primary"],
+  force: ["Force promote", ""],
+  pause: ["Pause", ""],
+  resume: ["Resume", "primary"],
+  rollback: ["Roll back", "danger"],
+};
 
 /** @type {Record<string, string>} */
 const HEADLINES = {
@@ -57,14 +67,28 @@ export function headline({ reason, alarm }) {
 
 /** @param {Rollout} rollout */
 export function stateBadge(rollout) {
-  return badge(toneOf(rollout), words(rollout.state));
+  return badge(toneOf(rollout), words(rollout.state) + (rollout.alarm ? ", with an alarm" : ""));
 }
 
 /** @param {Rollout} rollout */
-export function whatItSets({ plan, unit }) {
-  const sets = Object.entries(plan.set).map(([key, value], index) =>
+export function whatItSets({ plan, unit, state }) {
+  const audience = plan.audience && prose(`, within \`${plan.audience}\``);
+  return h("span", {}, state === "rolled_back" ? "It set " : "Sets ", values(plan), `, by ${unit}`, audience);
+}
+
+/** @param {Plan} plan */
+function values({ set }) {
+  return Object.entries(set).map(([key, value], index) =>
     h("span", {}, index > 0 && " and ", h("code", {}, key), " to ", flagValue(value)));
-  return h("span", {}, "Sets ", sets, `, by ${unit}`, plan.audience && prose(`, within \`${plan.audience}\``));
+}
+
+/**
+ * When it was rolled back, or raised its alarm.
+ * @param {Rollout} rollout
+ */
+export function whenItHappened({ rolled_back_at, alarm }) {
+  if (rolled_back_at) return h("span", {}, "Rolled back ", when(rolled_back_at));
+  return alarm && h("span", {}, "Alarm raised ", when(alarm.at));
 }
 
 /** @param {Stage} stage */
@@ -91,13 +115,15 @@ export function timeline(rollout) {
  * @returns {{ look: Tone, done: number, note: string }}
  */
 function progressOf(rollout, { bake_s, approve }, number) {
-  const { state, age_s } = rollout;
+  const { state, reason, age_s } = rollout;
   if (number > rollout.stage) {
+    if (state === "rolled_back") return { look: "quiet", done: 0, note: "Not reached" };
     const bake = bake_s > 0 ? `Bakes ${span(bake_s)}` : "No bake";
     return { look: "quiet", done: 0, note: approve ? `${bake}, then an approval` : bake };
   }
   if (number < rollout.stage) return { look: "good", done: 1, note: "Done" };
-  if (state === "completed") return { look: "good", done: 1, note: "Serving" };
+  if (rollout.alarm) return { look: "bad", done: 1, note: "Alarm" };
+  if (state === "completed") return { look: toneOf(rollout), done: 1, note: reason === "killed" ? "Killed" : "Done" };
   if (state === "rolled_back") return { look: "bad", done: 1, note: `Rolled back after ${span(age_s)}` };
   const note = age_s < bake_s ? `${span(age_s)} of ${span(bake_s)}` : `Baked, ${span(age_s)} in`;
   return { look: toneOf(rollout), done: Math.min(1, age_s / (bake_s || 1)), note };
@@ -108,31 +134,27 @@ function progressOf(rollout, { bake_s, approve }, number) {
  * @param {Context} context
  */
 export function rolloutButtons(rollout, context) {
-  return actions(rollout).map((action) => actionButton(action, context));
+  return rollout.offers.map((offer) => actionButton(action(rollout, offer), context));
 }
 
-/** @param {Rollout} rollout */
-function actions(rollout) {
-  const { name, state, reach, plan, stage, may_promote } = rollout;
-  /** @type {(verb: string, route: string, look: Action["look"], effect: string, more?: object) => Action} */
-  const action = (verb, route, look, effect, more = {}) => {
-    const perform = (/** @type {string} */ why) => post(["rollouts", name, route], { why, ...more });
-    return { verb, subject: name, look, effect: prose(effect), perform };
+/**
+ * The server says what each step would do. Its pin makes sure that the step then does no other thing.
+ * @param {Rollout} rollout
+ * @param {Offer} offer
+ * @returns {Action}
+ */
+function action({ name, state, pin, reason, next_plan, plan }, { step, effect }) {
+  const [verb, look] = STEPS[step];
+  const isForced = step === "force";
+  const more = isForced ? { force: true, expect_reason: reason } : {};
+  const perform = async (/** @type {string} */ why) => {
+    await post(["rollouts", name, isForced ? "promote" : step], { why, expect_pin: pin, ...more });
   };
-  const next = plan.stages[state === "rolled_back" ? 0 : stage];
-  const onward = next ? `It will serve ${stageName(next)}.` : "It will be completed.";
-  if (state === "planned" || state === "rolled_back") {
-    const verb = state === "planned" ? "Start" : "Start again";
-    return [action(verb, "start", "", `${onward} Each attempt draws its users anew.`)];
-  }
-  const forcing = `${onward} This overrides its hold: ${headline(rollout).toLowerCase()}.`;
-  const seen = { expect_stage: stage };
-  return [
-    may_promote && action("Approve", "promote", "primary", onward, seen),
-    !may_promote && state === "running" && action("Force promote", "promote", "", forcing, { ...seen, force: true }),
-    state === "running" &&
-      action("Pause", "pause", "", `It stops moving on, but still serves ${reach}. To stop harm, roll it back.`),
-    state === "paused" && action("Resume", "resume", "primary", "Its stage goes on baking."),
-    action("Roll back", "rollback", "danger", `It stops serving ${reach}, at once. Starting again is a new attempt.`),
-  ].filter((offered) => offered !== false);
+  return {
+    verb: step === "start" && state === "rolled_back" ? "Start again" : verb,
+    subject: name,
+    look,
+    effect: [h("p", {}, prose(effect)), step === "start" && h("p.muted", {}, "Sets ", values(next_plan ?? plan))],
+    perform,
+  };
 }

@@ -1,7 +1,7 @@
 // Lines over time. Shapes are stretched SVG and labels are HTML, so a chart fits any width unmeasured.
 
 import { h } from "./dom.js";
-import { NOTHING, clock, day, moment } from "./format.js";
+import { NOTHING, clock, counted, day, moment } from "./format.js";
 import { hoverHandlers, hovered } from "./hover.js";
 import { between, clamped, scaleOf } from "./scale.js";
 
@@ -19,12 +19,13 @@ import { between, clamped, scaleOf } from "./scale.js";
  * @property {number[]} times
  * @property {Line[]} lines
  * @property {(value: number) => string} write
- * @property {{ at: number, text: string }[]} marks Changes that were made.
+ * @property {{ at: number, text: string, changes: number }[]} marks Changes that were made.
  * @property {{ look: string, lower: Value[], upper: Value[] }} [band] It may run off the scale.
  * @property {number[]} [scaleTo] What the scale must take in, if not the lines.
  */
 
 const DAY_MS = 86_400_000;
+const LISTED_MARKS = 4;
 
 /** @param {Chart} chart */
 export function timeChart(chart) {
@@ -130,9 +131,12 @@ function tooltip({ times, lines, band, marks, write }, index) {
     h("p", {}, h("span.swatch", { class: look }), name, h("b", {}, text));
   const isNear = (/** @type {number} */ time) =>
     time >= (at + (times[index - 1] ?? at)) / 2 && time <= (at + (times[index + 1] ?? at)) / 2;
+  const near = marks.filter((mark) => isNear(mark.at));
+  const unlisted = near.slice(0, -LISTED_MARKS).reduce((sum, mark) => sum + mark.changes, 0);
   return h("div.tooltip", { role: "status" },
     h("p.muted", {}, moment(at)),
     lines.map((line) => row(line.look, line.name, written(line.values[index]))),
     band && row(`${band.look} faint`, "Interval", `${written(band.lower[index])} to ${written(band.upper[index])}`),
-    marks.filter((mark) => isNear(mark.at)).slice(-4).map((mark) => h("p.marked", {}, mark.text)));
+    unlisted > 0 && h("p.marked", {}, counted(unlisted, "earlier change")),
+    near.slice(-LISTED_MARKS).map((mark) => h("p.marked", {}, mark.text)));
 }

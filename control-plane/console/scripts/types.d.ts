@@ -4,15 +4,19 @@ import type { Child } from "./dom.js";
 import type { Route } from "./route.js";
 
 export type Tone = "good" | "bad" | "warn" | "info" | "quiet";
-export type Context = { caller: Caller; refresh: () => void };
+export type Context = { caller: Caller; refresh: () => void; redraw: () => void };
 /** Draws what was loaded. It may be called many times. */
 export type Drawing = (context: Context) => Child;
-export type Page = { title: string; load: (route: Route) => Promise<Drawing> };
+/** Loads what a page can do without. If that fails, the page says so, and is no longer called live. */
+export type Optional = <T>(what: string, loading: Promise<T>) => Promise<T | null>;
+export type Page = { title: string; load: (route: Route, optional: Optional) => Promise<Drawing> };
 
 export type Caller = { name: string; role: string; may_steer: boolean };
 
 type Maybe = number | null;
 type Bounds = { metric: string; status: string; estimate: Maybe; lower: Maybe; upper: Maybe };
+type Written = Record<"treatment" | "control" | "difference" | "interval" | "limit", string>;
+type Mark = { at: string; text: string; changes: number };
 type PerArm<T> = { treatment: T; control: T };
 
 export type Guardrail = Bounds & PerArm<Maybe> & {
@@ -20,32 +24,45 @@ export type Guardrail = Bounds & PerArm<Maybe> & {
   limit: number;
   threshold: Maybe;
   dominated_by: { unit: string; arm: string; share: number } | null;
+  written: Written;
 };
 export type Goal = Omit<Bounds, "estimate"> & PerArm<Maybe> & {
   kind: "gain" | "relative_gain";
   target: number;
   gain: Maybe;
   threshold: Maybe;
+  written: Written;
 };
 export type MetricInfo = { name: string; meaning: string; unit: string; better: "higher" | "lower" };
 type Counted = "units" | "turns" | "compactions" | "window_switches" | "retrievals" | "dollars" | "unpriced_turns";
 export type Arms = PerArm<Record<Counted, number>>;
 type Seen = Omit<Bounds, "status"> & { kind: string; threshold: Maybe };
-export type Look = { at: string; stage: number; guardrails: Seen[] };
+export type Looks = { looks: { at: string; stage: number; guardrails: Seen[] }[]; marks: Mark[] };
 export type Stage = { percent: Maybe; cohort: string | null; bake_s: number; approve: boolean; holdback: boolean };
-export type Split = { value: string } & PerArm<{ turns: number; metrics: Record<string, number> }>;
+export type Plan = { set: Record<string, unknown>; audience: string | null; stages: Stage[]; wait_s: number };
+export type Offer = { step: "start" | "promote" | "force" | "pause" | "resume" | "rollback"; effect: string };
+type SplitArm = { turns: number; written: Record<string, string> };
+export type Split = { value: string; past_limit: string[] } & PerArm<SplitArm>;
+export type Hurt = {
+  metric: string;
+  sessions: ({ session: string } & Record<"value" | "agent" | "agent_id" | "version" | "model", string | null>)[];
+};
 export type Rollout = {
   name: string;
   state: "planned" | "running" | "paused" | "completed" | "rolled_back";
   attempt: number;
+  attempts: number;
   stage: number;
   unit: string;
   age_s: number;
   reason: string;
   why: string;
-  reach: string | null;
-  may_promote: boolean;
-  plan: { set: Record<string, unknown>; audience: string | null; stages: Stage[] };
+  serving: string;
+  offers: Offer[];
+  pin: string;
+  plan: Plan;
+  next_plan: Plan | null;
+  rolled_back_at: string | null;
   guardrails: Guardrail[];
   goal: Goal | null;
   last_comparison: { stage: number; arms: Arms; guardrails: Guardrail[]; goal: Goal | null } | null;
@@ -57,7 +74,8 @@ export type Rollout = {
   scaled_down: { user: string | null; session: string | null; metric: string; weight: number }[];
   sampled_units: Maybe;
   alarm: { at: string; why: string } | null;
-  sessions: Record<"failed" | "blind" | "repeating", string[]>;
+  fired: { metric: string; stage: number } | null;
+  hurt: Hurt[];
   split?: Split[];
   checked_at: string | null;
   next_check_at: string;
@@ -95,7 +113,11 @@ export type Activity = {
   strategies: { strategy: string; total: Sums; steps: (Sums | null)[] }[];
   models: string[];
   versions: string[];
+  agents: string[];
+  began_at: string;
+  marks: Mark[];
 };
+export type ActivityShown = Activity & { range: string };
 
 export type Flag = {
   key: string;
@@ -108,6 +130,7 @@ export type Flag = {
   rollout: string | null;
   rollout_rule: { who: string; value: unknown } | null;
   killed: boolean;
+  pin: string;
   affects: string[];
   warning: string | null;
 };
@@ -120,30 +143,28 @@ export type Explanation = {
 };
 
 export type Fleet = {
-  revision: number;
   agents: number;
-  groups: { version: string | null; revision: Maybe; agents: number; last_seen_at: string }[];
+  up_to_date: number;
+  versions: number;
+  groups: {
+    version: string | null;
+    revision: Maybe;
+    behind: Maybe;
+    standing: string;
+    agents: number;
+    last_seen_at: string;
+  }[];
+  unlisted: string | null;
 };
 
-export type Evidence = { units: PerArm<number>; guardrails: (Bounds & PerArm<Maybe> & { limit: Maybe })[] };
-export type Difference = {
-  edits: { kind: string; name: string; action: string; fields: string[] }[];
-  moves: { flag: string; who: string; to: unknown }[];
-};
+export type Evidence = { saw: string; guardrails: Guardrail[]; goal: Goal | null };
 export type AuditEntry = {
   revision: number;
   at: string;
-  author: string;
   action: string;
   subject: string;
   why: string | null;
-  detail: {
-    state?: string;
-    to?: { stage: number };
-    overrode?: string | null;
-    affects?: string[];
-    evidence?: Evidence | null;
-    difference?: Difference;
-  };
+  detail: { attempt?: number; overrode?: string | null; affects?: string[] };
+  written: { summary: string; changes: string | null; evidence: Evidence | null };
 };
 export type AuditPage = { entries: AuditEntry[]; next_before: Maybe };
