@@ -7,6 +7,8 @@ use crate::id_list::UserDigest;
 use crate::value::Value;
 use crate::version::Version;
 
+const USUAL_ATTRIBUTES: usize = 4;
+
 /// A user, with their session, attributes and overrides. Build it once and evaluate many flags.
 #[derive(Clone, Debug)]
 pub struct Context {
@@ -24,14 +26,16 @@ pub struct Context {
 impl Context {
     /// A context for this user, who is also the attribute `user`.
     pub fn new(user: impl Into<String>) -> Self {
-        let user = user.into();
+        let user = CompactString::new(user.into());
+        let mut attributes = Vec::with_capacity(USUAL_ATTRIBUTES);
+        attributes.push(Attribute::new("user", user.clone()));
         Self {
             digest: UserDigest::of(&user),
             user_and_session: None,
-            attributes: vec![Attribute::new("user", CompactString::new(&user))],
+            attributes,
             overrides: Vec::new(),
             unsupported: Vec::new(),
-            user: CompactString::new(&user),
+            user,
         }
     }
 
@@ -50,8 +54,10 @@ impl Context {
             other => other.to_compact_string(),
         };
         let attribute = Attribute::new(&name.into(), text);
-        self.attributes.retain(|earlier| earlier.name != attribute.name);
-        self.attributes.push(attribute);
+        match self.attributes.iter_mut().find(|earlier| earlier.name == attribute.name) {
+            Some(earlier) => *earlier = attribute,
+            None => self.attributes.push(attribute),
+        }
         self
     }
 
@@ -107,12 +113,13 @@ pub(crate) struct Attribute {
 
 impl Attribute {
     fn new(name: &str, text: CompactString) -> Self {
-        Self {
-            name: name.into(),
-            number: text.trim().parse().ok().filter(|number: &f64| number.is_finite()),
-            version: Version::parse(&text),
-            text,
-        }
+        // Most values are plain words, and a server makes a context for each request.
+        let trimmed = text.trim();
+        let may_be_either =
+            matches!(trimmed.as_bytes(), [b'0'..=b'9' | b'+' | b'-' | b'.' | b'v' | b'V', ..]);
+        let parsed = Some(trimmed).filter(|_| may_be_either);
+        let number = parsed.and_then(|text| text.parse().ok()).filter(|number: &f64| number.is_finite());
+        Self { name: name.into(), number, version: parsed.and_then(Version::parse), text }
     }
 }
 

@@ -14,14 +14,17 @@ impl Version {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         let text = text.strip_prefix(['v', 'V']).unwrap_or(text);
-        let text = text.split_once('+').map_or(text, |(version, _build)| version);
-        let (dotted, pre_release) = text.split_once('-').unwrap_or((text, ""));
+        let end = text.bytes().position(|byte| byte == b'+' || byte == b'-');
+        let (dotted, rest) = text.split_at(end.unwrap_or(text.len()));
 
         let mut numbers = [0; 4];
-        for (position, part) in dotted.split('.').enumerate() {
+        for (position, part) in dotted.split(['.']).enumerate() {
             *numbers.get_mut(position)? = part.parse().ok()?;
         }
-        let pre_release = Prerelease::new(pre_release).ok()?;
+        let pre_release = match rest.strip_prefix('-') {
+            Some(rest) => Prerelease::new(rest.split_once('+').map_or(rest, |(name, _build)| name)).ok()?,
+            None => Prerelease::EMPTY,
+        };
         Some(Self { numbers, pre_release })
     }
 }
