@@ -1,7 +1,6 @@
 //! What each of a session's compactions lost, and whether that mattered.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use transom_events::Strategy;
 
 use crate::compaction::{has_block, survivals};
@@ -12,6 +11,7 @@ use crate::item::readable;
 use crate::search::{Index, Query, Scope, rank};
 use crate::store::Window;
 use crate::text::identifiers::identifiers;
+use crate::window::state::State;
 
 /// An identifier counts as found if it is among this many hits, which is about as many as a model reads.
 const TOP_HITS: usize = 5;
@@ -56,19 +56,18 @@ pub enum SearchFor {
 
 pub(super) fn losses(reader: &SessionReader, search_for: SearchFor) -> Result<Vec<Loss>> {
     let windows = reader.windows()?;
-    let uses = uses_by_the_model(reader, &windows)?;
-    let mut losses = Vec::new();
-    for window in &windows {
-        let Some(strategy) = window.opened_by else { continue };
-        let (old, new) = (reader.window(window.number - 1)?, reader.window(window.number)?);
-        let (first_item, carried) = (*window.items.start(), &new.slots[..new.opened_with.0]);
-        let fates = survivals(&old.slots, carried, &new.setup).into_iter().map(|(name, kept)| {
-            let later = uses.get(&name).and_then(|ids| ids.get(ids.partition_point(|&id| id < first_item)));
-            Fate { name, kept, used_again: later.copied(), found_by_search: None }
-        });
-        let identifiers = fates.collect();
-        losses.push(Loss { window: old.window, strategy, has_block: has_block(carried), identifiers });
+    // The windows are read last to first, so that each is read once and its successors' uses are known.
+    let (mut losses, mut next_uses) = (Vec::new(), HashMap::default());
+    let mut later: Option<(&Window, State)> = None;
+    for window in windows.iter().rev() {
+        let state = reader.window(window.number)?;
+        if let Some((next, new)) = later.take() {
+            note_uses(&mut next_uses, next, &new);
+            losses.extend(next.opened_by.map(|strategy| loss(&state, &new, strategy, &next_uses)));
+        }
+        later = Some((window, state));
     }
+    losses.reverse();
     try_searches(reader, &windows, &mut losses, search_for)?;
     Ok(losses)
 }
@@ -101,20 +100,25 @@ fn try_searches(
     Ok(())
 }
 
-/// For each identifier, the items after the first window in which the model used it, in order.
-fn uses_by_the_model(reader: &SessionReader, windows: &[Window]) -> Result<HashMap<String, Vec<u64>>> {
-    let mut uses: HashMap<String, Vec<u64>> = HashMap::new();
-    let since = windows.get(1).map_or(u64::MAX, |window| *window.items.start());
-    for item in reader.items(since..=u64::MAX) {
-        let item = item?;
-        if item.source != Source::Model {
-            continue;
-        }
-        for name in identifiers(&readable(&item)) {
-            uses.entry(name.to_owned()).or_default().push(item.id);
+fn loss(old: &State, new: &State, strategy: Strategy, next_uses: &HashMap<String, u64>) -> Loss {
+    let carried = &new.slots[..new.opened_with.0];
+    let fates = survivals(&old.slots, carried, &new.setup).into_iter().map(|(name, kept)| Fate {
+        used_again: next_uses.get(&name).copied(),
+        name,
+        kept,
+        found_by_search: None,
+    });
+    Loss { window: old.window, strategy, has_block: has_block(carried), identifiers: fates.collect() }
+}
+
+/// Notes the first item of the window in which the model used each identifier.
+fn note_uses(next_uses: &mut HashMap<String, u64>, window: &Window, state: &State) {
+    let items = state.slots.iter().rev().map(|slot| &slot.item);
+    for item in items.filter(|item| item.source == Source::Model && window.items.contains(&item.id)) {
+        for name in identifiers(&readable(item)) {
+            next_uses.insert(name.to_owned(), item.id);
         }
     }
-    Ok(uses)
 }
 
 fn is_found(index: &impl Index, name: &str, last_item: u64) -> Result<bool> {

@@ -1,6 +1,6 @@
 //! Which identifiers survive a compaction.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::item::{OpaqueKind, Source, readable};
 use crate::model::BuiltIn;
@@ -21,7 +21,7 @@ pub(crate) fn survivals(old: &[Slot], new: &[Slot], next: &Setup) -> Vec<(String
     // again.
     let said = said.filter(|slot| slot.item.tool_name().and_then(BuiltIn::named).is_none());
     let old_texts: Vec<_> = said.map(|slot| readable(&slot.shown)).collect();
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let used = old_texts.iter().flat_map(|text| identifiers(text)).filter(|name| seen.insert(*name));
     used.map(|name| (name.to_owned(), if kept.contains(name) { Some(true) } else { otherwise })).collect()
 }

@@ -67,7 +67,7 @@ impl Index for HistoryIndex<'_> {
         let postings_of = |term: &String| {
             let lists = stored.next().unwrap_or_default();
             let in_store = lists.iter().flat_map(|(first_doc, list)| Posting::decode(list, *first_doc));
-            let in_tail = self.tail.postings.get(term).into_iter().flatten();
+            let in_tail = self.tail.postings_of(term).iter();
             in_store
                 .chain(in_tail.map(|posting| Posting { doc: posting.doc + self.stored, ..*posting }))
                 .collect()

@@ -58,11 +58,9 @@ impl SessionReader {
         if !self.wait(|store, key| store.claim_segment(key, first_doc, segment.docs.len() as u32))? {
             return Ok(());
         }
-        let mut postings = Vec::from_iter(&segment.postings);
-        postings.sort_unstable_by_key(|(term, _)| *term);
         let (mut new_words, mut new_names) = (String::new(), String::new());
-        for some in postings.chunks(TERMS_PER_WRITE) {
-            let encoded = some.iter().map(|&(term, list)| (term.clone(), Posting::encode(list))).collect();
+        for some in segment.postings().chunks(TERMS_PER_WRITE) {
+            let encoded = some.iter().map(|&(term, list)| (term.to_owned(), Posting::encode(list))).collect();
             for term in self.wait(|store, key| store.add_postings(key, first_doc, encoded))? {
                 let new_terms = if is_word(&term) { &mut new_words } else { &mut new_names };
                 new_terms.extend(["\n", &term]);

@@ -19,6 +19,8 @@ use crate::window::Note;
 use crate::window::state::State;
 pub use search::Hit;
 
+const ROWS_AT_ONCE: usize = 8;
+
 /// One session's history and notes. Nothing reached through it belongs to another session.
 #[derive(Clone, Debug)]
 pub(crate) struct History {
@@ -83,6 +85,19 @@ impl SessionReader {
 
     pub(crate) fn item(&self, id: u64) -> Result<Option<ItemRow>> {
         Ok(self.wait(|store, key| store.item_page(key, id..=id))?.pop())
+    }
+
+    /// Those of the items that exist, in the order of `ids`, read a few at a time.
+    pub(crate) fn rows<'a>(&'a self, ids: &'a [u64]) -> impl Iterator<Item = Result<ItemRow>> {
+        ids.chunks(ROWS_AT_ONCE).flat_map(|ids| {
+            match self.wait(|store, key| store.items(key, ids.to_vec())) {
+                Ok(mut rows) => {
+                    rows.sort_by_key(|row| ids.iter().position(|id| *id == row.item.id));
+                    rows.into_iter().map(Ok).collect()
+                }
+                Err(error) => vec![Err(error)],
+            }
+        })
     }
 
     /// Those of the items that exist, in order, read a page at a time.

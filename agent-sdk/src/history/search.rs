@@ -60,8 +60,8 @@ impl SessionReader {
 
     fn hits(&self, ranking: &Ranking, filter: &Filter) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
-        for &doc in &ranking.docs {
-            let Some(ItemRow { window, item }) = self.item(doc as u64 + 1)? else { continue };
+        for row in self.rows(&Vec::from_iter(ranking.docs.iter().map(|&doc| doc as u64 + 1))) {
+            let ItemRow { window, item } = row?;
             // Two tools' names can share a hash.
             if filter.tool_name.as_deref().is_none_or(|name| item.tool_name() == Some(name)) {
                 let (indexed, read) = (indexed_text(&item), item.text());

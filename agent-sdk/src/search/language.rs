@@ -1,9 +1,10 @@
 //! What search knows of language, mostly English. Stored indexes hold these stems, so a change needs a migration that
 //! empties them.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
+use foldhash::{HashMap, HashSet};
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// Words of grammar, and what is left of contractions. They are neither indexed nor searched for.
@@ -66,6 +67,12 @@ pub(super) fn is_common(term: &str) -> bool {
         || KOREAN_ENDINGS.split(' ').any(|ending| ending == term)
 }
 
+const MOST_RECENT_STEMS: usize = 7_000;
+
+thread_local! {
+    static RECENT_STEMS: RefCell<HashMap<String, String>> = RefCell::default();
+}
+
 /// `word` is in lower case. One with digits or of another alphabet is its own stem.
 pub(super) fn stem(word: &str) -> String {
     static PLAIN_FORMS: LazyLock<HashMap<&str, &str>> =
@@ -73,5 +80,16 @@ pub(super) fn stem(word: &str) -> String {
     if !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return word.to_owned();
     }
-    Stemmer::create(Algorithm::English).stem(PLAIN_FORMS.get(word).unwrap_or(&word)).into_owned()
+    // Stemming is most of what indexing costs, and each segment has much the same words as the last.
+    RECENT_STEMS.with_borrow_mut(|recent| {
+        if let Some(stem) = recent.get(word) {
+            return stem.clone();
+        }
+        if recent.len() == MOST_RECENT_STEMS {
+            recent.clear();
+        }
+        let stem =
+            Stemmer::create(Algorithm::English).stem(PLAIN_FORMS.get(word).unwrap_or(&word)).into_owned();
+        recent.entry(word.to_owned()).or_insert(stem).clone()
+    })
 }

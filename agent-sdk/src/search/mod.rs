@@ -80,7 +80,7 @@ impl Index for Texts<'_> {
     }
 
     fn postings(&self, terms: &[String]) -> Result<Vec<Vec<Posting>>> {
-        Ok(terms.iter().map(|term| self.segment.postings.get(term).cloned().unwrap_or_default()).collect())
+        Ok(terms.iter().map(|term| self.segment.postings_of(term).to_vec()).collect())
     }
 
     fn texts(&self, docs: &[usize]) -> Result<Vec<String>> {

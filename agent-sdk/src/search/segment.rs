@@ -1,6 +1,6 @@
 //! An inverted index of a run of documents, and the bytes that it is stored as.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::terms::tokens;
 
@@ -28,12 +28,14 @@ pub(crate) struct Posting {
 #[derive(Debug, Default)]
 pub(crate) struct Segment {
     pub docs: Vec<Doc>,
-    /// Each in the order of `docs`.
-    pub postings: HashMap<String, Vec<Posting>>,
     /// The text that it indexes.
     pub bytes: usize,
-    /// The terms of tokens already met, since stemming is most of the cost.
-    known: HashMap<String, (Vec<String>, usize)>,
+    /// Each term's place in `lists`.
+    terms: HashMap<String, usize>,
+    /// Each in the order of `docs`.
+    lists: Vec<Vec<Posting>>,
+    /// The lists and the length of each token already met, since stemming is most of the cost.
+    known: HashMap<String, (Vec<usize>, usize)>,
 }
 
 impl Segment {
@@ -45,12 +47,16 @@ impl Segment {
         let (number, mut length) = (self.docs.len() as u32, 0);
         for token in tokens(text) {
             let mut new = None;
-            let (terms, words) = match self.known.get(token.0) {
+            let (lists, words) = match self.known.get(token.0) {
                 Some(known) => known,
-                None => &*new.insert(token.terms()),
+                None => {
+                    let (terms, words) = token.terms();
+                    let lists = terms.into_iter().map(|term| place(&mut self.terms, &mut self.lists, term));
+                    &*new.insert((lists.collect(), words))
+                }
             };
             length += words;
-            terms.iter().for_each(|term| post(&mut self.postings, term, number));
+            lists.iter().for_each(|&list| post(&mut self.lists[list], number));
             if let Some(new) = new.filter(|_| token.0.len() <= LONGEST_REMEMBERED) {
                 self.known.insert(token.0.to_owned(), new);
             }
@@ -60,19 +66,32 @@ impl Segment {
         self.bytes += text.len();
     }
 
+    pub(crate) fn postings_of(&self, term: &str) -> &[Posting] {
+        self.terms.get(term).map_or(&[], |&list| &self.lists[list])
+    }
+
+    /// In the order of their terms.
+    pub(crate) fn postings(&self) -> Vec<(&str, &[Posting])> {
+        let mut all =
+            Vec::from_iter(self.terms.iter().map(|(term, &list)| (term.as_str(), &*self.lists[list])));
+        all.sort_unstable_by_key(|(term, _)| *term);
+        all
+    }
+
     /// Its terms in order, each after a line break.
     pub(crate) fn vocabulary(&self) -> String {
-        let mut terms: Vec<&str> = self.postings.keys().map(String::as_str).collect();
-        terms.sort_unstable();
-        terms.into_iter().flat_map(|term| ["\n", term]).collect()
+        self.postings().into_iter().flat_map(|(term, _)| ["\n", term]).collect()
     }
 }
 
-fn post(postings: &mut HashMap<String, Vec<Posting>>, term: &str, doc: u32) {
-    let Some(list) = postings.get_mut(term) else {
-        postings.insert(term.to_owned(), vec![Posting { doc, count: 1 }]);
-        return;
-    };
+fn place(terms: &mut HashMap<String, usize>, lists: &mut Vec<Vec<Posting>>, term: String) -> usize {
+    *terms.entry(term).or_insert_with(|| {
+        lists.push(Vec::new());
+        lists.len() - 1
+    })
+}
+
+fn post(list: &mut Vec<Posting>, doc: u32) {
     match list.last_mut() {
         Some(last) if last.doc == doc => last.count = last.count.saturating_add(1),
         _ => list.push(Posting { doc, count: 1 }),

@@ -3,6 +3,8 @@
 //! Their SQL is what SQLite and PostgreSQL have in common. Parameters are `?1`, `?2` and so on, and
 //! `IN (list ?2)` takes a list.
 
+use std::borrow::Cow;
+
 use super::SessionKey;
 use super::failure::Failure;
 use super::values::{Cell, FromRow, Value};
@@ -85,9 +87,13 @@ impl dyn Database + '_ {
 }
 
 /// `statement`, with `IN (list ?N)` in a database's own words.
-pub(super) fn with_lists(statement: &str, values: &[Value<'_>], words: impl Fn(usize) -> String) -> String {
+pub(super) fn with_lists<'a>(
+    statement: &'a str,
+    values: &[Value<'_>],
+    words: impl Fn(usize) -> String,
+) -> Cow<'a, str> {
     let lists = values.iter().zip(1..).filter(|(value, _)| value.is_list());
-    lists.fold(statement.to_owned(), |statement, (_, number)| {
-        statement.replace(&format!("IN (list ?{number})"), &words(number))
+    lists.fold(statement.into(), |statement, (_, number)| {
+        statement.replace(&format!("IN (list ?{number})"), &words(number)).into()
     })
 }

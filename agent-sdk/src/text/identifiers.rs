@@ -4,25 +4,42 @@
 const LENGTHS: std::ops::RangeInclusive<usize> = 4..=200;
 
 pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-' | '.' | '/' | ':'))
-        .map(|word| word.trim_end_matches(['-', '.', '/', ':']).trim_start_matches(['-', ':']))
-        .map(|word| word.trim_start_matches("...").trim_start_matches("./"))
+    let mut end = 0;
+    // A word is ASCII, so it begins and ends between characters.
+    let words = std::iter::from_fn(move || {
+        let start = end + text.as_bytes()[end..].iter().position(is_of_a_word)?;
+        end = start + text.as_bytes()[start..].iter().take_while(|byte| is_of_a_word(byte)).count();
+        text.get(start..end)
+    });
+    words
+        .filter(|word| word.len() >= *LENGTHS.start())
+        .map(without_punctuation)
         .filter(|word| LENGTHS.contains(&word.len()) && is_identifier(word.as_bytes()))
 }
 
+fn is_of_a_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/' | b':')
+}
+
+fn without_punctuation(word: &str) -> &str {
+    let word = word.trim_end_matches(['-', '.', '/', ':']).trim_start_matches(['-', ':']);
+    // Looking for a string has a cost for each word, and few words begin with a dot.
+    if word.starts_with('.') { word.trim_start_matches("...").trim_start_matches("./") } else { word }
+}
+
 fn is_identifier(word: &[u8]) -> bool {
-    let count = |test: fn(&u8) -> bool| word.iter().filter(|byte| test(byte)).count();
-    let has_pair = |test: fn(u8, u8) -> bool| word.windows(2).any(|pair| test(pair[0], pair[1]));
-    let (letters, digits) = (count(u8::is_ascii_alphabetic), count(u8::is_ascii_digit));
-    if letters < 3 {
-        return letters > 0 && digits >= 3;
+    let (mut letters, mut digits, mut slashes, mut is_joined, mut last) = (0, 0, 0, false, b' ');
+    for &byte in word {
+        letters += usize::from(byte.is_ascii_alphabetic());
+        digits += usize::from(byte.is_ascii_digit());
+        slashes += usize::from(byte == b'/');
+        is_joined |= matches!(
+            (last, byte),
+            (_, b'_') | (b'a'..=b'z', b'A'..=b'Z') | (b'.', b'a'..=b'z' | b'A'..=b'Z') | (b':', b':')
+        );
+        last = byte;
     }
-    digits >= 2
-        || word.contains(&b'_')
-        || count(|&byte| byte == b'/') >= 2
-        || has_pair(|first, second| first.is_ascii_lowercase() && second.is_ascii_uppercase())
-        || has_pair(|first, second| first == b'.' && second.is_ascii_alphabetic())
-        || has_pair(|first, second| first == b':' && second == b':')
+    if letters < 3 { letters > 0 && digits >= 3 } else { digits >= 2 || slashes >= 2 || is_joined }
 }
 
 #[cfg(test)]

@@ -107,8 +107,8 @@ pub(super) fn list_items(arguments: &ListItems, reader: &SessionReader, cap: u64
     )?;
 
     let mut page = Page::new(cap);
-    for &id in ids.iter().take(limit) {
-        let Some(ItemRow { window, item }) = reader.item(id)? else { continue };
+    for row in reader.rows(&ids[..limit.min(ids.len())]) {
+        let ItemRow { window, item } = row?;
         let text = text_of(&item);
         let start = first_characters(&text, characters);
         let ellipsis = if start.len() < text.len() { "…" } else { "" };

@@ -2,8 +2,9 @@
 //! what is cached is the longest run of those that an earlier prompt also began with.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
+use foldhash::quality::FixedState;
 use transom_sdk::{Content, Item, Native, Part, ToolSpec, estimate_tokens};
 
 /// The start of a prompt, up to the end of some piece of it.
@@ -15,9 +16,7 @@ struct Prefix {
 
 impl Prefix {
     fn followed_by(self, piece: impl Hash, tokens: u64) -> Self {
-        let mut hasher = DefaultHasher::new();
-        (self.digest, piece).hash(&mut hasher);
-        Self { digest: hasher.finish(), tokens: self.tokens + tokens }
+        Self { digest: FixedState::default().hash_one((self.digest, piece)), tokens: self.tokens + tokens }
     }
 }
 

@@ -1,8 +1,7 @@
 //! What a model does about forgetting: it writes notes when reminded, and looks up the identifiers that
 //! its next reply needs and its window has lost.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::{Value, json};
 use transom_sdk::{Item, Request, Source, ToolCall};
 
@@ -115,7 +114,7 @@ impl Recall {
             return Vec::new();
         }
         let most = (self.context_window / WINDOW_TOKENS_PER_SEARCH).max(1) as usize;
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let lost: Vec<&String> = needed
             .iter()
             .filter(|name| self.used.contains(*name) && !self.view.identifiers.contains(*name))

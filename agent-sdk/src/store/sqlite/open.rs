@@ -56,7 +56,9 @@ impl Sqlite {
     }
 
     pub(in crate::store) fn in_memory(leases: &Arc<Leases>) -> Result<Self, Failure> {
-        Ok(Self::new(prepare(Connection::open_in_memory()?)?, None, leases))
+        let connection = prepare(Connection::open_in_memory()?)?;
+        connection.pragma_update(None, "secure_delete", false)?;
+        Ok(Self::new(connection, None, leases))
     }
 
     pub(in crate::store) fn in_folder(
