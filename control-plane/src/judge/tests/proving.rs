@@ -78,7 +78,9 @@ fn a_gain_that_only_the_weights_make_passes_no_goal() {
 
     let verdict = verdict(json!({"goal": saving_goal()}), &look);
 
-    assert!(verdict.reason == Reason::ProvingGoal && verdict.why.contains("counted in full, it loses 0.1."));
+    assert!(
+        verdict.reason == Reason::ProvingGoal && verdict.why.contains("counted in full, it loses $0.100.")
+    );
 }
 
 #[test]
