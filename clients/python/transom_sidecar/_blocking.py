@@ -92,7 +92,7 @@ class Sidecar:
     def __init__(
         self,
         *,
-        command: Command = "transom",
+        command: Command | None = None,
         version: str | None = None,
         env: Mapping[str, str] | None = None,
         on_event: Callable[[Event], object] | None = None,

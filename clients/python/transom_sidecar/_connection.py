@@ -17,7 +17,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
-from . import _wire
+from . import _binary, _wire
 from ._types import Event, TransomError
 
 Command = str | os.PathLike[str] | Sequence[str]
@@ -33,11 +33,12 @@ _running: set["Connection"] = set()
 class Connection:
     def __init__(
         self,
-        command: Command,
+        command: Command | None,
         version: str | None,
         env: Mapping[str, str] | None,
         on_event: Callable[[Event], object] | None,
     ) -> None:
+        command = _binary.find() if command is None else command
         program = [os.fspath(command)] if isinstance(command, str | os.PathLike) else list(command)
         options = [] if version is None else [f"--agent-version={version}"]
         try:

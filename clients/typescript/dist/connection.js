@@ -1,5 +1,6 @@
 // The sidecar's process, and JSON-RPC over its pipes.
 import { spawn } from "node:child_process";
+import { bundledBinary } from "./binary.js";
 import { TransomError } from "./types.js";
 const LONGEST_LINE = 64 << 20;
 const EXIT_MS = 10_000;
@@ -12,7 +13,7 @@ export class Connection {
     #unfinishedLine = "";
     /** Why no more calls can be made. */
     #gone;
-    constructor({ command = "transom", version, env, onEvent }) {
+    constructor({ command = bundledBinary() ?? "transom", version, env, onEvent }) {
         const [program, ...words] = typeof command === "string" ? [command] : command;
         const options = version === undefined ? [] : [`--agent-version=${version}`];
         this.#onEvent = onEvent;

@@ -5,7 +5,7 @@ export declare class TransomError extends Error {
     constructor(kind: string, message: string);
 }
 export interface SidecarOptions {
-    /** The program, or the program and its first arguments. The default is `transom`, on the path. */
+    /** The program, perhaps with its first arguments. By default the bundled one, or else `transom` on the path. */
     command?: string | readonly [string, ...string[]];
     /** The host's own version. It is reported, and flags can target it. */
     version?: string;

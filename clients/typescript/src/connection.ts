@@ -3,6 +3,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 
+import { bundledBinary } from "./binary.js";
 import { type SessionEvent, type SidecarOptions, TransomError } from "./types.js";
 
 const LONGEST_LINE = 64 << 20;
@@ -31,7 +32,7 @@ export class Connection {
   /** Why no more calls can be made. */
   #gone: string | undefined;
 
-  constructor({ command = "transom", version, env, onEvent }: SidecarOptions) {
+  constructor({ command = bundledBinary() ?? "transom", version, env, onEvent }: SidecarOptions) {
     const [program, ...words] = typeof command === "string" ? ([command] as const) : command;
     const options = version === undefined ? [] : [`--agent-version=${version}`];
     this.#onEvent = onEvent;

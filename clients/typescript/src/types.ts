@@ -8,7 +8,7 @@ export class TransomError extends Error {
 }
 
 export interface SidecarOptions {
-  /** The program, or the program and its first arguments. The default is `transom`, on the path. */
+  /** The program, perhaps with its first arguments. By default the bundled one, or else `transom` on the path. */
   command?: string | readonly [string, ...string[]];
   /** The host's own version. It is reported, and flags can target it. */
   version?: string;
