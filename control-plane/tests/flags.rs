@@ -20,7 +20,7 @@ async fn a_kill_says_whom_it_affects_and_holds_the_rollout() {
         plane.post("/v1/flags/TokenBudget/kill", json!({})).await.ok(),
         json!({
             "key": "token_budget", "killed": true, "changed": true, "revision": 4,
-            "affects": affects, "warning": null,
+            "affects": affects, "warning": null, "outcome": "Killed token_budget in revision 4.",
         })
     );
     let again = plane.post("/v1/flags/token_budget/kill", json!({})).await.ok();

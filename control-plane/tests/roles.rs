@@ -17,7 +17,9 @@ fn entitled(method: &str, path: &str) -> &'static [&'static str] {
         &ROLES
     } else if method == "POST" && ["/v1/events", "/v1/feedback"].contains(&path) {
         &["agent", "admin"]
-    } else if method == "GET" || path.ends_with("/explain") || path.ends_with("/preview") {
+    } else if method == "GET"
+        || ["/explain", "/preview", "/sign-in-codes"].iter().any(|end| path.ends_with(end))
+    {
         &["viewer", "operator", "editor", "admin"]
     } else if is_under(&["/v1/flags/", "/v1/rollouts/"]) {
         &["operator", "editor", "admin"]
@@ -46,6 +48,11 @@ async fn each_route_admits_exactly_its_roles() {
             continue;
         }
         assert_eq!(anonymous, 401, "{route} is unguarded");
+        if path == "/v1/sign-in" {
+            // It takes a code, and no token is one.
+            send(request().bearer_auth(&tokens[0].1)).await.refused(401, "unauthorized", "prints another");
+            continue;
+        }
         send(request().bearer_auth("guess")).await.refused(401, "unauthorized", "not one of");
         send(request().header("x-api-key", "guess")).await.refused(401, "unauthorized", "not one of");
 

@@ -63,6 +63,7 @@ async fn status_shows_each_arm_of_the_current_stage_and_no_other() {
             "metric": "failed_turns", "kind": "margin", "limit": 0.01, "treatment": 0.5, "control": 0.0,
             "status": "few_units", "estimate": 0.5, "lower": null, "upper": null, "threshold": 0.01,
             "dominated_by": null,
+            "written": {"treatment": "50%", "control": "0%", "difference": "+50 pt", "interval": "-", "limit": "1 pt"},
         })
     );
     assert_eq!(
@@ -71,6 +72,7 @@ async fn status_shows_each_arm_of_the_current_stage_and_no_other() {
             "metric": "retrieval_misses", "kind": "ceiling", "limit": 0.5, "treatment": 1.0, "control": null,
             "status": "few_units", "estimate": 1.0, "lower": null, "upper": null, "threshold": 0.5,
             "dominated_by": null,
+            "written": {"treatment": "100%", "control": "-", "difference": "-", "interval": "-", "limit": "50% (ceiling)"},
         })
     );
 
@@ -119,7 +121,7 @@ async fn a_split_keeps_fifty_values_across_a_restart_and_loses_no_turn() {
     assert_eq!(models.len(), 51);
     assert_eq!(models[..3], [json!(["other", 6]), json!(["m-07", 2]), json!(["m-00", 1])]);
     assert_eq!(turns_by("version").await, [json!(["unknown", 57])]);
-    plane.get(&format!("{ROLLOUT}?by=colour")).await.refused(400, "malformed", "`model` or `version`");
+    plane.get(&format!("{ROLLOUT}?by=colour")).await.refused(400, "malformed", "`model`, `version`, `agent`");
 }
 
 #[tokio::test]
@@ -185,7 +187,7 @@ async fn a_mistaken_request_is_told_the_cure() {
     plane.get(&format!("{ROLLOUT}/start")).await.refused(405, "wrong_method", "Allow");
 
     let start = async |body| plane.post(&format!("{ROLLOUT}/start"), body).await;
-    start(json!({ "reason": "x" })).await.refused(400, "malformed", "expected `why`");
+    start(json!({ "reason": "x" })).await.refused(400, "malformed", "`expect_pin` or `why`");
     start(json!({ "why": "\u{1b}[2J" })).await.refused(400, "malformed", "plain text");
     assert_eq!(plane.get(ROLLOUT).await.ok()["state"], "planned");
 }
