@@ -106,8 +106,9 @@ fn the_documented_clean_up_keeps_a_user_who_opted_out() {
     let ada = server.home_of("ada", "agent");
     ada.ok("opt out");
 
-    let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/control-plane.md")).unwrap();
-    let (_, section) = manual.split_once("### Cleaning up").unwrap();
+    let manual =
+        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/guides/change-flags.md")).unwrap();
+    let (_, section) = manual.split_once("## Clean up a finished rollout").unwrap();
     let example = section.split("```").nth(1).unwrap().trim_start_matches("toml");
     server.admin.write("flags.toml", example);
     assert_eq!(server.admin.ok("apply flags.toml").stderr, "");

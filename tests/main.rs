@@ -9,9 +9,6 @@ mod checking_a_file;
 mod completing_commands;
 mod evaluating_a_model;
 mod exporting_telemetry;
-mod following_links;
-#[cfg(unix)]
-mod following_the_tutorial;
 mod forgetting_a_user;
 mod handing_out_tokens;
 mod hearing_of_changes;
@@ -23,6 +20,7 @@ mod opting_in;
 mod promises;
 mod proving_a_gain;
 mod reading_sessions;
+mod reading_the_manual;
 mod real_model;
 mod replaying_a_transcript;
 mod running_a_server;

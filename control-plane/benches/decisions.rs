@@ -1,4 +1,4 @@
-//! Prints the tables of `docs/decision-rates.md`: how often the rules decide wrongly.
+//! Prints the tables of `docs/appendix/decision-rates.md`: how often the rules decide wrongly.
 //!
 //! ```text
 //! cargo bench --bench decisions -- [TEXT]    # only the rows whose names hold TEXT

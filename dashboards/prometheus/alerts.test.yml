@@ -17,7 +17,7 @@ tests:
           - exp_labels: { job: transom, rollout: r, severity: warning }
             exp_annotations:
               summary: "r was rolled back in the last hour."
-              runbook_url: docs/runbook.md#transomrolloutrolledback
+              runbook_url: docs/guides/runbook.md#transomrolloutrolledback
 
   - name: an old rollback is not
     interval: 1m
@@ -43,7 +43,7 @@ tests:
           - exp_labels: { job: transom, rollout: r, severity: critical }
             exp_annotations:
               summary: "The newest sessions under r are failing, and it was not rolled back."
-              runbook_url: docs/runbook.md#transomrolloutalarm
+              runbook_url: docs/guides/runbook.md#transomrolloutalarm
 
   - name: an alarm that has ended is not
     interval: 1m
@@ -67,7 +67,7 @@ tests:
           - exp_labels: { job: transom, rollout: r, reason: awaiting_approval, severity: warning }
             exp_annotations:
               summary: "r holds: awaiting_approval."
-              runbook_url: docs/runbook.md#transomrolloutneedsaperson
+              runbook_url: docs/guides/runbook.md#transomrolloutneedsaperson
 
   - name: a stage that bakes needs nobody
     interval: 1m
@@ -93,7 +93,7 @@ tests:
           - exp_labels: { job: transom, rollout: r, severity: warning }
             exp_annotations:
               summary: "r is running, and no agent has reported for an hour."
-              runbook_url: docs/runbook.md#transomrollouthearsnothing
+              runbook_url: docs/guides/runbook.md#transomrollouthearsnothing
 
   - name: one idle replica is no silence
     interval: 1m
@@ -123,7 +123,7 @@ tests:
           - exp_labels: { job: transom, strategy: fresh_window, severity: critical }
             exp_annotations:
               summary: "Over 10% of turns fail under fresh_window."
-              runbook_url: docs/runbook.md#transomturnsarefailing
+              runbook_url: docs/guides/runbook.md#transomturnsarefailing
 
   - name: turns are judged across replicas, where a fiftieth fail
     interval: 1m
@@ -151,7 +151,7 @@ tests:
           - exp_labels: { job: transom, strategy: fresh_window, severity: critical }
             exp_annotations:
               summary: "Over 5% of compactions fail under fresh_window."
-              runbook_url: docs/runbook.md#transomcompactionsarefailing
+              runbook_url: docs/guides/runbook.md#transomcompactionsarefailing
 
   - name: compactions are judged across replicas, where a fiftieth fail
     interval: 1m
@@ -179,7 +179,7 @@ tests:
           - exp_labels: { job: transom, severity: critical }
             exp_annotations:
               summary: "No replica of transom can be scraped."
-              runbook_url: docs/runbook.md#transomisdown
+              runbook_url: docs/guides/runbook.md#transomisdown
 
   - name: one replica is left
     interval: 1m
@@ -207,7 +207,7 @@ tests:
           - exp_labels: { job: transom, instance: a, severity: warning }
             exp_annotations:
               summary: "a cannot be scraped."
-              runbook_url: docs/runbook.md#transomreplicaisdown
+              runbook_url: docs/guides/runbook.md#transomreplicaisdown
 
   - name: a replica restarts
     interval: 1m
@@ -233,7 +233,7 @@ tests:
           - exp_labels: { job: transom, instance: a, severity: critical }
             exp_annotations:
               summary: "a cannot reach the database."
-              runbook_url: docs/runbook.md#transomdatabaseisunreachable
+              runbook_url: docs/guides/runbook.md#transomdatabaseisunreachable
 
   - name: one read fails
     interval: 1m
@@ -257,7 +257,7 @@ tests:
           - exp_labels: { job: transom, severity: critical }
             exp_annotations:
               summary: "No check has ended in time, so no guardrail can act."
-              runbook_url: docs/runbook.md#transomcheckshavestopped
+              runbook_url: docs/guides/runbook.md#transomcheckshavestopped
 
   - name: no check has ever succeeded
     interval: 1m
@@ -273,7 +273,7 @@ tests:
           - exp_labels: { job: transom, severity: critical }
             exp_annotations:
               summary: "No check has ended in time, so no guardrail can act."
-              runbook_url: docs/runbook.md#transomcheckshavestopped
+              runbook_url: docs/guides/runbook.md#transomcheckshavestopped
 
   - name: only a replica that is cut off thinks so
     interval: 1m
@@ -301,7 +301,7 @@ tests:
           - exp_labels: { job: transom, severity: critical }
             exp_annotations:
               summary: "A replica serves old flags, so a kill may miss some agents."
-              runbook_url: docs/runbook.md#transomreplicasdisagree
+              runbook_url: docs/guides/runbook.md#transomreplicasdisagree
 
   - name: a replica is a moment behind each change
     interval: 1m
@@ -329,7 +329,7 @@ tests:
           - exp_labels: { job: transom, severity: warning }
             exp_annotations:
               summary: "Over 5% of batches or events are refused."
-              runbook_url: docs/runbook.md#transomreportsarerefused
+              runbook_url: docs/guides/runbook.md#transomreportsarerefused
 
   - name: a resent batch is no refusal
     interval: 1m
@@ -355,7 +355,7 @@ tests:
           - exp_labels: { job: transom, instance: a, severity: warning }
             exp_annotations:
               summary: "a has under 1 GB free, and ingest stops at 256 MB."
-              runbook_url: docs/runbook.md#transomdiskisnearlyfull
+              runbook_url: docs/guides/runbook.md#transomdiskisnearlyfull
 
   - name: the disk has room
     interval: 1m
@@ -379,7 +379,7 @@ tests:
           - exp_labels: { job: transom, role: agent, severity: warning }
             exp_annotations:
               summary: "An agent token has expired, or will within a week."
-              runbook_url: docs/runbook.md#transomtokenexpiressoon
+              runbook_url: docs/guides/runbook.md#transomtokenexpiressoon
 
   - name: it has thirty
     interval: 1m
@@ -403,7 +403,7 @@ tests:
           - exp_labels: { job: transom, severity: warning }
             exp_annotations:
               summary: "A notice did not reach the webhook."
-              runbook_url: docs/runbook.md#transomwebhookdropsnotices
+              runbook_url: docs/guides/runbook.md#transomwebhookdropsnotices
 
   - name: all are delivered
     interval: 1m

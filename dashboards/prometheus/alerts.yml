@@ -9,14 +9,14 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.rollout }} was rolled back in the last hour."
-          runbook_url: docs/runbook.md#transomrolloutrolledback
+          runbook_url: docs/guides/runbook.md#transomrolloutrolledback
 
       - alert: TransomRolloutAlarm
         expr: max by (job, rollout) (transom_rollout_alarm) == 1
         labels: { severity: critical }
         annotations:
           summary: "The newest sessions under {{ $labels.rollout }} are failing, and it was not rolled back."
-          runbook_url: docs/runbook.md#transomrolloutalarm
+          runbook_url: docs/guides/runbook.md#transomrolloutalarm
 
       - alert: TransomRolloutNeedsAPerson
         expr: |
@@ -27,7 +27,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.rollout }} holds: {{ $labels.reason }}."
-          runbook_url: docs/runbook.md#transomrolloutneedsaperson
+          runbook_url: docs/guides/runbook.md#transomrolloutneedsaperson
 
       - alert: TransomRolloutHearsNothing
         expr: |
@@ -38,7 +38,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.rollout }} is running, and no agent has reported for an hour."
-          runbook_url: docs/runbook.md#transomrollouthearsnothing
+          runbook_url: docs/guides/runbook.md#transomrollouthearsnothing
 
   - name: transom-agents
     rules:
@@ -52,7 +52,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Over 10% of turns fail under {{ $labels.strategy }}."
-          runbook_url: docs/runbook.md#transomturnsarefailing
+          runbook_url: docs/guides/runbook.md#transomturnsarefailing
 
       - alert: TransomCompactionsAreFailing
         expr: |
@@ -64,7 +64,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Over 5% of compactions fail under {{ $labels.strategy }}."
-          runbook_url: docs/runbook.md#transomcompactionsarefailing
+          runbook_url: docs/guides/runbook.md#transomcompactionsarefailing
 
   - name: transom-control-plane
     rules:
@@ -74,7 +74,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "No replica of {{ $labels.job }} can be scraped."
-          runbook_url: docs/runbook.md#transomisdown
+          runbook_url: docs/guides/runbook.md#transomisdown
 
       - alert: TransomReplicaIsDown
         expr: up{job=~"transom.*"} == 0 and on (job) max by (job) (up) == 1
@@ -82,7 +82,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} cannot be scraped."
-          runbook_url: docs/runbook.md#transomreplicaisdown
+          runbook_url: docs/guides/runbook.md#transomreplicaisdown
 
       - alert: TransomDatabaseIsUnreachable
         expr: transom_database_up == 0
@@ -90,7 +90,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} cannot reach the database."
-          runbook_url: docs/runbook.md#transomdatabaseisunreachable
+          runbook_url: docs/guides/runbook.md#transomdatabaseisunreachable
 
       - alert: TransomChecksHaveStopped
         expr: |
@@ -102,7 +102,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "No check has ended in time, so no guardrail can act."
-          runbook_url: docs/runbook.md#transomcheckshavestopped
+          runbook_url: docs/guides/runbook.md#transomcheckshavestopped
 
       - alert: TransomReplicasDisagree
         expr: |
@@ -113,7 +113,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "A replica serves old flags, so a kill may miss some agents."
-          runbook_url: docs/runbook.md#transomreplicasdisagree
+          runbook_url: docs/guides/runbook.md#transomreplicasdisagree
 
       - alert: TransomReportsAreRefused
         expr: |
@@ -126,7 +126,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Over 5% of batches or events are refused."
-          runbook_url: docs/runbook.md#transomreportsarerefused
+          runbook_url: docs/guides/runbook.md#transomreportsarerefused
 
       - alert: TransomDiskIsNearlyFull
         expr: transom_disk_free_bytes < 1e9
@@ -134,7 +134,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} has under 1 GB free, and ingest stops at 256 MB."
-          runbook_url: docs/runbook.md#transomdiskisnearlyfull
+          runbook_url: docs/guides/runbook.md#transomdiskisnearlyfull
 
       - alert: TransomTokenExpiresSoon
         expr: |
@@ -143,11 +143,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "An {{ $labels.role }} token has expired, or will within a week."
-          runbook_url: docs/runbook.md#transomtokenexpiressoon
+          runbook_url: docs/guides/runbook.md#transomtokenexpiressoon
 
       - alert: TransomWebhookDropsNotices
         expr: sum by (job) (increase(transom_webhook_notices_total{result="dropped"}[1h])) > 0
         labels: { severity: warning }
         annotations:
           summary: "A notice did not reach the webhook."
-          runbook_url: docs/runbook.md#transomwebhookdropsnotices
+          runbook_url: docs/guides/runbook.md#transomwebhookdropsnotices

@@ -24,8 +24,8 @@ test("each alert has a test that fires it, one that does not, and a section of t
   for (const alert of ALERTS) {
     const outcomes = cases.filter(([, name]) => name === alert).map(([, , none]) => (none ? "quiet" : "fires"));
     assert.deepEqual(new Set(outcomes), new Set(["fires", "quiet"]), alert);
-    assert.ok(RULES.includes(`runbook_url: docs/runbook.md#${alert.toLowerCase()}\n`), alert);
-    assert.ok(read("docs/runbook.md").includes(`\n## ${alert}\n`), alert);
+    assert.ok(RULES.includes(`runbook_url: docs/guides/runbook.md#${alert.toLowerCase()}\n`), alert);
+    assert.ok(read("docs/guides/runbook.md").includes(`\n## ${alert}\n`), alert);
   }
 });
 

@@ -98,7 +98,7 @@ test("the alerts and the manual name only metrics that exist, and the manual nam
   await eventually(async () => {
     const text = (await Promise.all(urls.map((_, server) => call(server, "/metrics")))).join("");
     const served = new Set([...text.matchAll(/^# TYPE (transom_\w+)/gm)].map(([, name]) => name));
-    const manual = named("docs/monitoring.md");
+    const manual = named("docs/reference/monitoring.md");
     const isTwin = (name) => manual.has(name.replace("transom_rollout_", "transom_"));
     assert.deepEqual([...named("dashboards/prometheus/alerts.yml"), ...manual].filter((name) => !served.has(name)), []);
     assert.deepEqual([...served].filter((name) => !manual.has(name) && !isTwin(name)), []);

@@ -2,7 +2,7 @@
 //!
 //! The caller reads a stage's [`Units`] and measures each guarded metric, and asks the [`Tripwire`] about its
 //! sessions. [`judge`] turns the resulting [`Look`] into a [`Verdict`], which holds its own evidence and only
-//! finite numbers. `docs/decisions.md` explains the method.
+//! finite numbers. `docs/appendix/decisions.md` explains the method.
 
 mod assessment;
 mod comparison;

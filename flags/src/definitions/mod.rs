@@ -54,7 +54,7 @@ fn no_files(_path: &str) -> Result<String, String> {
 
 impl Definitions {
     /// The most that a definitions file may hold, with the ids of its `users_file`s written inline.
-    pub const MAX_BYTES: usize = 16 * 1024 * 1024;
+    pub const MAX_BYTES: usize = 16 << 20;
 
     const EMPTY: Self = Self {
         cohorts: BTreeMap::new(),

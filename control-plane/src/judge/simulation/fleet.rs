@@ -1,5 +1,5 @@
 //! Invented traffic: uneven users, long-tailed sessions whose turns take time, and outages that hit both arms.
-//! The numbers are those of "The model" in `docs/decision-rates.md`.
+//! The numbers are those of "The model" in `docs/appendix/decision-rates.md`.
 
 use std::collections::VecDeque;
 
