@@ -112,20 +112,20 @@ fn is_informative(evidence: &[(&Clue, Evidence)], corpus: &Corpus) -> bool {
 
 /// The documents that might hold the whole query, the likeliest first.
 fn likely_matches(query: &Query, scores: &Scores, admitted: &impl Fn(&usize) -> bool) -> Vec<usize> {
-    let docs = (0..scores.total.len()).filter(admitted);
+    let docs = 0..scores.total.len();
     match query.clues.len() {
         // A query of one or two stop words would match everything, so it matches nothing.
         0 if (1..=2).contains(&query.tokens) && query.text.chars().all(|c| c.is_alphabetic() || c == ' ') => {
             Vec::new()
         }
-        0 => docs.rev().take(MOST_SCANNED).collect(),
+        0 => docs.rev().filter(admitted).take(MOST_SCANNED).collect(),
         _ => {
             // The query's first and last words may be cut, so fewer clues than all may be held.
             let most = scores.held.iter().copied().max().unwrap_or(0);
             let whole = query.clues.iter().filter(|clue| clue.kind != Kind::Piece).count();
             let enough = |doc: &usize| usize::from(scores.held[*doc]) >= whole.saturating_sub(2).max(1);
             let (best, others): (Vec<_>, Vec<_>) =
-                docs.filter(enough).partition(|&doc| scores.held[doc] == most);
+                docs.filter(enough).filter(admitted).partition(|&doc| scores.held[doc] == most);
             let mut candidates = scores.best(best.into_iter(), MOST_CHECKED);
             candidates.extend(scores.best(others.into_iter(), MOST_CHECKED - candidates.len()));
             candidates

@@ -74,15 +74,15 @@ impl Scores {
         let mut unseen: Vec<&Vec<Posting>> = names.iter().collect();
         let mut chosen = Vec::new();
         while chosen.len() < most {
-            let mut counts = vec![0_u16; self.total.len()];
-            for posting in unseen.iter().copied().flatten() {
-                counts.get_mut(posting.doc as usize).into_iter().for_each(|count| *count += 1);
-            }
-            let docs = (0..counts.len()).filter(|&doc| counts[doc] > 0).filter(&admitted);
-            let order = |first: &usize, second: &usize| {
-                counts[*first].cmp(&counts[*second]).then(self.total[*first].total_cmp(&self.total[*second]))
+            let mut holders =
+                Vec::from_iter(unseen.iter().copied().flatten().map(|posting| posting.doc as usize));
+            holders.sort_unstable();
+            let counted = holders.chunk_by(usize::eq).map(|same| (same[0], same.len()));
+            let docs = counted.filter(|(doc, _)| *doc < self.total.len() && admitted(doc));
+            let order = |first: &(usize, usize), second: &(usize, usize)| {
+                first.1.cmp(&second.1).then(self.total[first.0].total_cmp(&self.total[second.0]))
             };
-            let Some(best) = docs.max_by(order) else { break };
+            let Some((best, _)) = docs.max_by(order) else { break };
             unseen.retain(|list| list.binary_search_by_key(&best, |posting| posting.doc as usize).is_err());
             chosen.push(best);
         }
