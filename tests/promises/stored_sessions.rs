@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::release::{Release, assert_keeps, assert_same_results};
-use crate::support::{Sidecar, assert_contains, eventually};
+use crate::support::{Home, Sidecar, assert_contains, eventually};
 
 fn each(list: &Value) -> &[Value] {
     list.as_array().unwrap()
@@ -105,5 +105,38 @@ fn events_that_a_release_spooled_are_delivered_with_the_end_of_its_open_turn() {
         let events = release.json("sessions.json")["unsent_events"].as_u64().unwrap() + 1;
         let all_accepted = format!("transom_ingest_events_total{{result=\"accepted\"}} {events}\n");
         eventually("every event has arrived", || plane.get("/metrics").find(&all_accepted));
+    }
+}
+
+/// The first release had neither exports nor a store on PostgreSQL.
+fn releases_that_share_sessions() -> Vec<Release> {
+    let later = Release::all().into_iter().filter(|release| release.folder != Release::first().folder);
+    let later = Vec::from_iter(later);
+    assert!(!later.is_empty());
+    later
+}
+
+#[test]
+fn a_released_export_is_imported_whole() {
+    for release in releases_that_share_sessions() {
+        let home = Home::new();
+        home.write("sessions.jsonl", release.read("sessions.jsonl"));
+        home.ok("session import sessions.jsonl");
+
+        assert_same_results(&home, &release.json("shared-sessions.json"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs PostgreSQL: .ci/postgres"]
+fn released_sessions_on_postgres_are_listed_shown_and_searched() {
+    for release in releases_that_share_sessions() {
+        let (postgres, mut home) = (crate::support::Postgres::start(), Home::new());
+        std::fs::write(postgres.path("dump.sql"), release.read("shared-sessions.sql")).unwrap();
+        postgres.run("psql", &["-Xq", "-v", "ON_ERROR_STOP=1", "-f", "dump.sql", &postgres.url()]);
+        home.set("TRANSOM_STORE", &postgres.url());
+
+        assert_same_results(&home, &release.json("shared-sessions.json"));
     }
 }

@@ -21,7 +21,9 @@ USERS = [
     "--user listed-0500 --attr team=orchard --attr region=south --attr version=2.4.0",
     "--user u-other --attr team=garden --attr region=east --attr version=3.0.0",
 ]
-PASSING = ("age_s", "checked_at", "next_check_at")
+PASSING = ("age_s", "checked_at", "next_check_at", "pin")
+# A later release may say these better.
+WORDING = ("why", "reach", "serving", "offers", "written", "standing", "marks")
 
 
 def session_events(rollout: str, stage: int, arm: str, number: int, failed: int) -> list[Json]:
@@ -33,6 +35,7 @@ def session_events(rollout: str, stage: int, arm: str, number: int, failed: int)
         "window": 2,
         "strategy": "fresh_window" if fresh else "summary",
         "model": f"model-{number % 2}",
+        "agent": "gardener",
         "assignments": [{"rollout": rollout, "attempt": 1, "stage": stage, "arm": arm}],
     }
     calls = {
@@ -56,9 +59,10 @@ def session_events(rollout: str, stage: int, arm: str, number: int, failed: int)
     }
     events = [
         {"type": "exposure"},
-        *({**turn, "failed": index < failed} for index in range(TURNS_IN_A_SESSION)),
         {"type": "compaction", "trigger": "auto", "outcome": "ok", "duration_ms": 40, **sizes},
+        *({**turn, "failed": index < failed} for index in range(TURNS_IN_A_SESSION)),
         {"type": "outcome", "success": number % 5 != 0},
+        {"type": "metric", "metric": "csat", "value": 1 + number % 5},
     ]
     if fresh:
         found = {"miss": number % 8 == 0, "first_in_window": number % 4 != 1, "tokens": 120}
@@ -81,7 +85,7 @@ def report(machine: Machine, rollout: str, stage: int, failed: Callable[[str, in
 
 def resent_batch() -> Json:
     """It is stored last, and holds one more turn of a session that was already counted."""
-    return batch("sent-twice", session_events("fresh-windows", 2, "control", 1, failed=0)[1:2])
+    return batch("sent-twice", session_events("fresh-windows", 2, "control", 1, failed=0)[2:3])
 
 
 def make_history(machine: Machine) -> str:
@@ -115,17 +119,18 @@ def make_history(machine: Machine) -> str:
 
 
 def answers(machine: Machine) -> Json:
-    commands = {words: machine.run(words) for words in ["export", "log", "token list"]}
-    commands["fleet"] = without(machine.run("fleet"), "last_seen_at")
+    commands = {words: without(machine.run(words), "written") for words in ["export", "log", "token list"]}
+    commands["fleet"] = without(machine.run("fleet"), "last_seen_at", *WORDING)
     for rollout in [
         "fresh-windows --by model",
         "fresh-windows --by version",
+        "fresh-windows --by agent",
         "short-replies",
         "tidy-diffs",
         "quiet-tools",
     ]:
         words = f"rollout status {rollout}"
-        commands[words] = without(machine.run(words), "why", "reach", *PASSING)
+        commands[words] = without(machine.run(words), *WORDING, *PASSING)
     for words in [f"explain {flag} {user}" for flag in FLAGS for user in USERS]:
         commands[words] = without(machine.run(words), "why", "note", "warnings")
     for words in [
@@ -134,5 +139,5 @@ def answers(machine: Machine) -> Json:
         commands[words] = without(machine.run(words), "why", "note")
 
     looks, activity = "/v1/rollouts/short-replies/looks", "/v1/activity?within_s=604800"
-    routes = {looks: machine.fetch(looks), activity: without(machine.fetch(activity), "times", "steps")}
+    routes = {route: without(machine.fetch(route), "times", "steps", *WORDING) for route in [looks, activity]}
     return {"commands": commands, "routes": routes, "counted_batch": resent_batch()}

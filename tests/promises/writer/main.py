@@ -41,6 +41,7 @@ def write_sqlite_and_sessions(server: Machine, agent: Machine, release: Path) ->
     sessions.move_control_plane(agent, agent.held_url, NO_PORT)
     agent.keep(sessions.STORE, release / sessions.STORE)
     sessions.move_control_plane(agent, NO_PORT, agent.held_url)
+    agent.run("session export --all --output", str(release / "sessions.jsonl"))
     write_json(release / "sessions.json", sessions.answers(agent))
 
 
@@ -50,11 +51,23 @@ def write_postgres(server: Machine, url: str, release: Path) -> None:
         publishable_token = control_plane.make_history(server)
         write_json(release / "postgres.json", control_plane.answers(server))
     subprocess.run(["psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-c", publishable_token, url], check=True)
-    dump = subprocess.check_output(["pg_dump", "--no-owner", "--no-privileges", url], encoding="utf-8")
+    dump(url, release / "postgres.sql")
+
+
+def write_shared_sessions(agent: Machine, url: str, release: Path) -> None:
+    agent.variables["TRANSOM_STORE"] = url
+    agent.run("session import", str(release / "sessions.jsonl"))
+    write_json(release / "shared-sessions.json", sessions.readings(agent))
+    dump(url, release / "shared-sessions.sql", "--schema=transom_sessions")
+
+
+def dump(url: str, path: Path, *options: str) -> None:
+    command = ["pg_dump", "--no-owner", "--no-privileges", *options, url]
+    text = subprocess.check_output(command, encoding="utf-8")
     # Each of these ties a dump to the versions of PostgreSQL that know it.
     unportable = ("--", "\\restrict", "\\unrestrict", "SET transaction_timeout")
-    lines = [line for line in dump.split("\n") if line and not line.startswith(unportable)]
-    (release / "postgres.sql").write_text("\n".join(lines) + "\n", "utf-8")
+    lines = [line for line in text.split("\n") if line and not line.startswith(unportable)]
+    path.write_text("\n".join(lines) + "\n", "utf-8")
 
 
 def checksums(folder: Path, files: list[Path]) -> str:
@@ -80,6 +93,7 @@ def main(binary: Path, destination: Path) -> None:
 
         write_sqlite_and_sessions(server, agent, release)
         write_postgres(replica, postgres_url, release)
+        write_shared_sessions(replica, postgres_url, release)
         migrations = sorted([*ROOT.glob("migrations/*/*.sql"), *ROOT.glob("agent-sdk/src/store/**/*.sql")])
         (release / "migrations.sha256").write_text(checksums(ROOT, migrations))
         (release / "files.sha256").write_text(checksums(release, sorted(release.iterdir())))

@@ -17,7 +17,8 @@ SESSIONS: dict[str, Json] = {
         "provider_compaction": "on_demand",
         "flags": SUMMARISING | {"summary_mode": "provider"},
     },
-    "fresh": {"api": "anthropic", "flags": FRESH},
+    "masking": {"api": "chat", "flags": SUMMARISING | {"summary_mode": "masking", "auto_recall": True}},
+    "fresh": {"api": "anthropic", "flags": FRESH, "user": "u-own"},
     "open-turn": {"api": "chat", "flags": FRESH},
 }
 PLANTS = ["quince", "medlar", "sorrel", "borage", "lovage", "damson", "fennel", "chervil"]
@@ -103,7 +104,7 @@ def move_control_plane(machine: Machine, old: str, new: str) -> None:
 
 def work_through_an_outage(machine: Machine) -> None:
     """Leaves a batch that was never answered, later events, and a turn whose host crashed."""
-    for session in ["summary", "incremental", "provider", "fresh"]:
+    for session in ["summary", "incremental", "provider", "masking", "fresh"]:
         sidecar = Sidecar(machine)
         talk(sidecar, session)
         sidecar.shut_down()
@@ -112,8 +113,17 @@ def work_through_an_outage(machine: Machine) -> None:
     sidecar.call("open", **opening("open-turn"))
     take_turn(sidecar, "open-turn", "Look at the shed.", [("read_file", {"path": "shed.txt"})], None)
     sidecar.crash()
-    for rows in ["segments", "notes", "sealed_batches", "spooled_events", "sessions WHERE in_a_turn"]:
+    for rows in ["segments", "notes", "sealed_batches", "spooled_events", "leases"]:
         assert machine.sql(STORE, f"SELECT 1 FROM {rows}"), rows
+
+
+def readings(machine: Machine) -> Json:
+    commands = {"session list": machine.run("session list")}
+    for session in SESSIONS:
+        commands[f"session show {session}"] = machine.run(f"session show {session}")
+    for words in [f"session search {session} medlar --limit 1" for session in list(SESSIONS)[:-1]]:
+        commands[words] = without(machine.run(words), "snippet")
+    return commands
 
 
 def answers(machine: Machine) -> Json:
@@ -121,11 +131,7 @@ def answers(machine: Machine) -> Json:
     [(unsent,)] = machine.sql(
         STORE, "SELECT sum(events) + (SELECT count(*) FROM spooled_events) FROM sealed_batches"
     )
-    commands = {"session list": machine.run("session list")}
-    for session in SESSIONS:
-        commands[f"session show {session}"] = machine.run(f"session show {session}")
-    for words in [f"session search {session} medlar --limit 1" for session in list(SESSIONS)[:-1]]:
-        commands[words] = without(machine.run(words), "snippet")
+    commands = readings(machine)
 
     sidecar, resumed, cached = Sidecar(machine), [], []
     for session in SESSIONS:
