@@ -38,7 +38,7 @@ pub(crate) enum Command {
     Serve(serve::Args),
     /// Print a link that opens the console, signed in with your token
     Console,
-    /// Watch one rollout succeed and another be rolled back, on simulated traffic
+    /// Watch one rollout succeed and two be rolled back, on simulated traffic
     Demo(demo::Args),
     /// Find every mistake in a definitions file
     Check(check::Args),

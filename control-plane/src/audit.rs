@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use transom_events::Scale;
 use transom_flags::{Difference, LeftOut, Metrics};
 
-use crate::judge::{Verdict, in_words};
+use crate::judge::{Verdict, in_words, numbers};
 use crate::wire::{AuditEntry, EntryEvidence, Mark, WrittenEntry};
 
 /// A step of a chart names this many of its changes, and counts the rest.
@@ -17,12 +18,16 @@ impl AuditEntry {
     pub(crate) fn with_words(self, metrics: &Metrics) -> Self {
         let left_out = LeftOut::deserialize(&self.detail["left_out"]).unwrap_or_default();
         let difference = Difference::deserialize(&self.detail["difference"]).ok();
+        let scale_of = |metric: &str| {
+            let as_it_was = Scale::deserialize(&self.detail["units"][metric]);
+            as_it_was.unwrap_or_else(|_| numbers::scale_of(metrics, metric))
+        };
         let written = WrittenEntry {
             summary: self.summary(),
             changes: difference.map(|difference| difference.in_words(left_out)),
             evidence: Verdict::deserialize(&self.detail["evidence"])
                 .ok()
-                .map(|seen| evidence(&seen, metrics)),
+                .map(|seen| evidence(&seen, scale_of)),
         };
         Self { written: Some(written), ..self }
     }
@@ -61,7 +66,7 @@ impl AuditEntry {
     }
 }
 
-fn evidence(seen: &Verdict, metrics: &Metrics) -> EntryEvidence {
+fn evidence(seen: &Verdict, scale_of: impl Fn(&str) -> Scale) -> EntryEvidence {
     let Verdict { units, stage, age_s, .. } = seen;
     let age = in_words(Duration::from_secs(*age_s));
     EntryEvidence {
@@ -69,8 +74,8 @@ fn evidence(seen: &Verdict, metrics: &Metrics) -> EntryEvidence {
             "{} treated and {} in control, {age} into stage {stage}",
             units.treatment, units.control
         ),
-        guardrails: seen.guardrails.iter().filter_map(|guardrail| guardrail.describe(metrics)).collect(),
-        goal: seen.goal.as_ref().map(|goal| goal.describe(metrics)),
+        guardrails: seen.guardrails.iter().filter_map(|seen| seen.describe(scale_of(&seen.metric))).collect(),
+        goal: seen.goal.as_ref().map(|goal| goal.describe(scale_of(&goal.metric))),
     }
 }
 

@@ -16,8 +16,11 @@ pub(crate) struct State {
     pub(crate) made_at: Timestamp,
     pub(crate) salt: String,
     pub(crate) definitions: Arc<Definitions>,
-    /// Keys as they were defined when killed. A kill outlives its flag, and follows it to an alias.
-    pub(crate) kills: BTreeSet<String>,
+    /// The revision that last changed the definitions.
+    pub(crate) defined_in: u64,
+    /// Keys as they were defined when killed, each with the revision that last gave a reason for that. A kill
+    /// outlives its flag, and follows it to an alias.
+    pub(crate) kills: BTreeMap<String, u64>,
     /// By name, for each rollout that has ever started.
     pub(crate) progress: BTreeMap<String, Progress>,
     /// By name, for each rollout that is rolled back.
@@ -41,7 +44,8 @@ impl State {
             made_at: Timestamp::UNIX_EPOCH,
             salt,
             definitions: Arc::new(Definitions::shipped()),
-            kills: BTreeSet::new(),
+            defined_in: 1,
+            kills: BTreeMap::new(),
             progress: BTreeMap::new(),
             ended: BTreeMap::new(),
             stages: Stages::default(),
@@ -51,7 +55,7 @@ impl State {
 
     pub(crate) fn snapshot(&self) -> SnapshotBuilder<'_> {
         let mut snapshot = self.definitions.snapshot().revision(self.revision).salt(&self.salt);
-        for key in &self.kills {
+        for key in self.kills.keys() {
             snapshot = snapshot.kill(key);
         }
         for Rollout { name, progress, .. } in self.serving() {
@@ -72,7 +76,7 @@ impl State {
     /// The entries of `kills` that name the flag which is defined as `key`.
     pub(crate) fn kills_of(&self, key: &str) -> impl Iterator<Item = &String> {
         let names_it = move |kill: &&String| self.definitions.flag(kill).is_some_and(|(its, _)| its == key);
-        self.kills.iter().filter(names_it)
+        self.kills.keys().filter(names_it)
     }
 
     pub(crate) fn is_killed(&self, key: &str) -> bool {

@@ -63,7 +63,7 @@ async fn status_shows_each_arm_of_the_current_stage_and_no_other() {
             "metric": "failed_turns", "kind": "margin", "limit": 0.01, "treatment": 0.5, "control": 0.0,
             "status": "few_units", "estimate": 0.5, "lower": null, "upper": null, "threshold": 0.01,
             "dominated_by": null,
-            "written": {"treatment": "50%", "control": "0%", "difference": "+50 pt", "interval": "-", "limit": "1 pt"},
+            "written": {"unit": "share", "treatment": "50%", "control": "0%", "difference": "+50 pt", "interval": "-", "limit": "1 pt"},
         })
     );
     assert_eq!(
@@ -72,7 +72,7 @@ async fn status_shows_each_arm_of_the_current_stage_and_no_other() {
             "metric": "retrieval_misses", "kind": "ceiling", "limit": 0.5, "treatment": 1.0, "control": null,
             "status": "few_units", "estimate": 1.0, "lower": null, "upper": null, "threshold": 0.5,
             "dominated_by": null,
-            "written": {"treatment": "100%", "control": "-", "difference": "-", "interval": "-", "limit": "50% (ceiling)"},
+            "written": {"unit": "share", "treatment": "100%", "control": "-", "difference": "-", "interval": "-", "limit": "50% (ceiling)"},
         })
     );
 

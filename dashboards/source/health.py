@@ -66,7 +66,7 @@ def build() -> Dashboard:
         "Rollouts": [
             rate("Checks", "One replica makes each.", "checks_total", "result"),
             slow("Time to check", "check_duration_seconds", "instance"),
-            rate("Verdicts", "One for each look.", "rollout_decisions_total", "action"),
+            rate("Verdicts", "One for each check.", "rollout_decisions_total", "action"),
             each("Revision", "Replicas should agree.", "none", of("transom_revision")),
             each("Streams by replica", "Past 20,000, agents poll.", "short", of("transom_streams")),
             rate("Webhook notices", "Nobody hears of a dropped one.", "webhook_notices_total", "result"),

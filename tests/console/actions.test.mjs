@@ -29,7 +29,7 @@ for (const [deed, interfere] of Object.entries(MEANWHILE)) {
     interfere(plane);
     await confirm(page, "it looks fine");
 
-    await page.getByRole("dialog").getByText("has changed since you looked").waitFor();
+    await page.getByRole("dialog").getByText("changed since you looked").waitFor();
     assert.equal(plane.transom("rollout", "status", "change").stage, 1);
   });
 }
@@ -43,7 +43,7 @@ test("a revival is refused if it would now reach more users than its dialog said
   plane.transom("rollout", "start", "change");
   await confirm(page, "nobody has it anyway");
 
-  await page.getByRole("dialog").getByText("has changed since you looked").waitFor();
+  await page.getByRole("dialog").getByText("changed since you looked").waitFor();
 });
 
 test("a slow save offers no Cancel, and its failure is shown after its dialog is closed", async (context) => {
@@ -97,4 +97,46 @@ test("the command's link holds no token, and signs in only once", async (context
   const second = await visit(browser, link);
   await second.page.getByRole("alert").getByText("this link has been used").waitFor();
   assert.equal(await second.page.evaluate(() => localStorage.length), 0);
+});
+
+test("a revival does not lift a newer kill", async (context) => {
+  const plane = await serve(context, plan());
+  plane.transom("flag", "kill", "token_budget");
+  const { page } = await plane.open(browser, "flags");
+  await button(page, "Revive token_budget").click();
+
+  plane.transom("flag", "revive", "token_budget");
+  plane.transom("flag", "kill", "token_budget", "--why", "another incident");
+  await confirm(page, "the first incident is over");
+
+  await page.getByRole("dialog").getByText("changed since you looked").waitFor();
+});
+
+test("a start is refused if its cohort has been widened, and the reason is kept for the next try", async (context) => {
+  const flags = (cohort) => `cohorts.beta = { ${cohort} }\n${plan().replace("percent = 50", `cohort = "beta"`)}`;
+  const plane = await serve(context, flags(`users = ["a"]`));
+  const { page } = await plane.open(browser);
+  await button(page, "Start change").click();
+
+  plane.apply(flags(`match = [{ attribute = "email", ends_with = ".com" }]`));
+  await confirm(page, "only one user");
+  await page.getByRole("dialog").getByText("changed since you looked").waitFor();
+  await button(page, "Close").click();
+
+  await button(page, "Start change").click();
+  assert.equal(await page.getByLabel("Why?").inputValue(), "only one user");
+});
+
+test("a rollback goes through though a colleague has paused, but not into a new attempt", async (context) => {
+  const plane = await serve(context, plan());
+  const { pin } = plane.transom("rollout", "start", "change");
+  const { page } = await plane.open(browser);
+  await button(page, "Roll back change").click();
+
+  plane.transom("rollout", "pause", "change");
+  await confirm(page, "it does harm");
+  await button(page, "Start again change").waitFor();
+
+  plane.transom("rollout", "start", "change");
+  await assert.rejects(plane.call("rollouts/change/rollback", { expect_pin: pin }), /changed_meanwhile/);
 });

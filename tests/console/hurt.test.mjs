@@ -113,3 +113,46 @@ test("a long cohort stays in its stage, and a long prompt stays folded", async (
   await page.getByText("The whole value of summary_prompt").click();
   assert.equal((await page.locator("pre").innerText()).length, 8_600);
 });
+
+test("a dearer model stands out though the margin is in dollars for a whole session", async (context) => {
+  const price = (model, input) => `prices."${model}" = { input = ${input}, output = ${input} }\n`;
+  const flags = price("healthy-model", 1) + price(LONG_MODEL, 1) + plan(`{ metric = "dollars", margin = 0.0001 }`);
+  const plane = await harmed(context, flags, (turn) => ({ ...turn, input_tokens: 9 * turn.input_tokens }));
+  const { page } = await plane.open(browser, "rollouts/change");
+  await worst(page, "dollars").first().waitFor();
+
+  const { split } = plane.transom("rollout", "status", "change", "--by", "model");
+  assert.deepEqual(split.map((row) => row.past_limit), [[], ["dollars_per_turn"]]);
+});
+
+test("a score's evidence keeps its unit after the metric is redefined", async (context) => {
+  const flags = (range) =>
+    `metrics.csat = { better = "higher", range = ${range} }\n${plan(`{ metric = "csat", margin = 0.2 }`)}`;
+  const plane = await harmed(context, flags("[1, 5]"), (turn) => turn);
+  const scores = (prefix, arm, value) => turns(100, prefix, { arm, type: "metric", metric: "csat", value });
+  await plane.report([...scores("control", "control", 5), ...scores("hurt", "treatment", 2)]);
+  const { page } = await plane.open(browser, "rollouts/change");
+  await worst(page, "csat").first().waitFor();
+
+  plane.apply(flags("[0, 1]"));
+  await page.reload();
+  await worst(page, "csat").first().waitFor();
+
+  assert.doesNotMatch(await page.getByRole("main").innerText(), /\d pt/);
+  const [rollback] = plane.transom("log", "--rollout", "change").entries;
+  assert.equal(rollback.written.evidence.guardrails[0].written.control, "5");
+});
+
+test("whom an alarm was about stays on show after the rollback that it asked for", async (context) => {
+  const plane = await harmed(context, plan(`{ metric = "failed_turns", margin = 0.02 }`), (turn) => turn);
+  for (let stage = 1; stage < 3; stage++) plane.transom("rollout", "promote", "change", "--force");
+  await plane.report(turns(200, "failing", { arm: "treatment", stage: 3, failed: true }));
+  const { page } = await plane.open(browser, "rollouts/change");
+  await page.getByText("It has raised an alarm").waitFor();
+
+  plane.transom("rollout", "rollback", "change");
+
+  const { fired, split, last_comparison } = plane.transom("rollout", "status", "change", "--by", "model");
+  assert.deepEqual([fired.metric, split[0].past_limit], ["failed_turns", ["failed_turns"]]);
+  assert.ok(last_comparison);
+});

@@ -81,7 +81,7 @@ test("a pin from either replica holds at the other", async (context) => {
   replicas[1].transom("rollout", "pause", "change");
   await confirm(page, "it looks fine");
 
-  await page.getByRole("dialog").getByText("has changed since you looked").waitFor();
+  await page.getByRole("dialog").getByText("changed since you looked").waitFor();
   assert.deepEqual(
     requests.filter((url) => !url.startsWith(`${front.url}/`)),
     [],

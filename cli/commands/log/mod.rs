@@ -12,7 +12,7 @@ use crate::remote::Remote;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Only the entries about this rollout, flag or token, or about `definitions`
+    /// Only the entries about this rollout, flag or token, or about `definitions` or `users`
     subject: Option<String>,
     /// Only this rollout's history: its own entries, and the kills of its flags
     #[arg(long, value_name = "NAME", conflicts_with = "subject")]

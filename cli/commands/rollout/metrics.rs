@@ -22,7 +22,7 @@ pub(in crate::commands) fn judged(
 }
 
 fn row(metric: &str, written: &WrittenFigures, status: &str) -> [String; 7] {
-    let WrittenFigures { treatment, control, difference, interval, limit } = written.clone();
+    let WrittenFigures { treatment, control, difference, interval, limit, .. } = written.clone();
     [metric.to_owned(), treatment, control, difference, interval, limit, status.replace('_', " ")]
 }
 

@@ -23,7 +23,7 @@ pub(super) struct Options {
     /// A SQLite file's path, or a postgres:// URL; else control-plane.db in the data folder
     #[arg(long, value_name = "URL")]
     database: Option<String>,
-    /// How often to look at each rollout's reports, else every minute
+    /// How often to check each rollout's reports, else every minute
     #[arg(long, value_name = "DURATION")]
     check_every: Option<Period>,
     /// Where to post on a rollback, an approval needed, a stall, a completion and a kill
@@ -32,7 +32,7 @@ pub(super) struct Options {
     /// The address at which people open the console, for the webhook's links; else the one listened on
     #[arg(long, value_name = "URL")]
     public_url: Option<Url>,
-    /// How long each user's or session's counters outlive their stage, else 30d
+    /// How long each user's or session's counters outlive their attempt, else 30d
     #[arg(long, value_name = "DURATION")]
     retain: Option<Period>,
     /// How long a client may take over a request, else 30s

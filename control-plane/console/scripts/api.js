@@ -17,6 +17,11 @@ export class Refusal extends Error {
     this.status = status;
   }
 
+  /** Whether things have changed since the page was drawn, so that sending the same again is of no use. */
+  get isStale() {
+    return this.status === 409;
+  }
+
   get isOfTheToken() {
     return this.status === 401 || this.status === 403;
   }

@@ -18,6 +18,10 @@ import { prose } from "./parts.js";
 
 const SENT = "It has been sent, and cannot be called back. If you close this, the page will say how it ended.";
 const UNCERTAIN = "It may have gone through all the same: the audit log will say.";
+const STALE = "Your reason is kept for the next try.";
+
+/** @type {Map<string, string>} */
+const unusedReasons = new Map();
 
 /**
  * A button that only a token which may steer can press.
@@ -38,7 +42,10 @@ export function actionButton(action, context) {
  */
 function ask({ verb, subject, look, effect, perform }, { refresh, redraw }) {
   const dialog = document.body.appendChild(document.createElement("dialog"));
-  dialog.setAttribute("aria-label", `${verb} ${subject}`);
+  const title = `${verb} ${subject}`;
+  const value = unusedReasons.get(title);
+  let isStale = false;
+  dialog.setAttribute("aria-label", title);
   dialog.onclose = () => dialog.remove();
 
   const onsubmit = async (/** @type {SubmitEvent} */ event) => {
@@ -47,13 +54,16 @@ function ask({ verb, subject, look, effect, perform }, { refresh, redraw }) {
     draw(true, "");
     try {
       const surprise = await perform(why.trim());
+      unusedReasons.delete(title);
       if (surprise) notify("warn", surprise);
       else if (!dialog.open) notify("good", `${verb} \`${subject}\` has gone through.`);
       dialog.close();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const problem = error.isUncertain ? `${error.message} ${UNCERTAIN}` : error.message;
-      if (dialog.open) draw(false, problem);
+      isStale = error.isStale;
+      unusedReasons.set(title, why);
+      if (dialog.open) draw(false, isStale ? `${problem}. ${STALE}` : problem);
       else notify("bad", `${verb} \`${subject}\` has failed: ${problem}`);
     }
     redraw();
@@ -65,12 +75,12 @@ function ask({ verb, subject, look, effect, perform }, { refresh, redraw }) {
       h("form", { onsubmit },
         h("h2", {}, `${verb} `, h("code", {}, subject), "?"),
         h("div.effect", {}, effect),
-        h("label", {}, "Why?", h("input", { ...field, placeholder: "It goes into the audit log" })),
+        h("label", {}, "Why?", h("input", { ...field, value, placeholder: "It goes into the audit log" })),
         problem && h("p.alert", { role: "alert" }, prose(problem)),
         isBusy && h("p.muted.small", { role: "status" }, SENT),
         h("div.controls", {},
-          h("button", { type: "button", onclick: () => dialog.close() }, isBusy ? "Close" : "Cancel"),
-          h("button.solid", { class: look || "primary", disabled: isBusy }, verb))),
+          h("button", { type: "button", onclick: () => dialog.close() }, isBusy || isStale ? "Close" : "Cancel"),
+          h("button.solid", { class: look || "primary", disabled: isBusy || isStale }, verb))),
     ]);
   draw(false, "");
   dialog.showModal();

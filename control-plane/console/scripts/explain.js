@@ -20,9 +20,12 @@ function attributesOf({ attributes = "" }) {
   return attributes.split("\n").filter((pair) => pair.trim());
 }
 
-/** @param {string} pair */
+/**
+ * Spaces are part of a value, unless they stand on both sides of the equals sign.
+ * @param {string} pair
+ */
 function nameAndValue(pair) {
-  return pair.split(/=(.*)/, 2).map((part) => part.trim());
+  return pair.trimStart().split(/(?: += *|=)(.*)/, 2);
 }
 
 /**
@@ -59,7 +62,7 @@ export function explainer(flags, query, explanation, { redraw }) {
   const onsubmit = (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
     const fields = new FormData(/** @type {HTMLFormElement} */ (event.target));
-    const text = (/** @type {string} */ name) => fields.getAll(name).map(String).join("\n").trim();
+    const text = (/** @type {string} */ name) => fields.getAll(name).map(String).filter(Boolean).join("\n");
     const names = ["flag", "user", "session", "attributes"];
     const wanted = link("flags", "", Object.fromEntries(names.map((name) => [name, text(name)])));
     location.hash = wanted;

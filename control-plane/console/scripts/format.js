@@ -1,6 +1,7 @@
 // Numbers and times, as people read them.
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const THREE_FIGURES = new Intl.NumberFormat("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 const SHORT = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const HUNDREDTHS = new Intl.NumberFormat("en", { maximumFractionDigits: 2, signDisplay: "negative" });
@@ -26,7 +27,7 @@ export function figure(value) {
 /** @param {number} amount */
 export function dollars(amount) {
   const size = Math.abs(amount);
-  const digits = size >= 100 ? count(size) : size >= 1 || size === 0 ? size.toFixed(2) : SHORT.format(size);
+  const digits = size >= 100 ? count(size) : size >= 1 || size === 0 ? size.toFixed(2) : THREE_FIGURES.format(size);
   return `${amount < 0 ? "-" : ""}$${digits}`;
 }
 

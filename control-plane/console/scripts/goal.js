@@ -29,6 +29,6 @@ export function goalCard(goal) {
  * @param {boolean} isLabelled
  */
 export function goalInterval(goal, isLabelled) {
-  const write = (/** @type {number} */ value) => difference(goal.metric, value);
+  const write = (/** @type {number} */ value) => difference(goal.written.unit, value);
   return judgedInterval({ ...goal, estimate: goal.gain }, "target", write, isLabelled);
 }

@@ -1,7 +1,7 @@
 // An interval, drawn against zero and against the limit or target that it is judged by.
 
 import { h } from "./dom.js";
-import { difference, measured } from "./metrics.js";
+import { difference, inUnit } from "./metrics.js";
 import { between, clamped } from "./scale.js";
 
 /** @import { Scale } from "./scale.js" */
@@ -50,7 +50,7 @@ export function isCeiling({ kind, estimate, control }) {
  * @returns {(value: number) => string}
  */
 export function estimateWriter(guardrail) {
-  return (value) => (isCeiling(guardrail) ? measured : difference)(guardrail.metric, value);
+  return (value) => (isCeiling(guardrail) ? inUnit : difference)(guardrail.written.unit, value);
 }
 
 /**

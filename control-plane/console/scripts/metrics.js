@@ -42,13 +42,20 @@ export function measured(key, value) {
 }
 
 /**
- * A difference between two arms, with its sign. That of two percentages is in points.
- * @param {string} key
+ * @param {string} unit
  * @param {number} value
  */
-export function difference(key, value) {
-  const { write } = metric(key);
-  const size = write === percent ? `${hundredths(Math.abs(value))} pt` : write(Math.abs(value));
+export function inUnit(unit, value) {
+  return (WRITERS[unit] ?? figure)(value);
+}
+
+/**
+ * A difference between two arms, with its sign. That of two percentages is in points.
+ * @param {string} unit
+ * @param {number} value
+ */
+export function difference(unit, value) {
+  const size = unit === "share" ? `${hundredths(Math.abs(value))} pt` : inUnit(unit, Math.abs(value));
   if (!/[1-9]/.test(size)) return "0";
   return `${value > 0 ? "+" : "-"}${size}`;
 }

@@ -15,7 +15,7 @@ export type Caller = { name: string; role: string; may_steer: boolean };
 
 type Maybe = number | null;
 type Bounds = { metric: string; status: string; estimate: Maybe; lower: Maybe; upper: Maybe };
-type Written = Record<"treatment" | "control" | "difference" | "interval" | "limit", string>;
+type Written = Record<"unit" | "treatment" | "control" | "difference" | "interval" | "limit", string>;
 type Mark = { at: string; text: string; changes: number };
 type PerArm<T> = { treatment: T; control: T };
 

@@ -40,7 +40,7 @@ pub(super) async fn list(State(app): Shared) -> Json<FlagList> {
             killed: served.flags.is_killed(key),
             rollout: rollout.map(|rollout| rollout.name.to_owned()),
             rollout_rule: rollout.map(|rollout| rule(rollout.reach(), rollout.plan.set().get(key))),
-            pin: change::flag_pin(state, flag, &impact),
+            pin: change::flag_pin(state, &impact),
             affects: impact.affects,
             warning: impact.warning,
         }

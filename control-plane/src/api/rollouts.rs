@@ -77,7 +77,7 @@ async fn in_detail(
     let stages = served.state.stages.of_attempt(rollout);
     let is_compared =
         |stage: &&&OpenedStage| rollout.plan.stage(stage.number).is_some_and(Stage::is_compared);
-    if rollout.stage().is_some_and(|stage| !stage.is_compared())
+    if rollout.plan.stage(rollout.progress.stage).is_some_and(|stage| !stage.is_compared())
         && let Some(stage) = stages.iter().rfind(is_compared)
     {
         status.last_comparison =
@@ -180,7 +180,7 @@ pub(super) async fn promote(
 async fn steer(app: &App, name: &str, command: Command, seen: Seen, author: Author) -> Reply {
     let steer = |state: &mut crate::state::State, _| {
         let check = app.checks.of(state, &state.rollout(name)?);
-        seen.confirm(&state.rollout(name)?, check.as_deref(), app.checks.now())?;
+        seen.confirm(state, name, command, check.as_deref(), app.checks.now())?;
         change::steer(state, name, command, &author, check.as_deref(), app.checks.now())
     };
     let served = app.current.change(author.clone(), steer).await?.served;
@@ -196,5 +196,11 @@ fn describe(app: &App, served: &Served, rollout: &Rollout<'_>) -> RolloutStatus 
 }
 
 fn describe_with(app: &App, served: &Served, rollout: &Rollout<'_>, check: Option<&Check>) -> RolloutStatus {
-    rollout.status(check, app.checks.next_due(), served.state.revision, app.checks.now())
+    rollout.status(
+        check,
+        app.checks.next_due(),
+        served.state.revision,
+        served.state.defined_in,
+        app.checks.now(),
+    )
 }

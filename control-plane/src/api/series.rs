@@ -39,7 +39,7 @@ pub(super) async fn activity(
 #[utoipa::path(
     get, path = "/v1/rollouts/{name}/looks", operation_id = "getLooks",
     params(("name" = String, Path), ReportQuery),
-    responses((status = 200, description = "The looks", body = LookList)),
+    responses((status = 200, description = "The checks", body = LookList)),
 )]
 pub(super) async fn looks(
     State(app): Shared,

@@ -18,7 +18,7 @@ use crate::wire::{Forget, Forgotten};
 const LONGEST_SEARCH: Duration = Duration::from_secs(40);
 
 const NOT_REMOVED: [&str; 6] = [
-    "Their share of sums that name nobody: past looks and decisions, totals whose rows have expired, \
+    "Their share of sums that name nobody: past checks and decisions, totals whose rows have expired, \
      the fleet's activity, and exported metrics.",
     "The id wherever a person wrote it: in a cohort or a rule, in earlier definitions, and in the audit log.",
     "Sessions that release 0.1 stored, which name no user.",

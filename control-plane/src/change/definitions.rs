@@ -59,6 +59,7 @@ pub(crate) fn apply(
         }
     }
     state.definitions = new.clone();
+    state.defined_in = state.revision;
     // A new alias can make an existing kill apply to another flag, which stops that flag's rollout.
     state.sync_clocks(now);
 
@@ -116,6 +117,6 @@ fn notices(before: &State, after: &State) -> Vec<String> {
 }
 
 fn killed_flags(state: &State) -> BTreeSet<&str> {
-    let flags = state.kills.iter().filter_map(|kill| state.definitions.flag(kill));
+    let flags = state.kills.keys().filter_map(|kill| state.definitions.flag(kill));
     flags.map(|(key, _)| key).collect()
 }

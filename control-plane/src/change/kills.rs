@@ -29,9 +29,12 @@ pub(crate) fn kill(
     let impact = impact(state, key, flag);
     if state.is_killed(&impact.key) {
         let entry = author.why.as_ref().map(|_| Entry::new("flag.kill_again", &impact.key, json!({})));
+        if let Some(last_given) = state.kills.get_mut(&impact.key) {
+            *last_given = state.revision;
+        }
         return Ok(Change { outcome: (impact, false), entry });
     }
-    state.kills.insert(impact.key.clone());
+    state.kills.insert(impact.key.clone(), state.revision);
     Ok(switched(state, "flag.kill", impact, now))
 }
 
@@ -47,11 +50,11 @@ pub(crate) fn revive(
     if !state.is_killed(key) {
         return Ok(Change { outcome: (impact, false), entry: None });
     }
-    if pin.is_some_and(|pin| pin != flag_pin(state, flag, &impact)) {
+    if pin.is_some_and(|pin| pin != flag_pin(state, &impact)) {
         return Err(SteerError::Changed(impact.key).into());
     }
     let lifted: BTreeSet<_> = state.kills_of(key).cloned().collect();
-    state.kills = &state.kills - &lifted;
+    state.kills.retain(|kill, _| !lifted.contains(kill));
     Ok(switched(state, "flag.revive", impact, now))
 }
 
@@ -66,10 +69,11 @@ fn switched(
     Change { outcome: (impact, true), entry: Some(entry) }
 }
 
-/// It changes whenever a revival would reach other users, or give them other values.
-pub(crate) fn flag_pin(state: &State, flag: &Flag, impact: &Impact) -> String {
-    let rollout = state.rollout_setting(&impact.key).map(|rollout| rollout.plan.set());
-    format!("{:016x}", xxh3_64(json!([flag, rollout, impact.affects]).to_string().as_bytes()))
+/// It changes whenever a revival would lift a newer kill, or might reach other users or give them other values.
+pub(crate) fn flag_pin(state: &State, impact: &Impact) -> String {
+    let killed_in = state.kills_of(&impact.key).filter_map(|kill| state.kills.get(kill)).max();
+    let seen = json!([state.defined_in, killed_in, impact.affects]);
+    format!("{:016x}", xxh3_64(seen.to_string().as_bytes()))
 }
 
 pub(crate) fn impact(state: &State, key: &str, flag: &Flag) -> Impact {
@@ -93,6 +97,7 @@ pub(crate) fn impact(state: &State, key: &str, flag: &Flag) -> Impact {
     }
     if !impact.affects.is_empty() {
         let dependents = state.definitions.flags().filter(|(_, other)| other.requires().any(|it| it == key));
+        let dependents = dependents.filter(|(other, _)| !state.is_killed(other));
         impact.affects.extend(dependents.map(|(other, _)| format!("users of `{other}`, which requires it")));
     }
     impact

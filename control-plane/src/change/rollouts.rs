@@ -1,8 +1,11 @@
 //! Moving one rollout among the others, at a person's command or on a verdict.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::{Author, Change, Entry};
+use crate::judge::numbers::scale_of;
 use crate::judge::tripwire::Trip;
 use crate::judge::{Action, Verdict};
 use crate::refusal::Refusal;
@@ -28,14 +31,25 @@ pub(crate) struct Seen {
 impl Seen {
     pub(crate) fn confirm(
         &self,
-        rollout: &Rollout<'_>,
+        state: &State,
+        name: &str,
+        command: Command,
         check: Option<&Check>,
         now: MonitoredTime,
-    ) -> Result<(), SteerError> {
-        let is_pinned = self.pin.as_ref().is_none_or(|pin| *pin == rollout.pin());
+    ) -> Result<(), Refusal> {
+        let rollout = state.rollout(name)?;
+        let is_pinned = self.pin.as_ref().is_none_or(|pin| match command {
+            // Harm must be stopped whatever else has happened to the attempt.
+            Command::RollBack => rollout.is_same_attempt(pin),
+            _ => *pin == rollout.pin(state.defined_in),
+        });
         let is_same_hold =
             self.reason.as_ref().is_none_or(|reason| reason == rollout.standing(check, now).reason);
-        if is_pinned && is_same_hold { Ok(()) } else { Err(SteerError::Changed(rollout.name.to_owned())) }
+        if is_pinned && is_same_hold {
+            Ok(())
+        } else {
+            Err(SteerError::Changed(rollout.name.to_owned()).into())
+        }
     }
 }
 
@@ -64,7 +78,7 @@ pub(crate) fn steer(
     let mut detail = describe(&rollout.progress, &progress);
     detail["overrode"] = json!(transition.overrode);
     if matches!(command, Command::Promote { .. }) && check.is_some() {
-        detail["evidence"] = json!(standing.verdict);
+        add_evidence(&mut detail, &rollout, standing.verdict.as_ref());
     }
     let entry = Entry::new(command.action(), rollout.name, detail);
     record(state, entry, progress)
@@ -89,7 +103,7 @@ pub(crate) fn decide(
     };
     let mut detail = describe(&judged.progress, &progress);
     detail["reason"] = json!(verdict.reason);
-    detail["evidence"] = json!(verdict);
+    add_evidence(&mut detail, judged, Some(verdict));
     record(state, Entry::new(action, judged.name, detail), progress)
 }
 
@@ -116,11 +130,18 @@ pub(crate) fn sound_alarm(
     match cause {
         Cause::Trip(trip) => detail["tripped"] = json!(trip),
         Cause::LateHarm(verdict) => {
-            detail["evidence"] = json!(verdict);
+            add_evidence(&mut detail, watched, Some(verdict));
             progress.announced.insert(LATE_HARM.to_owned());
         }
     }
     record(state, Entry::new("rollout.alarm", watched.name, detail), progress)
+}
+
+/// A metric can be redefined later, so the entry keeps the unit that each had.
+fn add_evidence(detail: &mut Value, rollout: &Rollout<'_>, verdict: Option<&Verdict>) {
+    let units = rollout.plan.judged_metrics().into_iter().map(|name| (name, scale_of(rollout.metrics, name)));
+    detail["evidence"] = json!(verdict);
+    detail["units"] = json!(BTreeMap::from_iter(units));
 }
 
 fn is_unchanged(state: &State, seen: &Rollout<'_>) -> bool {

@@ -131,7 +131,9 @@ pub(super) fn money(savings: Option<&Savings>, plan: &Plan, looks: &[Look]) -> V
     let models = BTreeSet::from_iter(
         unpriced.flat_map(|look| look.models.unpriced().into_iter().map(|(model, _)| model)),
     );
-    let models = listed(models.into_iter().take(MOST_MODELS_NAMED).map(|model| format!("`{model}`")));
+    let others = models.len().saturating_sub(MOST_MODELS_NAMED);
+    let named = models.into_iter().take(MOST_MODELS_NAMED).map(|model| format!("`{model}`"));
+    let models = listed(named.chain((others > 0).then(|| format!("{others} more"))));
     let gap = models.map(|models| {
         format!(
             "Stages with turns on {models} are left out, since those turns had no price or no token counts."

@@ -16,8 +16,9 @@ use crate::wire::{Fired, Hurt, HurtSession, Split, SplitArm, SplitBy};
 /// Sessions that show these are worth reading in any rollout.
 const ALWAYS_SHOWN: [Metric; 3] = [Metric::FAILED_TURNS, Metric::BLIND_WINDOWS, Metric::REPEATED_CALLS];
 const ALSO_TRIP_THE_WIRE: [Metric; 2] = [Metric::CANCELLED_TURNS, Metric::FAILED_COMPACTIONS];
-/// What has tripped the wire may have no limit in the plan. A row stands out when it is this much worse than control.
-const TRIPPED_MARGIN: f64 = 0.1;
+/// What has fired may have no limit that can be put to a row. The row then stands out when it is this much worse than
+/// control: in points for a share of mishaps, and otherwise as a part of control's value.
+const FAR_WORSE: f64 = 0.1;
 
 /// By metric.
 type Values = BTreeMap<String, f64>;
@@ -64,7 +65,9 @@ impl Rollout<'_> {
         if let Some(harm) = &self.progress.harm {
             return fired(harm.culprit()?, harm.stage);
         }
-        match self.sounding_alarm(now) {
+        // A person who rolls back after an alarm still needs to see whom it hurt.
+        let answered = self.progress.alarm.as_ref().filter(|_| !self.progress.state.serves());
+        match self.sounding_alarm(now).or(answered) {
             Some(alarm) => alarm.fired.clone(),
             None => fired(evidence.suspect_slice.as_ref()?.culprit_metric(), self.progress.stage),
         }
@@ -131,37 +134,46 @@ impl Rollout<'_> {
     }
 
     fn past_limit(&self, treatment: &Values, control: &Values, fired: Option<&Fired>) -> Vec<String> {
-        let mut past = BTreeSet::new();
         let values = |name: &str| Some((*treatment.get(name)?, control.get(name).copied()));
+        let mut verdicts = BTreeMap::<String, bool>::new();
         for guardrail in self.plan.guardrails() {
             let Some(metric) = self.metrics.get(guardrail.metric()) else { continue };
             let name = metric.name_in_splits();
-            if values(&name)
-                .is_some_and(|(treated, untreated)| is_past(&metric, guardrail.limit(), treated, untreated))
-            {
-                past.insert(name.into_owned());
+            let Some((treated, untreated)) = values(&name) else { continue };
+            if let Some(is_past) = is_past(&metric, guardrail.limit(), treated, untreated) {
+                *verdicts.entry(name.into_owned()).or_default() |= is_past;
             }
         }
-        if let Some(Fired { metric, .. }) =
-            fired.filter(|fired| !self.plan.judged_metrics().contains(&*fired.metric))
-            && values(metric)
-                .is_some_and(|(treated, untreated)| treated - untreated.unwrap_or(0.0) > TRIPPED_MARGIN)
-        {
-            past.insert(metric.clone());
+        if let Some(Fired { metric, .. }) = fired {
+            let metric = self.metrics.get(metric);
+            let name = metric.as_ref().map_or(WENT_SILENT.into(), |metric| metric.name_in_splits());
+            if let Some((treated, untreated)) = values(&name) {
+                let is_far_worse = is_far_worse(metric.as_ref(), treated, untreated);
+                verdicts.entry(name.into_owned()).or_insert(is_far_worse);
+            }
         }
-        Vec::from_iter(past)
+        verdicts.into_iter().filter_map(|(name, is_past)| is_past.then_some(name)).collect()
     }
 }
 
-/// A metric that is per unit is split per turn, so only a relative limit applies to its rows.
-fn is_past(metric: &Metric, limit: Limit, treatment: f64, control: Option<f64>) -> bool {
-    let harm = |control: f64| metric.direction() * (treatment - control);
-    match (limit, control) {
-        (Limit::RelativeMargin(share), Some(control)) => harm(control) > share * control.abs(),
-        _ if metric.per == Per::Unit => false,
-        (Limit::Margin(margin), Some(control)) => harm(control) > margin,
-        (Limit::Ceiling(ceiling), _) => treatment > ceiling,
-        _ => false,
+/// `None` if the limit cannot be put to this row. A metric that is per unit is split per turn, so only a relative
+/// limit can be put to its rows.
+fn is_past(metric: &Metric, limit: Limit, treatment: f64, control: Option<f64>) -> Option<bool> {
+    let harm = control.map(|control| metric.direction() * (treatment - control));
+    match limit {
+        Limit::RelativeMargin(share) => Some(harm? > share * control?.abs()),
+        _ if metric.per == Per::Unit => None,
+        Limit::Margin(margin) => Some(harm? > margin),
+        Limit::Ceiling(ceiling) => Some(treatment > ceiling),
+        _ => None,
+    }
+}
+
+/// `metric` is absent for sessions that went silent.
+fn is_far_worse(metric: Option<&Metric>, treatment: f64, control: Option<f64>) -> bool {
+    match metric.filter(|metric| metric.scale != Scale::Share || metric.better == Better::Higher) {
+        Some(metric) => is_past(metric, Limit::RelativeMargin(FAR_WORSE), treatment, control) == Some(true),
+        None => treatment - control.unwrap_or(0.0) > FAR_WORSE,
     }
 }
 

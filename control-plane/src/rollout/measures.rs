@@ -1,12 +1,12 @@
 //! A stage's guardrails, goal and totals, as the API shows them.
 
 use jiff::Timestamp;
-use transom_events::Counter;
+use transom_events::{Counter, Scale};
 use transom_flags::{Gain, Limit, Metrics};
 
 use super::dominance::dominant_unit;
 use super::{ArmTotals, Check, Evidence, Rollout, plain_metrics};
-use crate::judge::{Assessment, GoalAssessment, Status, Verdict, judge};
+use crate::judge::{Assessment, GoalAssessment, Status, Verdict, judge, numbers};
 use crate::wire::{
     ArmCounts, Arms, GainKind, GoalStatus, GuardrailStatus, Interval, LastComparison, LimitKind, Look,
     WrittenFigures,
@@ -17,24 +17,32 @@ impl Rollout<'_> {
         let Some(verdict) = verdict else {
             let planned = self.plan.guardrails().iter();
             let planned = planned.filter_map(|guardrail| unmeasured(guardrail.metric(), guardrail.limit()));
-            return planned.map(|guardrail| guardrail.with_words(self.metrics)).collect();
+            return planned
+                .map(|guardrail| {
+                    let scale = self.scale_of(&guardrail.metric);
+                    guardrail.with_words(scale)
+                })
+                .collect();
         };
         let measured = |assessment: &Assessment| {
             let seen = self.metrics.get(&assessment.metric).zip(evidence.metrics.get(&assessment.metric));
             let dominated_by = seen.and_then(|(metric, seen)| dominant_unit(assessment, &metric, seen));
-            Some(GuardrailStatus { dominated_by, ..assessment.describe(self.metrics)? })
+            Some(GuardrailStatus { dominated_by, ..assessment.describe(self.scale_of(&assessment.metric))? })
         };
         verdict.guardrails.iter().filter_map(measured).collect()
     }
 
     pub(super) fn goal(&self, verdict: Option<&Verdict>) -> Option<GoalStatus> {
         match verdict {
-            Some(verdict) => verdict.goal.as_ref().map(|goal| goal.describe(self.metrics)),
-            None => self
-                .plan
-                .goal()
-                .map(|goal| unmeasured_goal(goal.metric(), goal.gain()).with_words(self.metrics)),
+            Some(verdict) => verdict.goal.as_ref().map(|goal| goal.describe(self.scale_of(&goal.metric))),
+            None => self.plan.goal().map(|goal| {
+                unmeasured_goal(goal.metric(), goal.gain()).with_words(self.scale_of(goal.metric()))
+            }),
         }
+    }
+
+    fn scale_of(&self, metric: &str) -> Scale {
+        numbers::scale_of(self.metrics, metric)
     }
 
     /// What the check of an earlier stage shows.
@@ -50,21 +58,21 @@ impl Rollout<'_> {
 }
 
 impl Assessment {
-    pub(crate) fn describe(&self, metrics: &Metrics) -> Option<GuardrailStatus> {
+    pub(crate) fn describe(&self, scale: Scale) -> Option<GuardrailStatus> {
         let &Self { status, treatment, control, estimate, lower, upper, limit: threshold, .. } = self;
         let (status, unmeasured) = (status.as_str().to_owned(), unmeasured(&self.metric, self.planned)?);
         let measured =
             GuardrailStatus { status, treatment, control, estimate, lower, upper, threshold, ..unmeasured };
-        Some(measured.with_words(metrics))
+        Some(measured.with_words(scale))
     }
 }
 
 impl GoalAssessment {
-    pub(crate) fn describe(&self, metrics: &Metrics) -> GoalStatus {
+    pub(crate) fn describe(&self, scale: Scale) -> GoalStatus {
         let &Self { status, treatment, control, gain, lower, upper, target: threshold, .. } = self;
         let (status, unmeasured) = (status.as_str().to_owned(), unmeasured_goal(&self.metric, self.planned));
         GoalStatus { status, treatment, control, gain, lower, upper, threshold, ..unmeasured }
-            .with_words(metrics)
+            .with_words(scale)
     }
 }
 

@@ -10,12 +10,16 @@ use crate::wire::RolloutState::{Completed, Paused, Planned, RolledBack, Running}
 use crate::wire::{Offer, Step};
 
 impl Rollout<'_> {
-    /// It changes whenever the rollout is steered or moves, its plan is edited, or a kill reaches it or is lifted.
-    pub(crate) fn pin(&self) -> String {
+    /// It changes whenever the rollout is steered or moves, or a kill reaches it or is lifted. So it does with any
+    /// change to the definitions, which `defined_in` names, since cohorts and rules decide whom a step reaches.
+    pub(crate) fn pin(&self, defined_in: u64) -> String {
         let Progress { state, attempt, stage, note, .. } = &self.progress;
-        let seen =
-            json!([state, attempt, stage, note, self.defined, self.killed_flag, self.is_wholly_killed]);
-        format!("{:016x}", xxh3_64(seen.to_string().as_bytes()))
+        let seen = json!([state, stage, note, defined_in, self.killed_flag, self.is_wholly_killed]);
+        format!("{attempt}-{:016x}", xxh3_64(seen.to_string().as_bytes()))
+    }
+
+    pub(crate) fn is_same_attempt(&self, pin: &str) -> bool {
+        pin.starts_with(&format!("{}-", self.progress.attempt))
     }
 
     /// Who gets its values now, kills included.

@@ -83,7 +83,9 @@ pub(crate) enum SteerError {
     Holds { name: String, why: String },
     #[error("rollout `{name}` has moved to stage {stage} meanwhile; look at it again")]
     MovedOn { name: String, stage: u32 },
-    #[error("nothing was done, because `{0}` has changed since you looked; look at it again")]
+    #[error(
+        "nothing was done, because `{0}` or the definitions have changed since you looked; look at it again"
+    )]
     Changed(String),
     #[error("rollout `{other}` already sets `{flag}`; roll it back, or clean it up if it has completed")]
     FlagInUse { flag: String, other: String },

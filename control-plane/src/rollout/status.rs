@@ -13,6 +13,7 @@ impl Rollout<'_> {
         check: Option<&Check>,
         next_check: Timestamp,
         revision: u64,
+        defined_in: u64,
         now: MonitoredTime,
     ) -> RolloutStatus {
         let nothing = Evidence::default();
@@ -44,7 +45,7 @@ impl Rollout<'_> {
             attempts: self.progress.attempt,
             rolled_back_at: self.rolled_back_at.map(|at| format!("{at:.3}")),
             offers: self.offers(&standing),
-            pin: self.pin(),
+            pin: self.pin(defined_in),
             may_promote: standing.is_promotable,
             reason: standing.reason.to_owned(),
             forecast: forecast.map(|needs| Forecast { more_units: needs.more_units, more_s: needs.more_s }),

@@ -108,7 +108,7 @@ impl Story {
     }
 
     fn status(&self) -> RolloutStatus {
-        self.state.rollout("r").unwrap().status(Some(&self.check), self.check.at, 0, self.now)
+        self.state.rollout("r").unwrap().status(Some(&self.check), self.check.at, 0, 0, self.now)
     }
 
     /// State, attempt and stage.

@@ -1,7 +1,6 @@
 //! A guardrail's and a goal's figures in their units, so that the console and the command give the same ones.
 
 use transom_events::Scale;
-use transom_flags::Metrics;
 
 use crate::judge::numbers::{self, ABSENT};
 use crate::wire::{GainKind, GoalStatus, GuardrailStatus, LimitKind, WrittenFigures};
@@ -9,8 +8,7 @@ use crate::wire::{GainKind, GoalStatus, GuardrailStatus, LimitKind, WrittenFigur
 type Writer = fn(Scale, f64) -> String;
 
 impl GuardrailStatus {
-    pub(super) fn with_words(self, metrics: &Metrics) -> Self {
-        let scale = numbers::scale_of(metrics, &self.metric);
+    pub(super) fn with_words(self, scale: Scale) -> Self {
         // A margin acts as a ceiling where control has nothing to compare with.
         let is_ceiling =
             self.kind == LimitKind::Ceiling || (self.estimate.is_some() && self.control.is_none());
@@ -20,15 +18,19 @@ impl GuardrailStatus {
             _ => numbers::amount(scale, self.limit),
         };
         let written = WrittenFigures {
+            unit: Some(scale),
             treatment: figure(numbers::value, scale, self.treatment),
             control: figure(numbers::value, scale, self.control),
             difference: figure(numbers::difference, scale, self.estimate.filter(|_| !is_ceiling)),
-            interval: interval(
-                if is_ceiling { numbers::value } else { numbers::difference },
-                scale,
-                self.lower,
-                self.upper,
-            ),
+            interval: match is_ceiling {
+                true => interval(
+                    numbers::value,
+                    scale,
+                    self.lower.map(|lower| at_least_none(scale, lower)),
+                    self.upper,
+                ),
+                false => interval(numbers::difference, scale, self.lower, self.upper),
+            },
             limit,
         };
         Self { written, ..self }
@@ -36,9 +38,9 @@ impl GuardrailStatus {
 }
 
 impl GoalStatus {
-    pub(super) fn with_words(self, metrics: &Metrics) -> Self {
-        let scale = numbers::scale_of(metrics, &self.metric);
+    pub(super) fn with_words(self, scale: Scale) -> Self {
         let written = WrittenFigures {
+            unit: Some(scale),
             treatment: figure(numbers::value, scale, self.treatment),
             control: figure(numbers::value, scale, self.control),
             difference: figure(numbers::difference, scale, self.gain),
@@ -56,8 +58,15 @@ fn figure(write: Writer, scale: Scale, number: Option<f64>) -> String {
     number.map_or_else(|| ABSENT.to_owned(), |number| write(scale, number))
 }
 
+/// Only a score can be below zero.
+fn at_least_none(scale: Scale, value: f64) -> f64 {
+    if scale == Scale::Score { value } else { value.max(0.0) }
+}
+
 fn interval(write: Writer, scale: Scale, lower: Option<f64>, upper: Option<f64>) -> String {
-    match lower.zip(upper) {
+    // No share, and no difference of two, is over 100%.
+    let possible = |bound: f64| if scale == Scale::Share { bound.clamp(-1.0, 1.0) } else { bound };
+    match lower.map(possible).zip(upper.map(possible)) {
         Some((lower, upper)) => format!("{} to {}", write(scale, lower), write(scale, upper)),
         None => ABSENT.to_owned(),
     }

@@ -1,6 +1,6 @@
 //! The `definitions` and `kills` tables.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use sqlx::Row;
 use transom_flags::Definitions;
@@ -59,20 +59,25 @@ pub(super) async fn save_definitions(db: &mut Connection, state: &State) -> sqlx
     Ok(())
 }
 
-pub(super) async fn load_kills(db: &mut Connection) -> sqlx::Result<BTreeSet<String>> {
-    let flags: Vec<String> = sql::query_scalar("SELECT flag FROM kills").fetch_all(db).await?;
-    Ok(flags.into_iter().collect())
+pub(super) async fn load_kills(db: &mut Connection) -> sqlx::Result<BTreeMap<String, u64>> {
+    let query = sql::query(
+        "SELECT flag, (SELECT COALESCE(MAX(revision), 0) FROM revisions
+                       WHERE subject = flag AND action IN ('flag.kill', 'flag.kill_again')) AS revision
+         FROM kills",
+    );
+    let rows = query.fetch_all(db).await?;
+    rows.iter().map(|row| Ok((row.try_get("flag")?, number(row, "revision")?))).collect()
 }
 
 pub(super) async fn save_kills(
     db: &mut Connection,
-    before: &BTreeSet<String>,
-    after: &BTreeSet<String>,
+    before: &BTreeMap<String, u64>,
+    after: &BTreeMap<String, u64>,
 ) -> sqlx::Result<()> {
-    for flag in after.difference(before) {
+    for flag in after.keys().filter(|flag| !before.contains_key(*flag)) {
         sql::query("INSERT INTO kills (flag) VALUES ($1)").bind(flag).execute(&mut *db).await?;
     }
-    for flag in before.difference(after) {
+    for flag in before.keys().filter(|flag| !after.contains_key(*flag)) {
         sql::query("DELETE FROM kills WHERE flag = $1").bind(flag).execute(&mut *db).await?;
     }
     Ok(())

@@ -66,6 +66,7 @@ impl Store {
                 Some((state, known)) if known.definitions == stored.definitions => state.definitions.clone(),
                 _ => Arc::new(flags::load_definitions(db).await?),
             },
+            defined_in: stored.definitions.number,
             kills: flags::load_kills(db).await?,
             progress: rollouts::load_progress(db).await?,
             ended: BTreeMap::new(),

@@ -97,6 +97,9 @@ pub struct SessionsToRead {
 /// A guardrail's or a goal's figures, each in its unit, or `-` where there is none.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct WrittenFigures {
+    /// The metric's unit when it was measured, as `GET /v1/metrics` names it.
+    #[schema(value_type = Option<String>)]
+    pub unit: Option<transom_events::Scale>,
     /// Such as `17.2%`.
     pub treatment: String,
     /// Such as `2.5%`.

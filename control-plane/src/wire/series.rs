@@ -73,12 +73,12 @@ pub(crate) struct Sums {
     pub(crate) metrics: BTreeMap<String, f64>,
 }
 
-/// The looks at one attempt of a rollout.
+/// The checks of one attempt of a rollout.
 #[derive(Serialize, ToSchema)]
 pub(crate) struct LookList {
     /// Oldest first. They are thinned as a stage grows older, and each stage's last is kept.
     pub(crate) looks: Vec<Look>,
-    /// The rollout's moves and the kills of its flags, from the first look to the last.
+    /// The rollout's moves and the kills of its flags, from the first check to the last.
     pub(crate) marks: Vec<Mark>,
 }
 
@@ -93,7 +93,7 @@ pub(crate) struct Look {
     pub(crate) guardrails: Vec<Interval>,
 }
 
-/// A guardrail at one look. Its fields mean what they do in a rollout's status.
+/// A guardrail at one check. Its fields mean what they do in a rollout's status.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub(crate) struct Interval {
     pub(crate) metric: String,

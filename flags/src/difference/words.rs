@@ -23,13 +23,22 @@ pub(super) fn value_change(old: &Value, new: &Value) -> String {
 }
 
 pub(super) fn text_change(old: &str, new: &str) -> String {
-    let [old, new] = excerpts(old, new);
-    format!("{old:?} -> {new:?}")
+    let [old_excerpt, new_excerpt] = excerpts(old, new);
+    let change = format!("{old_excerpt:?} -> {new_excerpt:?}");
+    let (first, length) = (shared(old.chars(), new.chars()), old.chars().count().max(new.chars().count()));
+    let last = length - shared(old.chars().rev(), new.chars().rev());
+    let last_shown =
+        if first + LEAD_CHARS <= MAX_TEXT_CHARS { 0 } else { first - LEAD_CHARS } + MAX_TEXT_CHARS;
+    if last > last_shown { format!("{change}, and more as far as character {last}") } else { change }
+}
+
+fn shared(old: impl Iterator<Item = char>, new: impl Iterator<Item = char>) -> usize {
+    old.zip(new).take_while(|(old, new)| old == new).count()
 }
 
 /// The part of each text around the place where they part.
 pub(super) fn excerpts(old: &str, new: &str) -> [String; 2] {
-    let shared = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).count();
+    let shared = shared(old.chars(), new.chars());
     [old, new].map(|text| {
         if shared + LEAD_CHARS <= MAX_TEXT_CHARS {
             return excerpt(text);

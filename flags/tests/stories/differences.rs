@@ -60,6 +60,13 @@ fn a_long_text_is_shown_where_it_differs() {
 }
 
 #[test]
+fn a_long_text_says_that_it_differs_further_on_too() {
+    let file = format!("flags.prompt.default = 'Be brief. {}Be brief.'", "Keep the decisions. ".repeat(50));
+    let field = &difference(&file, ("brief", "terse"), |it| it).edits[0].fields[0];
+    assert!(field.ends_with(", and more as far as character 1018"), "{field}");
+}
+
+#[test]
 fn a_move_names_just_those_whose_value_changes() {
     assert_eq!(moves("default = 1", "default = 3"), ["mode: 1 -> 3 for everyone who has the default"]);
     assert_eq!(moves("value = 2", "value = 3"), ["mode: 2 -> 3 for 2 users in `staff` (by rule 1)"]);

@@ -25,7 +25,7 @@ async fn a_revision_reads_back_as_it_was_written(store: Store) {
     steer(&store, Command::Start).await;
     let known = store.load(None).await.unwrap();
     let written = change(&store, |state| {
-        state.kills.insert("carry_over".into());
+        state.kills.insert("carry_over".into(), 0);
         create_token(state, TokenHash::of("t"), &CreateToken::new("ci", Role::Editor), NOW).unwrap();
     })
     .await;
@@ -46,7 +46,7 @@ async fn of_writers_who_read_the_same_revision_only_one_writes(store: Store) {
     let kill = async |number: u32| {
         let mut after = before.clone();
         after.revision += 1;
-        after.kills.insert(number.to_string());
+        after.kills.insert(number.to_string(), 0);
         let entry = Entry::new("flag.kill", "flag", json!({}));
         store.commit((&before, stored), &after, &Author::server("test"), &entry, NOW).await.unwrap()
     };
