@@ -1,6 +1,6 @@
 //! Removes the variance that users and hours explain. From each unit it subtracts what the *other* units of
-//! its user predict, and then what those of its hour predict. The unit's own arm plays no part. A real
-//! difference comes out too large by about one part in the number of units, since a unit is left out of its own group.
+//! its user predict, and then what those of its hour predict. Each of those others is measured against its own
+//! arm's rate, so that a real difference between the arms predicts nothing, and comes out unchanged.
 
 use super::{Member, Point};
 use crate::judge::PerArm;
@@ -8,7 +8,7 @@ use crate::judge::statistics::ENOUGH_UNITS;
 
 /// A group's prediction is shrunk as if it had this many more units, all at the fleet's rate.
 const PRIOR_UNITS: f64 = 10.0;
-/// A grouping that would change a real difference by more than this share is not used.
+/// A grouping that follows the arms more closely than this is not used.
 const MOST_ABSORBED: f64 = 0.1;
 
 /// Sums over a group, or over all units.
@@ -16,35 +16,47 @@ const MOST_ABSORBED: f64 = 0.1;
 struct Totals {
     y: f64,
     x: f64,
+    treated_y: f64,
     treated_x: f64,
 }
 
 impl Totals {
     fn of(point: &Point) -> Self {
-        Self { y: point.y, x: point.x, treated_x: if point.member.is_treated { point.x } else { 0.0 } }
+        let (treated_y, treated_x) = if point.member.is_treated { (point.y, point.x) } else { (0.0, 0.0) };
+        Self { y: point.y, x: point.x, treated_y, treated_x }
     }
 
     fn add(&mut self, point: &Point) {
         let own = Self::of(point);
-        *self = Self { y: self.y + own.y, x: self.x + own.x, treated_x: self.treated_x + own.treated_x };
+        *self = Self {
+            y: self.y + own.y,
+            x: self.x + own.x,
+            treated_y: self.treated_y + own.treated_y,
+            treated_x: self.treated_x + own.treated_x,
+        };
     }
 
     fn without(self, point: &Point) -> Self {
         let own = Self::of(point);
-        Self { y: self.y - own.y, x: self.x - own.x, treated_x: self.treated_x - own.treated_x }
+        Self {
+            y: self.y - own.y,
+            x: self.x - own.x,
+            treated_y: self.treated_y - own.treated_y,
+            treated_x: self.treated_x - own.treated_x,
+        }
     }
 }
 
 /// What all units together show.
 struct Pooled {
-    rate: f64,
+    rate: PerArm<f64>,
     treated_share: f64,
     x: PerArm<f64>,
     prior_x: f64,
 }
 
 pub(super) fn adjust(points: &mut [Point], users: usize, hours: usize) {
-    // In a small group, each unit is compared mostly with the other arm, which would inflate the difference.
+    // An arm's rate among so few is mostly its units' own noise.
     let treated = points.iter().filter(|point| point.member.is_treated).count();
     if (treated.min(points.len() - treated) as u64) < ENOUGH_UNITS {
         return;
@@ -53,7 +65,9 @@ pub(super) fn adjust(points: &mut [Point], users: usize, hours: usize) {
     points.iter().for_each(|point| all.add(point));
     let x = PerArm { treatment: all.treated_x, control: all.x - all.treated_x };
     let prior_x = PRIOR_UNITS * all.x / points.len() as f64;
-    let fleet = Pooled { rate: all.y / all.x, treated_share: all.treated_x / all.x, x, prior_x };
+    let rate =
+        PerArm { treatment: all.treated_y / x.treatment, control: (all.y - all.treated_y) / x.control };
+    let fleet = Pooled { rate, treated_share: all.treated_x / all.x, x, prior_x };
     fleet.adjust_by(points, users, |member| Some(member.user));
     fleet.adjust_by(points, hours, |member| member.hour);
 }
@@ -72,26 +86,28 @@ impl Pooled {
         }
         for point in points {
             if let Some(others) = others(point) {
-                point.y -= point.x * self.shift(others.y, self.rate, others.x);
+                let expected = self.rate.treatment * others.treated_x
+                    + self.rate.control * (others.x - others.treated_x);
+                point.y -= point.x * self.shift(others.y - expected, others.x);
             }
         }
     }
 
-    /// The share of a difference between the arms that the adjustment would hide. It is near 0 when arms are
-    /// drawn within each group, and near 1 when they follow the groups, as for an agent that buckets by user.
+    /// How closely the arms follow the groups. It is near 0 when arms are drawn within each group, and near 1 for an
+    /// agent that buckets by user. The groups' noise would then leave the interval, and stay in the estimate.
     fn absorbed(&self, points: &[Point], others: impl Fn(&Point) -> Option<Totals>) -> f64 {
         let mut shifted = PerArm::<f64>::default();
         for point in points {
             if let Some(others) = others(point) {
                 *shifted.arm_mut(point.member.is_treated) +=
-                    point.x * self.shift(others.treated_x, self.treated_share, others.x);
+                    point.x * self.shift(others.treated_x - self.treated_share * others.x, others.x);
             }
         }
         shifted.treatment / self.x.treatment - shifted.control / self.x.control
     }
 
-    /// How far a group's rate, `sum / x`, is predicted to lie above the fleet's.
-    fn shift(&self, sum: f64, fleet_rate: f64, x: f64) -> f64 {
-        (sum - fleet_rate * x) / (x + self.prior_x)
+    /// How far a group's rate is predicted to lie above the fleet's, if its sum is `excess` above what is expected.
+    fn shift(&self, excess: f64, x: f64) -> f64 {
+        excess / (x + self.prior_x)
     }
 }

@@ -54,8 +54,18 @@ fn the_adjustment_is_the_published_formula() {
     };
     let adjusted = measure(Metric::FAILED_TURNS, &Vec::from_iter((0..30).map(session))).sums.adjusted;
     // Worked out apart from this code.
-    assert!((adjusted.treatment.y - 9.437007124246).abs() < 1e-9, "{adjusted:?}");
-    assert!((adjusted.control.yy - 47.015931386971).abs() < 1e-9, "{adjusted:?}");
+    assert!((adjusted.treatment.y - 10.121602192452).abs() < 1e-9, "{adjusted:?}");
+    assert!((adjusted.control.yy - 44.375171892554).abs() < 1e-9, "{adjusted:?}");
+}
+
+#[test]
+fn the_adjustment_leaves_an_exact_difference_exact_among_few_sessions() {
+    let sessions = fleet(22, |_, is_treated| if is_treated { 8_560 } else { 440 });
+    for user_of in [|_| 0, |session: Session| session.user] {
+        let sessions = sessions.iter().map(|&session| Session { user: user_of(session), ..session });
+        let adjusted = measure(Metric::COST, &Vec::from_iter(sessions)).sums.adjusted;
+        assert!((difference(adjusted) - 812.0).abs() < 1e-9, "{adjusted:?}");
+    }
 }
 
 #[test]
