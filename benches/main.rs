@@ -35,10 +35,6 @@ const NAMES: [&str; 13] = [
 const LOCOMO: &str = "../shared/data/locomo/locomo-0-4.json";
 const TRANSCRIPTS: &str = "../shared/data/transcripts";
 
-/// The command's own, or the server would be compared with a parser that has a slower one.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     // Cargo adds `--bench`.

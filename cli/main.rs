@@ -32,10 +32,6 @@ const DEMO_LOG: &str = "warn";
 /// A log line would disturb Codex's screen.
 const CODEX_LOG: &str = "off";
 
-/// The system's allocator keeps what each thread has freed for that thread, so a long run holds several times its need.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[tokio::main]
 async fn main() -> ExitCode {
     let Cli { global, command } = Cli::read(shield_codex_arguments(std::env::args_os().collect()));
