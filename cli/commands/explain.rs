@@ -38,7 +38,7 @@ impl Args {
             context = context.session(session.clone());
         }
         for (name, value) in &self.attributes {
-            context = context.attribute(name.clone(), value.clone());
+            context = context.attribute(name, value.clone());
         }
         context
     }

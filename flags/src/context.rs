@@ -48,12 +48,12 @@ impl Context {
 
     /// Sets an attribute for conditions to match, replacing any of that name.
     #[must_use]
-    pub fn attribute(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+    pub fn attribute(mut self, name: impl AsRef<str>, value: impl Into<Value>) -> Self {
         let text = match value.into() {
             Value::String(text) => CompactString::new(text),
             other => other.to_compact_string(),
         };
-        let attribute = Attribute::new(&name.into(), text);
+        let attribute = Attribute::new(name.as_ref(), text);
         match self.attributes.iter_mut().find(|earlier| earlier.name == attribute.name) {
             Some(earlier) => *earlier = attribute,
             None => self.attributes.push(attribute),

@@ -123,7 +123,7 @@ impl Config {
     pub fn context(&self, user: impl Into<String>) -> Context {
         let mut context = Context::new(user);
         for (name, value) in self.attributes() {
-            context = context.attribute(name.clone(), value.clone());
+            context = context.attribute(name, value.clone());
         }
         for (key, value) in self.overrides() {
             context = context.with_override(key.clone(), value.clone());
