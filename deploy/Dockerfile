@@ -12,6 +12,7 @@ COPY --from=build /out/bin/transom /usr/local/bin/transom
 # This is `nobody`, as in Prometheus's image, so the two can share a private file.
 USER 65534
 ENV TRANSOM_LISTEN=0.0.0.0:7070 TRANSOM_LOG_FORMAT=json TRANSOM_HOME=/var/lib/transom
+VOLUME /var/lib/transom
 EXPOSE 7070 7171
 ENTRYPOINT ["transom"]
 CMD ["serve"]

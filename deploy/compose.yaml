@@ -7,7 +7,6 @@ x-transom: &transom
   pull_policy: never
   restart: unless-stopped
 
-x-database: &database postgres://transom:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/transom
 x-admin-token: &admin-token ${TRANSOM_ADMIN_TOKEN:?set it in deploy/.env}
 
 services:
@@ -17,11 +16,14 @@ services:
     environment:
       POSTGRES_USER: transom
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
+      SESSIONS_PASSWORD: ${SESSIONS_PASSWORD:?set it in deploy/.env}
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, transom]
       interval: 2s
       retries: 30
-    volumes: ["postgres:/var/lib/postgresql/data"]
+    volumes:
+      - ./sessions-database.sql:/docker-entrypoint-initdb.d/sessions.sql:ro
+      - postgres:/var/lib/postgresql/data
 
   control-plane:
     <<: *transom
@@ -30,7 +32,7 @@ services:
     depends_on:
       postgres: { condition: service_healthy }
     environment:
-      TRANSOM_DATABASE: *database
+      TRANSOM_DATABASE: postgres://transom:${POSTGRES_PASSWORD}@postgres/transom
       TRANSOM_ADMIN_TOKEN: *admin-token
       TRANSOM_PUBLIC_URL: ${TRANSOM_PUBLIC_URL:-http://127.0.0.1:7070}
       TRANSOM_WEBHOOK: ${TRANSOM_WEBHOOK:-}
@@ -38,7 +40,7 @@ services:
 
   tokens:
     <<: *transom
-    restart: on-failure
+    restart: "no"
     depends_on: [control-plane]
     entrypoint: [sh, /make-tokens.sh]
     environment:
@@ -53,7 +55,9 @@ services:
       tokens: { condition: service_completed_successfully }
     environment:
       TRANSOM_URL: http://control-plane:7070
-      TRANSOM_STORE: *database
+      TRANSOM_STORE: postgres://sessions:${SESSIONS_PASSWORD}@postgres/sessions
+      OPENAI_BASE_URL: ${GATEWAY_OPENAI_URL:-https://api.openai.com/v1}
+      ANTHROPIC_BASE_URL: ${GATEWAY_ANTHROPIC_URL:-https://api.anthropic.com}
       TRANSOM_GATEWAY_TOKEN: ${TRANSOM_GATEWAY_TOKEN:?set it in deploy/.env}
     ports: ["127.0.0.1:7171:7171"]
     # Replies that are under way get 25 seconds.

@@ -46,6 +46,12 @@ def main() -> None:
         binary = options.binary or compile_binary()
         version = version_of(binary)
         options.out.mkdir(parents=True, exist_ok=True)
+        # An earlier version's packages would match the same patterns.
+        for earlier in [
+            *options.out.glob("transom_sidecar-*.whl"),
+            *options.out.glob("transom-sidecar-*.tgz"),
+        ]:
+            earlier.unlink()
         print(python_wheel.build(binary, version, platform, options.out))
         print(npm_packages.build_program(npm, binary, version, platform, options.out))
         print(

@@ -32,6 +32,9 @@ jobs:
           node-version: 22
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: python packaging/build.py --all-platforms
+      - name: The tag names the version that was built
+        if: github.ref_type == 'tag'
+        run: test -f "dist/transom-sidecar-${GITHUB_REF_NAME#v}.tgz"
       - run: python tests/packages/install.py dist --demo
       - uses: actions/upload-artifact@v4
         with:

@@ -3,11 +3,12 @@
 import { spawn } from "node:child_process";
 import { bundledBinary, PLATFORM_PACKAGE } from "./binary.js";
 const PASSED_ON = ["SIGINT", "SIGTERM", "SIGHUP"];
+const PARENT_CHECK_MS = 1_000;
 function fail(message) {
     console.error(`error: ${message}`);
     process.exit(1);
 }
-const binary = bundledBinary() ?? fail(`the package ${PLATFORM_PACKAGE} holds the program, and is not installed`);
+const binary = bundledBinary() ?? fail(`the program is in the package ${PLATFORM_PACKAGE}; install that too`);
 const child = spawn(binary, process.argv.slice(2), { stdio: "inherit" });
 for (const signal of PASSED_ON) {
     process.on(signal, () => {
@@ -16,6 +17,16 @@ for (const signal of PASSED_ON) {
         if (!childHasIt)
             child.kill(signal);
     });
+}
+// A signal ends npx and the shell that it starts, and reaches no further.
+if (process.env.npm_command === "exec") {
+    const parent = process.ppid;
+    const watch = setInterval(() => {
+        if (process.ppid === parent)
+            return;
+        clearInterval(watch);
+        child.kill("SIGTERM");
+    }, PARENT_CHECK_MS).unref();
 }
 child.on("error", (error) => fail(`cannot start ${binary}: ${error.message}`));
 child.on("exit", (code, signal) => {
