@@ -96,7 +96,7 @@ fn a_harmful_rollout_is_rolled_back_while_paused_and_stays_so_until_it_is_starte
     trial.server.restart();
     let status = trial.settled();
     assert_eq!([&status["state"], &status["reason"]], ["rolled_back", "guardrail_breached"]);
-    assert_contains(&trial.shown(""), "`failed_turns` is worse by 20.2 pt (");
+    assert_contains(&trial.shown(""), "`failed_turns` is worse by 20 pt (");
     trial.send(&sessions("treatment", 900, 0));
     let guardrail = &trial.settled()["guardrails"][0];
     assert_eq!(json!([guardrail["status"], guardrail["treatment"]]), json!(["breached", 0.2]));
