@@ -166,3 +166,15 @@ fn show_gives_each_turns_error_and_the_arms_and_flags_of_each_window() {
     assert_eq!(shown["windows"][0]["arms"][0]["arm"], "treatment");
     assert_eq!(shown["windows"][0]["flags"]["carry_over"], "task");
 }
+
+#[test]
+fn an_export_that_is_cut_between_two_lines_is_refused_whole() {
+    let (old, new) = (Home::new(), Home::new());
+    old.write("all.jsonl", include_str!("promises/0.2/sessions.jsonl"));
+    old.ok("session import all.jsonl");
+    let export = old.ok("session export --all").stdout;
+    new.write("cut.jsonl", String::from_iter(export.split_inclusive('\n').take(2)));
+
+    assert_contains(&new.fails("session import cut.jsonl"), "cut short");
+    assert_eq!(new.json("session list")["sessions"].as_array().unwrap().len(), 0);
+}

@@ -1,4 +1,5 @@
-//! `transom session export`. An export has a session on each line, as JSON.
+//! `transom session export`. An export has a session on each line, as JSON. Every line but the last has
+//! `"more": true`, so that an export which is cut between two lines can be told from a whole one.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -75,6 +76,7 @@ async fn write_lines(
     mut write: impl FnMut(&str) -> Result<()>,
 ) -> Result<usize> {
     let mut written = HashSet::new();
+    let mut held: Option<String> = None;
     for id in ids(client, what).await? {
         if written.contains(&id) {
             continue;
@@ -85,8 +87,14 @@ async fn write_lines(
             exported => exported.map_err(with_cure)?,
         };
         for session in sessions.iter().filter(|session| written.insert(session.id().to_owned())) {
-            write(&(serde_json::to_string(session)? + "\n"))?;
+            if let Some(earlier) = held.replace(serde_json::to_string(session)?) {
+                let fields = earlier.strip_suffix('}').context("a session is not a JSON object")?;
+                write(&format!("{fields},\"more\":true}}\n"))?;
+            }
         }
+    }
+    if let Some(last) = held {
+        write(&(last + "\n"))?;
     }
     Ok(written.len())
 }

@@ -75,10 +75,30 @@ fn decoded(file: &Path) -> io::Result<BufReader<impl Read + use<>>> {
     Ok(BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(file)?)))
 }
 
+fn read_export(text: impl Read) -> Result<Vec<ExportedSession>> {
+    #[derive(Deserialize)]
+    struct Line {
+        #[serde(default)]
+        more: bool,
+    }
+    let lines = serde_json::Deserializer::from_reader(text).into_iter::<Box<serde_json::value::RawValue>>();
+    let (mut sessions, mut last) = (Vec::new(), None);
+    for line in lines {
+        let line = line?;
+        sessions.push(serde_json::from_str(line.get())?);
+        last = Some(line);
+    }
+    if let Some(last) = last {
+        anyhow::ensure!(
+            !serde_json::from_str::<Line>(last.get())?.more,
+            "its last line says that more follow"
+        );
+    }
+    Ok(sessions)
+}
+
 async fn restore(client: &Client, file: &Path, on_clash: OnClash) -> Result<Vec<SessionInfo>> {
-    let sessions = serde_json::Deserializer::from_reader(decoded(file)?).into_iter::<ExportedSession>();
-    let sessions: Vec<_> =
-        sessions.collect::<Result<_, _>>().context("it is cut short or damaged, so export it again")?;
+    let sessions = read_export(decoded(file)?).context("it is cut short or damaged, so export it again")?;
     let restored = client.restore(sessions, on_clash).await.map_err(|error| match error.kind() {
         ErrorKind::Conflict => anyhow!("{error}; --keep-both imports these under new ids"),
         _ => error.into(),
