@@ -120,6 +120,28 @@ async fn an_answer_that_a_program_parses_has_no_words_from_hidden_rounds() {
 }
 
 #[tokio::test]
+async fn a_streamed_answer_that_a_program_parses_has_no_words_from_hidden_rounds() {
+    for (api, route, field, format) in [
+        (Api::Chat, "chat/completions", "response_format", json!({"type": "json_object"})),
+        (Api::Responses, "responses", "text", json!({"format": {"type": "json_object"}})),
+        (Api::Anthropic, "messages", "output_config", json!({"format": {"type": "json_schema"}})),
+    ] {
+        let (rig, mut agent) = (Rig::managing().await, Agent::new(api, true));
+        rig.provider.world().mock.serves_any_client = true;
+        rig.provider
+            .will([calling("Let me look.", &[("get_context_remaining", json!({}))]), calling("{}", &[])]);
+        agent.says("Go.");
+        let mut body = agent.body();
+        body[field] = format;
+
+        let request = rig.request(&format!("/v1/{route}")).header("anthropic-version", "2026-10-21");
+        let got = agent.read(request.json(&body).send().await.unwrap()).await;
+
+        assert_eq!(got.said(), "{}", "{route}");
+    }
+}
+
+#[tokio::test]
 async fn a_stored_response_keeps_one_id_and_a_request_that_names_it_goes_on_from_its_last_round() {
     let (rig, mut agent) = (Rig::managing().await, Agent::new(Api::Responses, true));
     rig.provider.world().mock.serves_any_client = true;

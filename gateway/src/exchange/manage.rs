@@ -28,8 +28,11 @@ pub(super) struct Manager<'a> {
     echoes: Echoes<'a>,
     /// The provider's replies to this request so far.
     rounds: Vec<String>,
+    /// This round's events, for a client that will parse the answer. A program cannot parse one that follows other
+    /// words, so they wait until the round is known to be the last.
+    held: Option<(HeaderMap, Vec<Event>)>,
     /// Whether a silence is the gateway's own doing. If so, it begins the stream itself to keep the client waiting.
-    has_compacted: bool,
+    causes_silence: bool,
     sent_at: Instant,
     has_hidden_calls: bool,
 }
@@ -53,7 +56,8 @@ impl<'a> Manager<'a> {
             relay,
             echoes: exchange.echoes(),
             rounds: Vec::new(),
-            has_compacted: false,
+            held: None,
+            causes_silence: false,
             sent_at: Instant::now(),
             has_hidden_calls: false,
         }
@@ -98,7 +102,7 @@ impl<'a> Manager<'a> {
         for calls in 0.. {
             let request = self.waiting(branch.next_request()).await?;
             let is_turn = request.purpose() == Purpose::Turn;
-            self.has_compacted |= !is_turn;
+            self.causes_silence |= !is_turn;
             self.has_hidden_calls |= calls > 0;
             self.exchange.shared.metrics.hidden_calls.inc_by(u64::from(calls > 0));
 
@@ -122,11 +126,17 @@ impl<'a> Manager<'a> {
                     self.has_hidden_calls |=
                         reply.items().iter().filter_map(Item::tool_name).any(is_built_in);
                     if self.waiting(branch.record_answer(&request, Ok(reply))).await? {
+                        if let Some((headers, events)) = self.held.take() {
+                            let shown =
+                                Vec::from_iter(events.iter().flat_map(|event| self.relay.take(event)));
+                            self.send(&headers, &shown).await;
+                        }
                         return Ok(self.ending(outcome.tail));
                     }
                 }
                 (reply, _) => drop(branch.record_answer(&request, reply).await?),
             }
+            self.held = None;
             self.relay.next_round();
             if self.rounds.len() >= MOST_ROUNDS {
                 break;
@@ -164,6 +174,10 @@ impl<'a> Manager<'a> {
 
     async fn follow(&mut self, mut events: Events, is_shown: bool) -> Outcome {
         let headers = events.headers.clone();
+        if is_shown && self.exchange.body.wants_format() {
+            self.held = Some((headers.clone(), Vec::new()));
+            self.causes_silence = true;
+        }
         loop {
             let (event, is_last) = match self.waiting(events.next()).await {
                 Piece::More(_, event) => (event, false),
@@ -183,8 +197,12 @@ impl<'a> Manager<'a> {
                 }
             };
             if is_shown && !event.data.is_empty() {
-                let shown = self.relay.take(&event);
-                self.send(&headers, &shown).await;
+                if let Some((_, held)) = &mut self.held {
+                    held.push(event);
+                } else {
+                    let shown = self.relay.take(&event);
+                    self.send(&headers, &shown).await;
+                }
             }
             if is_last {
                 return Outcome { reply: events.finish().await.0, tail: Tail::Events(Bytes::new()) };
@@ -194,9 +212,7 @@ impl<'a> Manager<'a> {
 
     fn ending(&mut self, last: Tail) -> Outcome {
         let body = self.exchange.body;
-        // A program cannot parse an answer that follows other words. A stream has sent those already.
-        let shown =
-            if body.wants_format() && !body.is_streamed() { self.rounds.len().saturating_sub(1) } else { 0 };
+        let shown = if body.wants_format() { self.rounds.len().saturating_sub(1) } else { 0 };
         let mut whole = join(body.api, &self.rounds[shown..]);
         if let Some(id) = self.relay.announced_id() {
             whole = Object::parse(&whole).with(&[("id", id)]);
@@ -219,7 +235,7 @@ impl<'a> Manager<'a> {
     /// Awaits `work`, and keeps the client's stream alive meanwhile.
     async fn waiting<T>(&mut self, work: impl Future<Output = T>) -> T {
         let mut work = std::pin::pin!(work);
-        while self.exchange.body.is_streamed() && (self.outlet.has_begun() || self.has_compacted) {
+        while self.exchange.body.is_streamed() && (self.outlet.has_begun() || self.causes_silence) {
             let due = self.sent_at + self.exchange.shared.settings.keep_alive;
             if Instant::now() < due
                 && let Ok(done) = tokio::time::timeout_at(due, &mut work).await
