@@ -1,15 +1,15 @@
 //! Gemini CLI's session files. An older one is a document. A newer one is lines, where a message that is written
-//! again replaces itself, and `$rewindTo` drops some. A `$set` of messages is the history after a compaction, so only
-//! what is new in it is read.
+//! again replaces itself, and `$rewindTo` drops some. Gemini's own compactions are left out: its summaries, what a
+//! `$patch` masks or removes, and what a `$set` of messages repeats.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
-use transom_sdk::{Content, Item, Role};
+use transom_sdk::{Content, Item, Role, Source};
 
 use super::{FormatReader, Transcript, list, message, parts, text, tools};
 
-const SUMMARY_TAG: &str = "<state_snapshot>";
+const SUMMARY_TAGS: [&str; 2] = ["<state_snapshot>", "</state_snapshot>"];
 const NOTICES: [&str; 3] = ["info", "error", "warning"];
 
 #[derive(Default)]
@@ -33,14 +33,11 @@ impl FormatReader for Gemini {
             self.transcript.abandoned += self.messages.len() - kept;
             self.keep(kept);
         } else if let Some(messages) = record["$set"]["messages"].as_array() {
-            let is_new = |message: &&Value| {
-                !self.positions.contains_key(text(&message["id"]))
-                    && !message["content"].to_string().contains(SUMMARY_TAG)
-            };
+            let is_new = |message: &&Value| !self.positions.contains_key(text(&message["id"]));
             Vec::from_iter(messages.iter().filter(is_new)).into_iter().for_each(|message| self.add(message));
         } else if is_header {
             list(&record["messages"]).iter().for_each(|message| self.add(message));
-        } else if record.get("$set").is_none() {
+        } else if record.get("$set").is_none() && record.get("$patch").is_none() {
             self.add(record);
         }
     }
@@ -74,6 +71,7 @@ impl Gemini {
             kind => return self.transcript.skipped += usize::from(!NOTICES.contains(&kind)),
         };
         let (mut items, unread) = parts::read_all(role, &record["content"]);
+        items.retain(|item| !is_summary(item));
         let calls = list(&record["toolCalls"]);
         if !calls.is_empty() {
             items.retain(|item| item.as_tool_call().is_none());
@@ -91,6 +89,13 @@ impl Gemini {
             }
         }
     }
+}
+
+fn is_summary(item: &Item) -> bool {
+    let text = item.text();
+    item.source() == Source::User
+        && text.contains(SUMMARY_TAGS[0])
+        && text.trim_end().ends_with(SUMMARY_TAGS[1])
 }
 
 fn result(call: &Value) -> Option<Item> {

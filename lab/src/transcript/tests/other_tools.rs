@@ -95,6 +95,18 @@ fn gemini_clis_lines_are_read_as_their_last_rewrite_and_rewind_left_them() {
 }
 
 #[test]
+fn gemini_clis_own_masks_and_summaries_leave_the_conversation_as_it_was() {
+    let document: Value = include_str!("shapes/gemini-cli.json").parse().unwrap();
+    let [request, round, answer] = [0, 1, 2].map(|index| document["messages"][index].clone());
+    let header = json!({"sessionId": "s", "projectHash": "p"});
+    let masked = json!({"$patch": {"updates": [{"id": round["id"], "content": "[masked]"}]}});
+    let snapshot = json!([{"text": "<state_snapshot>We read a file.</state_snapshot>"}]);
+    let summary = json!({"id": "8", "type": "user", "content": snapshot});
+    let removed = json!({"$patch": {"removeIds": [request["id"]], "orderIds": ["8", round["id"]]}});
+    assert_is_the_conversation(&lines(&[header, request, round, masked, summary, removed, answer]));
+}
+
+#[test]
 fn an_exported_openclaw_branch_reads_as_its_session_does() {
     let entry = |id: &str, parent: &str, message| json!({"type": "message", "id": id, "parentId": parent, "message": message});
     let entries = [entry("a", "", said("user", "Why?")), entry("b", "a", said("assistant", "Because."))];
