@@ -153,10 +153,14 @@ impl AgentParts {
         Outline {
             model: self.model.clone(),
             endpoint: self.endpoint(),
-            sections: [&self.instructions].into_iter().chain(&self.pinned).cloned().collect(),
+            sections: self.sections(),
             tools: self.specs().cloned().collect(),
             proxied: self.proxied,
         }
+    }
+
+    pub(crate) fn sections(&self) -> Vec<String> {
+        [&self.instructions].into_iter().chain(&self.pinned).cloned().collect()
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -21,11 +21,17 @@ enum Class {
     Separator,
 }
 
+#[inline]
 fn class(character: char) -> Class {
     match character {
-        '_' | '-' | '.' | '/' | ':' => Class::Spaced,
-        _ if character.is_ascii() && !character.is_ascii_alphanumeric() => Class::Separator,
-        _ if character.is_ascii() => Class::Spaced,
+        'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '-' | '.' | '/' | ':' => Class::Spaced,
+        _ if character.is_ascii() => Class::Separator,
+        _ => class_beyond_ascii(character),
+    }
+}
+
+fn class_beyond_ascii(character: char) -> Class {
+    match character {
         '\u{0E00}'..='\u{0EFF}' // Thai and Lao
         | '\u{1100}'..='\u{11FF}' | '\u{AC00}'..='\u{D7AF}' // Hangul
         | '\u{3040}'..='\u{30FA}' | '\u{30FC}' | '\u{FF66}'..='\u{FF9F}' // Kana

@@ -82,10 +82,7 @@ impl Session {
     /// Between two turns, opens a window with the same conversation if the agent's instructions have changed.
     pub(super) async fn follow_instructions(&mut self) -> Result<()> {
         let files = project_files::read(self.agent.0.project_files.clone()).await?;
-        // The window's own flags are used, since a change of flags waits for the next window.
-        let Setup { settings, offer, instructions, .. } = &*self.journal.state.setup;
-        if Setup::new(self.agent.0.outline(), &files, settings.clone(), *offer).instructions == *instructions
-        {
+        if self.journal.state.setup.has_instructions_of(self.agent.0.sections(), &files) {
             return Ok(());
         }
         self.reopen_plain(false).await

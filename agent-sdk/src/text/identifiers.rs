@@ -12,13 +12,29 @@ pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
         text.get(start..end)
     });
     words
-        .filter(|word| word.len() >= *LENGTHS.start())
+        .filter(|word| word.len() >= *LENGTHS.start() && !is_plain(word))
         .map(without_punctuation)
         .filter(|word| LENGTHS.contains(&word.len()) && is_identifier(word.as_bytes()))
 }
 
+/// A table, since this is asked of every byte of a conversation.
+const IS_OF_A_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/' | b':');
+        byte += 1;
+    }
+    table
+};
+
 fn is_of_a_word(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/' | b':')
+    IS_OF_A_WORD[usize::from(*byte)]
+}
+
+/// Most words are, and this is quicker to tell than that they are no identifiers.
+fn is_plain(word: &str) -> bool {
+    word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) && word.starts_with(char::is_alphabetic)
 }
 
 fn without_punctuation(word: &str) -> &str {

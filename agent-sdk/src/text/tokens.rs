@@ -6,7 +6,8 @@
 /// Estimates the tokens in `text`: a quarter for an ASCII character, a half for other alphabets,
 /// one and a half for Chinese, Japanese and Korean, and two for an emoji.
 pub fn estimate_tokens(text: &str) -> u64 {
-    text.bytes().map(quarters).sum::<u64>().div_ceil(4)
+    let quarters = if text.is_ascii() { text.len() as u64 } else { text.bytes().map(quarters).sum() };
+    quarters.div_ceil(4)
 }
 
 /// A character's weight in quarter tokens, told by its first byte in UTF-8.

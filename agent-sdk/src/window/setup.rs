@@ -59,25 +59,23 @@ pub(crate) type ProjectFile = (String, String);
 
 impl Setup {
     pub(crate) fn new(outline: Outline, files: &[ProjectFile], settings: Settings, offer: Offer) -> Self {
-        let Outline { model, endpoint, mut sections, tools, proxied } = outline;
+        let Outline { model, endpoint, sections, tools, proxied } = outline;
         let own_bytes: usize = sections.iter().map(String::len).sum();
         let largest =
             files.iter().filter(|(_, text)| text.len() > own_bytes).max_by_key(|(_, text)| text.len());
         let largest_file = largest.map(|(name, _)| name.clone());
-        sections.extend(
-            files.iter().map(|(name, text)| Frame::ProjectFile.around(&[("name", name)], text.trim())),
-        );
-        if offer.context {
-            sections.push(guidance(offer, &settings).to_owned());
-        }
-        sections.retain(|section| !section.trim().is_empty());
-
-        let instructions: Arc<str> = sections.join("\n\n").into();
+        let instructions: Arc<str> = instructions(sections, files, &settings, offer).into();
         let tools: Arc<[_]> = tools.into_iter().chain(offer.tools().map(BuiltIn::spec)).collect();
         let tokens =
             estimate_tokens(&instructions) + tools.iter().map(ToolSpec::estimated_tokens).sum::<u64>();
         let tokens = tokens + proxied.map_or(0, |proxied| proxied.fixed_tokens);
         Self { model, endpoint, settings, offer, instructions, tools, tokens, largest_file, proxied }
+    }
+
+    /// Whether these would give the window the instructions that it has. Its own flags are used, since a change of
+    /// flags waits for the next window.
+    pub(crate) fn has_instructions_of(&self, sections: Vec<String>, files: &[ProjectFile]) -> bool {
+        instructions(sections, files, &self.settings, self.offer) == *self.instructions
     }
 
     /// Whether a proxy sends this window in place of its agent's history.
@@ -141,6 +139,21 @@ impl Setup {
         let built_in = if self.offer.notes { REMINDER } else { REMINDER_WITHOUT_NOTES };
         wording(&self.settings.reminder_template, built_in)
     }
+}
+
+fn instructions(
+    mut sections: Vec<String>,
+    files: &[ProjectFile],
+    settings: &Settings,
+    offer: Offer,
+) -> String {
+    sections
+        .extend(files.iter().map(|(name, text)| Frame::ProjectFile.around(&[("name", name)], text.trim())));
+    if offer.context {
+        sections.push(guidance(offer, settings).to_owned());
+    }
+    sections.retain(|section| !section.trim().is_empty());
+    sections.join("\n\n")
 }
 
 /// What a window that will end in a fresh one is told about that.

@@ -47,6 +47,11 @@ impl Store {
 ///
 /// A write that reads them in this order misses none, even if an ancestor hands its rows down meanwhile.
 pub(super) fn lineage(database: &mut dyn Database, key: SessionKey) -> Outcome<Vec<Share>> {
+    // Most sessions are no forks, and this costs far less than the search for ancestors.
+    if database.number("SELECT count(*) FROM sessions WHERE key = ?1 AND parent IS NULL", &values![key])? > 0
+    {
+        return Ok(vec![Share { owner: key, item: i64::MAX, position: i64::MAX, note: i64::MAX }]);
+    }
     let select = "
         WITH RECURSIVE line AS (
             SELECT key, parent, shared_item, shared_position, shared_note FROM sessions WHERE key = ?1
