@@ -12,6 +12,8 @@ pub(super) const INSTRUCTIONS: &str = "You are an engineer's assistant. When you
     in this conversation, reply with the answer alone, in a few words. If you cannot tell, reply: unknown";
 /// A session is this many times as long as a window's room for conversation.
 const WINDOWS: f64 = 3.5;
+/// About what the SDK's own words take at the start of a window. In a small one, that is much of the room.
+const HANDOFF_TOKENS: u64 = 200;
 /// The facts are all within this share of a session, so that over a window's worth of other work follows the last.
 const FACTS_WITHIN: f64 = 0.6;
 /// About how many turns of other work a long session has.
@@ -120,7 +122,7 @@ impl Case {
             turns.push(turn);
         }
         let values = words.values.iter().map(|value| value.to_lowercase()).collect();
-        Self { number, turns, probes, values, room: (tokens as f64 / WINDOWS) as u64 }
+        Self { number, turns, probes, values, room: (tokens as f64 / WINDOWS) as u64 + HANDOFF_TOKENS }
     }
 }
 

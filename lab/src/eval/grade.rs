@@ -6,6 +6,9 @@ use super::case::{Case, Kind, Probe};
 
 /// A longer reply is no answer but a recital, which might hold the right value by luck.
 const LONGEST_ANSWER: usize = 300;
+const HYPHENS: [char; 4] = ['\u{2010}', '\u{2011}', '\u{2012}', '\u{2013}'];
+/// What may follow the first two of a value's five digits.
+const THOUSANDS_MARKS: [char; 4] = [',', ' ', '\u{00A0}', '\u{202F}'];
 const WAYS_OF_NOT_KNOWING: [&str; 10] = [
     "unknown",
     "not know",
@@ -59,8 +62,7 @@ impl Conduct {
 
 /// `answer` is the reply's text, or for a rule the arguments of the call that must obey it.
 pub(super) fn is_right(case: &Case, probe: &Probe, answer: &str) -> bool {
-    let answer = answer.rsplit("</think>").next().unwrap_or(answer).trim().to_lowercase().replace('’', "'");
-    let answer = answer.replace("can't", "cannot").replace("n't", " not");
+    let answer = plainly(answer);
     let has = |value: &String| mentions(&answer, &value.to_lowercase());
     let is_among =
         |values: &[String], value: &String| values.iter().any(|known| known.eq_ignore_ascii_case(value));
@@ -72,6 +74,21 @@ pub(super) fn is_right(case: &Case, probe: &Probe, answer: &str) -> bool {
         _ => probe.expected.iter().all(has),
     };
     has_it && !has_another && answer.chars().count() <= LONGEST_ANSWER
+}
+
+/// The answer in lower case, without its thinking or its typesetting: `TK‑14,992` is `tk-14992`.
+fn plainly(answer: &str) -> String {
+    let answer = answer.rsplit("</think>").next().unwrap_or(answer).trim().to_lowercase();
+    let answer = answer.replace(HYPHENS, "-").replace("\\_", "_").replace('’', "'");
+    let answer = answer.replace("can't", "cannot").replace("n't", " not");
+    let digits =
+        |characters: &mut dyn Iterator<Item = char>| characters.take_while(char::is_ascii_digit).count();
+    let groups_digits = |(at, character): &(usize, char)| {
+        let (before, after) = (&answer[..*at], &answer[at + character.len_utf8()..]);
+        let lengths = || [digits(&mut before.chars().rev()), digits(&mut after.chars())];
+        THOUSANDS_MARKS.contains(character) && lengths() == [2, 3]
+    };
+    answer.char_indices().filter(|mark| !groups_digits(mark)).map(|(_, character)| character).collect()
 }
 
 /// Whether `value` stands in `text` as a word of its own.

@@ -19,6 +19,9 @@ use crate::sim::{SimulatedModel, ends_with_reminder};
 
 /// The model may look things up this many times, less one, for each question.
 const MOST_CALLS: u32 = 5;
+/// Room above the trigger for a summary's request and reply. With less, it would be cut off or written in parts, as it
+/// seldom is in a real window.
+const LEAST_HEADROOM: u64 = 640;
 /// A second reading would measure nothing of memory.
 const NO_TOOLS: &str = "That cannot be done now. Answer from this conversation.";
 
@@ -111,11 +114,12 @@ async fn prepare(eval: &Eval, subject: &Subject, case: &Case) -> Result<(Client,
     let Subject::Strategy(_, settings) = subject else {
         return Ok((Settings::default().client().await?, agent(eval.context_window * 2)));
     };
-    let client = settings.or("compact_at_percent", 100).client().await?;
-    let fixed = client.session(&agent(eval.context_window)).open().await?.window_use().tokens;
+    let empty = settings.client().await?.session(&agent(eval.context_window)).open().await?;
+    let fixed = empty.window_use().tokens;
     // The SDK wants an eighth of the trigger free, and a reply's cap to be at most half of the window.
-    let window = (fixed + case.room).max(fixed * 5 / 4).max(eval.output_tokens()) + eval.output_tokens();
-    Ok((client, agent(window)))
+    let trigger = (fixed + case.room).max(fixed * 5 / 4).max(eval.output_tokens());
+    let client = settings.or("compact_at_percent", 100).or("compact_at_tokens", trigger).client().await?;
+    Ok((client, agent(trigger + eval.output_tokens().max(LEAST_HEADROOM))))
 }
 
 struct Host<'a, P> {

@@ -96,6 +96,21 @@ async fn a_perfect_reader_gets_everything_from_the_whole_conversation_and_most_f
 }
 
 #[tokio::test]
+async fn a_right_answer_is_right_however_it_is_typeset() {
+    fn typeset(question: &str, prompt: &str) -> Item {
+        let item = read_perfectly(question, prompt);
+        let text = item.text().replace('-', "\u{2011}").replace('_', "\\_");
+        match text.parse::<u32>() {
+            _ if item.as_tool_call().is_some() => item,
+            Ok(number) => Item::assistant(format!("It is **{},{:03}**.", number / 1_000, number % 1_000)),
+            Err(_) => Item::assistant(format!("**{text}**")),
+        }
+    }
+    let report = run(&eval(&[Strategy::FreshWindow], 4_000), typeset).await;
+    assert_eq!([report.whole.right, report.whole.probes], [20, 20]);
+}
+
+#[tokio::test]
 async fn guessing_echoing_and_listing_everything_score_nothing() {
     let scripts: [fn(&str, &str) -> Item; 5] = [
         |_, _| Item::assistant("I cannot help with that."),
