@@ -23,11 +23,34 @@ const MOST_TOKENS: u64 = 1_000;
 /// A long request says what it wants at its start or its end, so this many bytes of each are searched for.
 const QUERY_END_BYTES: usize = 480;
 
-/// An item that the search found, and the part of it to quote.
+/// What the search found.
 pub(crate) struct Found {
+    pub hit: Excerpt,
+    /// The model's answer, if the hit is a request.
+    pub answer: Option<Excerpt>,
+}
+
+/// The part of an item to quote.
+pub(crate) struct Excerpt {
     pub id: u64,
     pub source: Source,
-    pub snippet: String,
+    pub text: String,
+}
+
+impl Found {
+    /// Each of its excerpts, and the same in its frame.
+    fn quotes(&self) -> Vec<(&str, String)> {
+        let Excerpt { id, source, text } = &self.hit;
+        let hit = Frame::Item.around(&[("item_id", &id.to_string()), ("role", source.role_name())], text);
+        let answer = self.answer.iter().map(|Excerpt { id, text, .. }| {
+            (text.as_str(), Frame::EarlierAnswer.around(&[("item_id", &id.to_string())], text))
+        });
+        [(text.as_str(), hit)].into_iter().chain(answer).collect()
+    }
+
+    fn has_answer(&self, id: u64) -> bool {
+        self.answer.as_ref().is_some_and(|answer| answer.id == id)
+    }
 }
 
 /// The flag must have been on when the window opened, since that is when the session got its arm.
@@ -84,34 +107,46 @@ fn choose(state: &State, query: &str, found: Vec<Found>) -> Vec<String> {
     let budget = compaction::budget(state, &state.setup.settings);
     let allowance = allowance(&budget).min(budget.allowance(budget.limit.saturating_sub(state.size())));
     let mut taken = Item::user(introduction()).estimated_tokens();
-    let (mut chosen, mut snippets) = (Vec::new(), HashSet::new());
+    let mut chosen = Vec::new();
     // A hit that is in view keeps its place, or a repeated question would bring ever weaker ones.
-    let best = found.iter().filter(|hit| is_relevant(query, &hit.snippet) && snippets.insert(&hit.snippet));
-    for hit in best.take(MOST_HITS) {
-        let quote = Frame::Item
-            .around(&[("item_id", &hit.id.to_string()), ("role", hit.source.role_name())], &hit.snippet);
+    for found in best(query, &found) {
+        let quotes = found.quotes();
+        let is_new = quotes.iter().any(|(excerpt, quote)| !is_shown(state, excerpt, quote));
+        let quote = Vec::from_iter(quotes.into_iter().map(|(_, quote)| quote)).join("\n");
         let tokens = estimate_tokens(&quote) + 1;
-        if taken + tokens <= allowance && !is_shown(state, &hit.snippet, &quote) {
+        if is_new && taken + tokens <= allowance {
             taken += tokens;
-            chosen.push((hit.id, quote));
+            chosen.push((found.hit.id, quote));
         }
     }
     chosen.sort();
     chosen.into_iter().map(|(_, quote)| quote).collect()
 }
 
-/// Whether the snippet shares an identifier with the request, or two of its words, or a third of them.
-fn is_relevant(query: &str, snippet: &str) -> bool {
+/// The first few that bear on the request at least half as much as any does, each saying something of its own.
+fn best<'a>(query: &str, found: &'a [Found]) -> Vec<&'a Found> {
     let asked: HashSet<String> = topic_words(query).collect();
-    let shared = HashSet::<String>::from_iter(topic_words(snippet)).intersection(&asked).count();
-    shared >= 2
-        || (shared > 0 && shared * 3 >= asked.len())
-        || identifiers(query).any(|name| snippet.contains(name))
+    let shared =
+        |found: &Found| HashSet::from_iter(topic_words(&found.hit.text)).intersection(&asked).count();
+    let most = found.iter().map(shared).max().unwrap_or(0);
+    let is_relevant = |found: &&Found| {
+        let shared = shared(found);
+        let is_enough = shared >= 2 || (shared > 0 && shared * 3 >= asked.len());
+        (is_enough && shared * 2 >= most) || identifiers(query).any(|name| found.hit.text.contains(name))
+    };
+    let relevant = Vec::from_iter(found.iter().filter(is_relevant));
+    // An answer whose request was found too comes with that, and takes no place of its own.
+    let with_request =
+        |found: &&'a Found| *relevant.iter().find(|other| other.has_answer(found.hit.id)).unwrap_or(found);
+    let mut said = HashSet::new();
+    let is_new =
+        |found: &&'a Found| said.insert((&found.hit.text, found.answer.as_ref().map(|answer| &answer.text)));
+    relevant.iter().map(with_request).filter(is_new).take(MOST_HITS).collect()
 }
 
 /// The window may have it in a cut result, in a search's result, or from an earlier recall.
-fn is_shown(state: &State, snippet: &str, quote: &str) -> bool {
-    let words = snippet.trim_matches('…');
+fn is_shown(state: &State, excerpt: &str, quote: &str) -> bool {
+    let words = excerpt.trim_matches('…');
     let others = state.slots.iter().filter(|slot| !state.is_of_request(slot));
     others.map(|slot| slot.shown.text()).any(|text| text.contains(words) || text.contains(quote))
 }

@@ -4,6 +4,7 @@
 
 mod index;
 mod indexing;
+mod recall;
 mod search;
 
 use std::ops::RangeInclusive;

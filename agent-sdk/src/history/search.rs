@@ -1,11 +1,9 @@
 //! Searches one session's items.
 
-use std::collections::HashSet;
-
 use super::SessionReader;
 use super::indexing::indexed_text;
 use crate::error::Result;
-use crate::item::{Item, Source};
+use crate::item::Item;
 use crate::search::{Doc, Query, Ranking, Scope, rank};
 use crate::store::{Filter, ItemRow};
 use crate::text::redact::redact;
@@ -39,28 +37,12 @@ impl SessionReader {
                 && tool.is_none_or(|tool| tool == doc.tool)
         };
         let ranking = rank(&self.index()?, query, &Scope { admits: &admits, by_context: true, limit })?;
-        self.hits(&ranking, filter)
+        self.hits(&ranking.docs, &ranking, filter)
     }
 
-    /// Searches what was said before the item `request`, less the items `in_view`. The request holds all of its own
-    /// words, and so would make any of them seem to be found.
-    pub(crate) fn search_before(
-        &self,
-        request: u64,
-        query: &Query,
-        in_view: &HashSet<u64>,
-        limit: usize,
-    ) -> Result<Vec<Hit>> {
-        let roles = [Source::User, Source::Model, Source::Tool].map(|source| Doc::hash(source.role_name()));
-        let admits =
-            |number: usize, doc: &Doc| roles.contains(&doc.role) && !in_view.contains(&(number as u64 + 1));
-        let scope = Scope { admits: &admits, by_context: false, limit };
-        self.hits(&rank(&self.index()?.before(request), query, &scope)?, &Filter::default())
-    }
-
-    fn hits(&self, ranking: &Ranking, filter: &Filter) -> Result<Vec<Hit>> {
+    pub(super) fn hits(&self, docs: &[usize], ranking: &Ranking, filter: &Filter) -> Result<Vec<Hit>> {
         let mut hits = Vec::new();
-        for row in self.rows(&Vec::from_iter(ranking.docs.iter().map(|&doc| doc as u64 + 1))) {
+        for row in self.rows(&Vec::from_iter(docs.iter().map(|&doc| doc as u64 + 1))) {
             let ItemRow { window, item } = row?;
             // Two tools' names can share a hash.
             if filter.tool_name.as_deref().is_none_or(|name| item.tool_name() == Some(name)) {

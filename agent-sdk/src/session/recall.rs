@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::Session;
-use crate::engine::recall::{self, Found};
+use crate::engine::recall::{self, Excerpt, Found};
 use crate::error::{Result, with_causes};
 use crate::history::Hit;
 use crate::search::Query;
@@ -29,7 +29,9 @@ impl Session {
             self.warn(format!("nothing was recalled: {}", with_causes(&error)));
             Vec::new()
         });
-        let found = |Hit { item, snippet, .. }| Found { id: item.id, source: item.source, snippet };
+        let excerpt = |Hit { item, snippet, .. }| Excerpt { id: item.id, source: item.source, text: snippet };
+        let found =
+            |(hit, answer): (Hit, Option<Hit>)| Found { hit: excerpt(hit), answer: answer.map(excerpt) };
         let duration_ms = count(started.elapsed().as_millis() as u64);
         self.write(|writer| recall::add(writer, &text, hits.into_iter().map(found).collect(), duration_ms))
             .await

@@ -1,0 +1,66 @@
+//! The search behind `auto_recall`.
+
+use std::collections::HashSet;
+
+use super::{Hit, SessionReader};
+use crate::error::Result;
+use crate::item::Source;
+use crate::search::{Doc, Index, Query, Scope, rank};
+use crate::store::Filter;
+
+impl SessionReader {
+    /// Searches what was said before the item `request`, which holds all of its own words and so would make any of
+    /// them seem to be found. A hit that is an earlier request comes with its answer, since a question mostly shares
+    /// its words with the one and is about the other. What is wholly `in_view` is left out.
+    pub(crate) fn search_before(
+        &self,
+        request: u64,
+        query: &Query,
+        in_view: &HashSet<u64>,
+        limit: usize,
+    ) -> Result<Vec<(Hit, Option<Hit>)>> {
+        let (index, roles) = (self.index()?.before(request), Roles::new());
+        let is_lost = |doc: &usize| !in_view.contains(&(*doc as u64 + 1));
+        let lost_answer = |doc: usize| roles.answer_to(doc, index.docs()).filter(is_lost);
+        let admits =
+            |number: usize, doc: &Doc| roles.has(doc) && (is_lost(&number) || lost_answer(number).is_some());
+        let ranking = rank(&index, query, &Scope { admits: &admits, by_context: false, limit })?;
+
+        let answer_of = |hit: &Hit| lost_answer(hit.item.id as usize - 1);
+        let hits = self.hits(&ranking.docs, &ranking, &Filter::default())?;
+        let answers =
+            self.hits(&Vec::from_iter(hits.iter().filter_map(answer_of)), &ranking, &Filter::default())?;
+        let with_answer = |hit: Hit| {
+            let id = answer_of(&hit).map(|doc| doc as u64 + 1);
+            (hit, answers.iter().find(|answer| Some(answer.item.id) == id).cloned())
+        };
+        Ok(hits.into_iter().map(with_answer).collect())
+    }
+}
+
+/// The roles of the conversation itself, as documents have them.
+struct Roles {
+    user: u16,
+    model: u16,
+    tool: u16,
+}
+
+impl Roles {
+    fn new() -> Self {
+        let [user, model, tool] =
+            [Source::User, Source::Model, Source::Tool].map(|source| Doc::hash(source.role_name()));
+        Self { user, model, tool }
+    }
+
+    fn has(&self, doc: &Doc) -> bool {
+        [self.user, self.model, self.tool].contains(&doc.role)
+    }
+
+    /// The model's last words before the next request, if `request` is one.
+    fn answer_to(&self, request: usize, docs: &[Doc]) -> Option<usize> {
+        docs.get(request).filter(|doc| doc.role == self.user)?;
+        let later = (request..docs.len()).skip_while(|&doc| docs[doc].role == self.user);
+        let turn = later.take_while(|&doc| docs[doc].role != self.user);
+        turn.filter(|&doc| docs[doc].role == self.model && docs[doc].tool == 0 && docs[doc].length > 0).last()
+    }
+}
