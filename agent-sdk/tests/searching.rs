@@ -1,7 +1,7 @@
 //! What a search of the history must find, and what it must not, however it ranks.
 
 use serde_json::json;
-use transom_sdk::Strategy;
+use transom_sdk::{Client, Item, Strategy};
 
 use crate::support::*;
 
@@ -56,4 +56,17 @@ async fn a_whole_question_finds_its_answer_and_nothing_in_it_is_syntax() {
     let found = search(&mut host, "which \"port did foo-bar get (NOT the old*) one?").await;
 
     assert!(found.contains("8443"), "{found}");
+}
+
+#[tokio::test]
+async fn a_temporary_store_finds_the_first_and_the_last_of_more_than_one_segment_holds() {
+    let client = Client::builder().temporary().build().await.unwrap();
+    let page = format!("{}\n", "x".repeat(60)).repeat(10_000);
+    let items = (1..=15).map(|number| Item::user(format!("ticket t{number}x\n{page}")));
+    let id = client.import(vec![items.collect()]).await.unwrap().remove(0).id;
+
+    let archive = client.archive(&id).await.unwrap();
+    for (name, item) in [("t1x", 1), ("t15x", 15), ("t2x", 2)] {
+        assert_eq!(archive.search(name, 1).await.unwrap()[0].item.id(), item);
+    }
 }

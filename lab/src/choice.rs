@@ -68,11 +68,12 @@ impl Settings {
     }
 
     /// An in-memory client with no control plane, whose flags have these values.
-    pub async fn client(&self) -> Result<Client> {
+    pub(crate) async fn client(&self) -> Result<Client> {
         Ok(Client::builder().in_memory().flags(self.flags()?).build().await?)
     }
 
-    fn flags(&self) -> Result<FlagSet> {
+    /// The shipped flags, with these values.
+    pub fn flags(&self) -> Result<FlagSet> {
         let file: String =
             self.0.iter().map(|(key, value)| format!("flags.{key}.default = {value}\n")).collect();
         let checked = Definitions::check(&file).map_err(|mistakes| {

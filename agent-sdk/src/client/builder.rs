@@ -38,6 +38,7 @@ pub struct ClientBuilder {
     version: Option<String>,
     flags: Option<Arc<FlagSet>>,
     in_memory: bool,
+    may_spill: bool,
     offline: bool,
     replayed: bool,
 }
@@ -91,6 +92,13 @@ impl ClientBuilder {
     pub fn in_memory(mut self) -> Self {
         self.in_memory = true;
         self
+    }
+
+    /// As [`in_memory`](Self::in_memory), for a simulation that is too large for memory. Sessions go to a
+    /// temporary file that has no name, and is gone when the client is.
+    pub fn temporary(mut self) -> Self {
+        self.may_spill = true;
+        self.in_memory()
     }
 
     /// Leaves any control plane alone, for a program that only reads stored sessions. Its disk may be
@@ -167,7 +175,7 @@ impl ClientBuilder {
             (None, Some(config)) => {
                 Location::Folder { path: config.data_dir().to_owned(), may_be_read_only: self.offline }
             }
-            (None, None) => Location::Memory,
+            (None, None) => Location::Memory { may_spill: self.may_spill },
         }
     }
 

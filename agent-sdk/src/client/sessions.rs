@@ -12,7 +12,7 @@ use crate::archive::Archive;
 use crate::clock::now_ms;
 use crate::compaction;
 use crate::error::Result;
-use crate::history::History;
+use crate::history::{History, SessionReader};
 use crate::item::{Item, check_sizes};
 use crate::model::Model;
 use crate::store::{ExportedSession, OnClash, Restored, SessionInfo, no_such_session};
@@ -53,7 +53,7 @@ impl Client {
         let mut imported = Vec::new();
         for id in ids {
             let Archive(history) = self.archive(&id).await?;
-            history.read(|reader| reader.catch_up_index().map(drop)).await?;
+            history.read(SessionReader::catch_up_index).await?;
             imported.extend(self.0.store.session(history.key).await?);
         }
         Ok(imported)

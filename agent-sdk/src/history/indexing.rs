@@ -1,7 +1,5 @@
 //! Derives a session's search index from its items, a segment at a time.
 
-use std::sync::PoisonError;
-
 use super::SessionReader;
 use crate::error::{Result, with_causes};
 use crate::item::{Item, Source, searchable};
@@ -19,33 +17,46 @@ const MOST_SEGMENT_BYTES: usize = 8 << 20;
 const TERMS_PER_WRITE: usize = 1_000;
 const DAY_MS: i64 = 86_400_000;
 
+/// The items that follow the stored segments.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tail {
+    pub first_doc: u32,
+    pub segment: Segment,
+}
+
 impl SessionReader {
-    /// Indexes and stores as many segments as the items fill. Returns how many documents are stored, and an
-    /// in-memory segment of the rest. On a full or read-only disk, that holds all that was not stored before.
-    pub(crate) fn catch_up_index(&self) -> Result<(u32, Segment)> {
-        let _alone = self.history.indexing.lock().unwrap_or_else(PoisonError::into_inner);
+    /// Indexes and stores as many segments as the items fill, and leaves the rest in `tail`. On a full or read-only
+    /// disk, that is all that was not stored before.
+    pub(super) fn catch_up(&self, tail: &mut Tail) -> Result<()> {
         loop {
             let IndexExtent { docs: stored, claimed } = self.wait(Store::index_extent)?;
-            let mut segment = Segment::default();
-            self.fill(&mut segment, stored, |segment| match claimed {
-                Some(size) => segment.docs.len() >= size as usize,
-                None => segment.bytes >= MOST_SEGMENT_BYTES || segment.docs.len() >= Segment::MOST_DOCS,
-            })?;
-            let is_small = segment.bytes < LEAST_SEGMENT_BYTES && segment.docs.len() < LEAST_SEGMENT_DOCS;
-            if is_small && claimed != Some(segment.docs.len() as u32) {
-                return Ok((stored, segment));
+            let claimed = claimed.map(|size| size as usize);
+            if tail.first_doc != stored || claimed.is_some_and(|size| size < tail.segment.docs.len()) {
+                *tail = Tail { first_doc: stored, segment: Segment::default() };
             }
-            if let Err(error) = self.store_segment(stored, &segment) {
+            self.fill(tail, |segment| claimed.map_or(is_full(segment), |size| segment.docs.len() >= size))?;
+            if !self.is_worth_storing(&tail.segment) && claimed != Some(tail.segment.docs.len()) {
+                return Ok(());
+            }
+            if let Err(error) = self.store_segment(stored, &tail.segment) {
                 tracing::debug!("indexing in memory: {}", with_causes(&error));
-                self.fill(&mut segment, stored, |_| false)?;
-                return Ok((stored, segment));
+                return self.fill(tail, |_| false);
             }
         }
     }
 
-    fn fill(&self, segment: &mut Segment, first_doc: u32, is_full: impl Fn(&Segment) -> bool) -> Result<()> {
-        let mut items = self.items(u64::from(first_doc) + segment.docs.len() as u64 + 1..=u64::MAX);
-        while !is_full(segment)
+    /// A store in memory keeps its tail from search to search, so it gains nothing by small segments.
+    fn is_worth_storing(&self, segment: &Segment) -> bool {
+        if self.history.store.is_in_memory() {
+            return is_full(segment);
+        }
+        segment.bytes >= LEAST_SEGMENT_BYTES || segment.docs.len() >= LEAST_SEGMENT_DOCS
+    }
+
+    fn fill(&self, tail: &mut Tail, is_enough: impl Fn(&Segment) -> bool) -> Result<()> {
+        let Tail { first_doc, segment } = tail;
+        let mut items = self.items(u64::from(*first_doc) + segment.docs.len() as u64 + 1..=u64::MAX);
+        while !is_enough(segment)
             && let Some(item) = items.next().transpose()?
         {
             segment.add(&indexed_text(&item), doc(&item));
@@ -69,6 +80,10 @@ impl SessionReader {
         let row = SegmentRow { docs: Doc::encode(&segment.docs), new_words };
         self.wait(|store, key| store.complete_segment(key, first_doc, row, new_names))
     }
+}
+
+fn is_full(segment: &Segment) -> bool {
+    segment.bytes >= MOST_SEGMENT_BYTES || segment.docs.len() >= Segment::MOST_DOCS
 }
 
 /// Empty for the SDK's own words, and for its tools' calls and results: a search that could find earlier

@@ -27,8 +27,8 @@ const ROWS_AT_ONCE: usize = 8;
 pub(crate) struct History {
     pub store: Store,
     pub key: SessionKey,
-    /// Makes a search wait for indexing that is under way, in place of repeating it.
-    indexing: Arc<Mutex<()>>,
+    /// The lock makes a search wait for indexing that is under way, in place of repeating it.
+    index: Arc<Mutex<Arc<index::Loaded>>>,
 }
 
 /// A [`History`] for a blocking thread.
@@ -39,7 +39,7 @@ pub(crate) struct SessionReader {
 
 impl History {
     pub(crate) fn new(store: Store, key: SessionKey) -> Self {
-        Self { store, key, indexing: Arc::default() }
+        Self { store, key, index: Arc::default() }
     }
 
     pub(crate) async fn read<T: Send + 'static>(

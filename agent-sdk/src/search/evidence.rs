@@ -135,12 +135,13 @@ fn terms_at<'a>(vocabulary: &'a str, needle: &str) -> impl Iterator<Item = &'a s
     })
 }
 
-/// The `most` shortest terms that hold `needle`.
+/// The `most` shortest terms that hold `needle`; of equals, the first in the alphabet.
 fn shortest(index: &impl Index, wanted: Terms, needle: &str, most: usize) -> Result<Vec<String>> {
     let mut kept: BTreeSet<(usize, String)> = BTreeSet::new();
     index.vocabulary(wanted, &mut |list| {
-        for term in terms_at(list, needle).filter(|term| wanted == Terms::All || is_word(term)) {
-            if kept.len() < most || kept.last().is_some_and(|(longest, _)| term.len() < *longest) {
+        for term in terms_at(list, needle) {
+            let is_before = |(length, last): &(usize, String)| (term.len(), term) < (*length, last);
+            if kept.len() < most || kept.last().is_some_and(is_before) {
                 kept.insert((term.len(), term.to_owned()));
             }
             if kept.len() > most {

@@ -44,7 +44,7 @@ pub(crate) fn topic_words(text: &str) -> impl Iterator<Item = String> {
 pub(crate) trait Index {
     fn docs(&self) -> &[Doc];
 
-    /// Visits lists that between them have at least the terms wanted, each after a line break.
+    /// Visits lists that between them have the terms wanted, each after a line break.
     fn vocabulary(&self, wanted: Terms, visit: &mut dyn FnMut(&str)) -> Result<()>;
 
     /// A list for each term, in the order of the documents.
@@ -58,14 +58,13 @@ pub(crate) trait Index {
 pub(crate) struct Texts<'a> {
     texts: Vec<Cow<'a, str>>,
     segment: Segment,
-    vocabulary: String,
 }
 
 impl<'a> Texts<'a> {
     pub(crate) fn new(texts: Vec<Cow<'a, str>>) -> Self {
         let mut segment = Segment::default();
         texts.iter().for_each(|text| segment.add(text, Doc::default()));
-        Self { vocabulary: segment.vocabulary(), texts, segment }
+        Self { texts, segment }
     }
 }
 
@@ -74,8 +73,8 @@ impl Index for Texts<'_> {
         &self.segment.docs
     }
 
-    fn vocabulary(&self, _: Terms, visit: &mut dyn FnMut(&str)) -> Result<()> {
-        visit(&self.vocabulary);
+    fn vocabulary(&self, wanted: Terms, visit: &mut dyn FnMut(&str)) -> Result<()> {
+        self.segment.vocabulary(wanted, visit);
         Ok(())
     }
 

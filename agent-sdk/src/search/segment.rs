@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::terms::tokens;
+use super::{Terms, is_word};
 
 /// Longer tokens are not cached, since they are unlikely to recur.
 const LONGEST_REMEMBERED: usize = 64;
@@ -25,17 +26,26 @@ pub(crate) struct Posting {
     pub count: u8,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Segment {
     pub docs: Vec<Doc>,
     /// The text that it indexes.
     pub bytes: usize,
-    /// Each term's place in `lists`.
-    terms: HashMap<String, usize>,
-    /// Each in the order of `docs`.
-    lists: Vec<Vec<Posting>>,
+    lists: Lists,
     /// The lists and the length of each token already met, since stemming is most of the cost.
     known: HashMap<String, (Vec<usize>, usize)>,
+}
+
+/// A list of postings for each term, in the order of the documents.
+#[derive(Clone, Debug, Default)]
+struct Lists {
+    /// Each term's place in `postings`.
+    places: HashMap<String, usize>,
+    postings: Vec<Vec<Posting>>,
+    /// The terms that are words, each after a line break.
+    words: String,
+    /// The other terms, likewise.
+    names: String,
 }
 
 impl Segment {
@@ -51,12 +61,12 @@ impl Segment {
                 Some(known) => known,
                 None => {
                     let (terms, words) = token.terms();
-                    let lists = terms.into_iter().map(|term| place(&mut self.terms, &mut self.lists, term));
+                    let lists = terms.into_iter().map(|term| self.lists.place(term));
                     &*new.insert((lists.collect(), words))
                 }
             };
             length += words;
-            lists.iter().for_each(|&list| post(&mut self.lists[list], number));
+            lists.iter().for_each(|&list| post(&mut self.lists.postings[list], number));
             if let Some(new) = new.filter(|_| token.0.len() <= LONGEST_REMEMBERED) {
                 self.known.insert(token.0.to_owned(), new);
             }
@@ -67,28 +77,36 @@ impl Segment {
     }
 
     pub(crate) fn postings_of(&self, term: &str) -> &[Posting] {
-        self.terms.get(term).map_or(&[], |&list| &self.lists[list])
+        self.lists.places.get(term).map_or(&[], |&list| &self.lists.postings[list])
     }
 
     /// In the order of their terms.
     pub(crate) fn postings(&self) -> Vec<(&str, &[Posting])> {
-        let mut all =
-            Vec::from_iter(self.terms.iter().map(|(term, &list)| (term.as_str(), &*self.lists[list])));
+        let Lists { places, postings, .. } = &self.lists;
+        let mut all = Vec::from_iter(places.iter().map(|(term, &list)| (term.as_str(), &*postings[list])));
         all.sort_unstable_by_key(|(term, _)| *term);
         all
     }
 
-    /// Its terms in order, each after a line break.
-    pub(crate) fn vocabulary(&self) -> String {
-        self.postings().into_iter().flat_map(|(term, _)| ["\n", term]).collect()
+    /// As [`Index::vocabulary`](super::Index::vocabulary).
+    pub(crate) fn vocabulary(&self, wanted: Terms, visit: &mut dyn FnMut(&str)) {
+        visit(&self.lists.words);
+        if wanted == Terms::All {
+            visit(&self.lists.names);
+        }
     }
 }
 
-fn place(terms: &mut HashMap<String, usize>, lists: &mut Vec<Vec<Posting>>, term: String) -> usize {
-    *terms.entry(term).or_insert_with(|| {
-        lists.push(Vec::new());
-        lists.len() - 1
-    })
+impl Lists {
+    /// Gives a new term an empty list.
+    fn place(&mut self, term: String) -> usize {
+        *self.places.entry(term).or_insert_with_key(|term| {
+            let vocabulary = if is_word(term) { &mut self.words } else { &mut self.names };
+            vocabulary.extend(["\n", term]);
+            self.postings.push(Vec::new());
+            self.postings.len() - 1
+        })
+    }
 }
 
 fn post(list: &mut Vec<Posting>, doc: u32) {

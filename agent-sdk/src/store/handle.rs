@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
 use futures_util::future::try_join_all;
@@ -11,14 +11,17 @@ use tokio::sync::oneshot;
 use super::cases::Leases;
 use super::database::{Database, Lock, Outcome};
 use super::failure::{Failure, Place};
-use super::lanes::{Job, Lanes};
+use super::lanes::{Job, Lanes, Runner};
 use super::sqlite::Sqlite;
 use super::{SessionKey, Spool};
 use crate::error::{Error, ErrorKind, Result};
 use crate::secret::Secret;
 
 pub(crate) enum Location {
-    Memory,
+    Memory {
+        /// Whether a large store may go on in a temporary file.
+        may_spill: bool,
+    },
     Folder {
         path: PathBuf,
         /// Whether a store that can only be read will do.
@@ -29,7 +32,7 @@ pub(crate) enum Location {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
-    lanes: Arc<Lanes>,
+    runner: Arc<Runner>,
     pub(super) place: Arc<Place>,
     pub(super) leases: Arc<Leases>,
     /// `None` when nothing is reported.
@@ -44,8 +47,8 @@ impl Store {
         let (opened, outcome) = oneshot::channel();
         let open = move || {
             let leases = Arc::new(Leases::new());
-            let store = |(place, lanes)| Self {
-                lanes: Arc::new(lanes),
+            let store = |(place, runner)| Self {
+                runner: Arc::new(runner),
                 place: Arc::new(place),
                 leases: leases.clone(),
                 spool,
@@ -67,6 +70,10 @@ impl Store {
         self.run_in_each_lane(|database| database.prepare_for_exit())
     }
 
+    pub(crate) fn is_in_memory(&self) -> bool {
+        matches!(*self.runner, Runner::Caller(_))
+    }
+
     pub(crate) fn damaged(&self) -> Error {
         self.place.damaged()
     }
@@ -76,7 +83,7 @@ impl Store {
         job: fn(&mut dyn Database) -> Outcome<()>,
     ) -> impl Future<Output = Result<()>> + use<> {
         let mut outcomes = Vec::new();
-        self.lanes.send_to_each(|| {
+        self.runner.send_to_each(|| {
             let (job, outcome) = self.job(job);
             outcomes.push(outcome);
             job
@@ -91,7 +98,7 @@ impl Store {
         job: impl FnOnce(&mut dyn Database) -> Outcome<T> + Send + 'static,
     ) -> Pending<T> {
         let (job, outcome) = self.job(job);
-        self.lanes.send(key, job);
+        self.runner.send(key, job);
         outcome
     }
 
@@ -125,24 +132,31 @@ impl Store {
     }
 }
 
-fn connect(location: Location, leases: &Arc<Leases>) -> Result<(Place, Lanes)> {
-    let (place, sqlite) = match location {
-        Location::Memory => (Place::File("the store in memory".to_owned()), Sqlite::in_memory(leases)),
+fn connect(location: Location, leases: &Arc<Leases>) -> Result<(Place, Runner)> {
+    match location {
+        Location::Memory { may_spill } => {
+            let place = Place::File("the store in memory".to_owned());
+            let sqlite = Sqlite::in_memory(may_spill, leases).map_err(|failure| place.explain(failure))?;
+            Ok((place, Runner::Caller(Mutex::new(Box::new(sqlite)))))
+        }
         Location::Folder { path, may_be_read_only } => {
-            (Place::File(Sqlite::file_name(&path)), Sqlite::in_folder(&path, may_be_read_only, leases))
+            let (place, mut lanes) = (Place::File(Sqlite::file_name(&path)), Lanes::default());
+            let sqlite = Sqlite::in_folder(&path, may_be_read_only, leases);
+            let added = sqlite.and_then(|sqlite| lanes.add(sqlite).map_err(Failure::from));
+            added.map_err(|failure| place.explain(failure))?;
+            Ok((place, Runner::Lanes(lanes)))
         }
         #[cfg(feature = "postgres")]
-        Location::Url(url) => return super::postgres::connect(url.expose(), leases),
+        Location::Url(url) => {
+            let (place, lanes) = super::postgres::connect(url.expose(), leases)?;
+            Ok((place, Runner::Lanes(lanes)))
+        }
         #[cfg(not(feature = "postgres"))]
         Location::Url(_url) => {
             let message = "`store` is set, but this program was built without the Cargo feature `postgres`";
-            return Err(Error::new(ErrorKind::Config, message));
+            Err(Error::new(ErrorKind::Config, message))
         }
-    };
-    let mut lanes = Lanes::default();
-    let added = sqlite.and_then(|sqlite| lanes.add(sqlite).map_err(Failure::from));
-    added.map_err(|failure| place.explain(failure))?;
-    Ok((place, lanes))
+    }
 }
 
 impl<T> Future for Pending<T> {

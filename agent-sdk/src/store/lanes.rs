@@ -1,14 +1,49 @@
-//! The threads that run use cases. Each owns one connection, and does nothing but run SQL on it.
+//! Where use cases run: on threads that each own one connection, and do nothing but run SQL on it.
 
 use std::collections::VecDeque;
-use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::{fmt, io};
 
 use super::SessionKey;
 use super::database::Database;
 
 /// It gives what is left to do once its lane counts as free.
 pub(super) type Job = Box<dyn FnOnce(&mut dyn Database) -> Box<dyn FnOnce()> + Send>;
+
+pub(super) enum Runner {
+    Lanes(Lanes),
+    /// A database in memory never waits, so its jobs run at once. Handing one to a thread costs more than it does.
+    Caller(Mutex<Box<dyn Database>>),
+}
+
+impl Runner {
+    pub(super) fn send(&self, key: Option<SessionKey>, job: Job) {
+        match self {
+            Self::Lanes(lanes) => lanes.send(key, job),
+            Self::Caller(database) => {
+                let answer = job(database.lock().unwrap_or_else(PoisonError::into_inner).as_mut());
+                answer();
+            }
+        }
+    }
+
+    /// Runs a job on each connection.
+    pub(super) fn send_to_each(&self, mut job: impl FnMut() -> Job) {
+        match self {
+            Self::Lanes(lanes) => lanes.0.iter().for_each(|lane| lane.send(None, job())),
+            Self::Caller(_) => self.send(None, job()),
+        }
+    }
+}
+
+impl fmt::Debug for Runner {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Lanes(lanes) => lanes.fmt(formatter),
+            Self::Caller(_) => formatter.write_str("Caller"),
+        }
+    }
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Lanes(Vec<Lane>);
@@ -46,15 +81,11 @@ impl Lanes {
 
     /// A job follows any that waits for the same session. Otherwise it takes the first of the freest lanes, so
     /// that a quiet program uses one connection.
-    pub(super) fn send(&self, key: Option<SessionKey>, job: Job) {
+    fn send(&self, key: Option<SessionKey>, job: Job) {
         let same = self.0.iter().find(|lane| key.is_some() && lane.waiting.keys().contains(&key));
         if let Some(lane) = same.or_else(|| self.0.iter().min_by_key(|lane| lane.waiting.keys().len())) {
             lane.send(key, job);
         }
-    }
-
-    pub(super) fn send_to_each(&self, mut job: impl FnMut() -> Job) {
-        self.0.iter().for_each(|lane| lane.send(None, job()));
     }
 }
 

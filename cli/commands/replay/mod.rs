@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use transom_events::Strategy;
 use transom_lab::replay::{Recording, Replay, Summarizer};
 use transom_lab::{Price, STRATEGIES, Settings};
-use transom_sdk::{Client, Config};
+use transom_sdk::{Client, ClientBuilder, Config};
 
 use crate::args::Global;
 use crate::model_options::ModelOptions;
@@ -85,7 +85,8 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
         price: args.price()?,
     };
     let recording = Recording::read(&args.paths, args.join, progress_bar)?;
-    let report = replay.run(recording, args.clients().await?, progress_bar).await?;
+    let clients = args.clients(&recording).await?;
+    let report = replay.run(recording, clients, progress_bar).await?;
     show_warnings(&report.warnings);
     global.output.result(&report, report::text)
 }
@@ -117,14 +118,15 @@ impl Args {
     }
 
     /// Every conversation is played on each of these.
-    async fn clients(&self) -> Result<Vec<Client>> {
+    async fn clients(&self, recording: &Recording) -> Result<Vec<Client>> {
         if let Some(url) = &self.report_to {
-            return Ok(vec![reporting_to(url).await?]);
+            return Ok(vec![reporting_to(url, recording.client()).await?]);
         }
         let (settings, mut clients) = (Settings::parse(&self.settings)?, Vec::new());
         for strategy in STRATEGIES {
             if self.strategies.is_empty() || self.strategies.contains(strategy) {
-                clients.push(settings.choosing(*strategy).client().await?);
+                let flags = settings.choosing(*strategy).flags()?;
+                clients.push(recording.client().flags(flags).build().await?);
             }
         }
         Ok(clients)
@@ -132,9 +134,9 @@ impl Args {
 }
 
 /// A client that follows the control plane at `url` and reports to it. The user's overrides do not apply.
-async fn reporting_to(url: &str) -> Result<Client> {
+async fn reporting_to(url: &str, builder: ClientBuilder) -> Result<Client> {
     let endpoint = Endpoint::resolve(Some(url), &Config::load()?)?;
-    let mut builder = Client::builder().in_memory().replayed().url(endpoint.url.as_str());
+    let mut builder = builder.replayed().url(endpoint.url.as_str());
     if let Some(token) = &endpoint.token {
         builder = builder.token(&token.secret);
     }

@@ -4,11 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use transom_sdk::Item;
+use transom_sdk::{Client, ClientBuilder, Item};
 
 use super::Progress;
 use super::script::Script;
 use crate::transcript::files::Files;
+
+/// About 16 MB of transcript, whose sessions take some 60 MB.
+const MOST_TOKENS_IN_MEMORY: u64 = 4_000_000;
 
 /// The conversations of some transcripts, ready to play.
 pub struct Recording {
@@ -57,11 +60,11 @@ impl Recording {
             recorded.mended_characters += transcript.repaired;
             recorded.abandoned_messages += transcript.abandoned;
             for (items, number) in transcript.conversations.into_iter().zip(1..) {
-                let script = Script::new(&items);
+                recorded.tokens += items.iter().map(Item::estimated_tokens).sum::<u64>();
+                let script = Script::new(items);
                 recorded.conversations += 1;
                 recorded.turns += script.turns.len();
                 recorded.replies += script.replies();
-                recorded.tokens += items.iter().map(Item::estimated_tokens).sum::<u64>();
                 scripts.push((format!("conversation {number} of {}", path.display()), script));
             }
         }
@@ -71,5 +74,11 @@ impl Recording {
             scripts = vec![("the joined conversations".to_owned(), joined)];
         }
         Ok(Self { scripts, recorded, joined: join, warnings: files.warnings })
+    }
+
+    /// Begins a client to play it on, which keeps nothing. Only a large recording needs a temporary file.
+    pub fn client(&self) -> ClientBuilder {
+        let builder = Client::builder();
+        if self.recorded.tokens > MOST_TOKENS_IN_MEMORY { builder.temporary() } else { builder.in_memory() }
     }
 }

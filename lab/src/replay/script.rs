@@ -43,10 +43,10 @@ struct Call {
 }
 
 impl Script {
-    pub(super) fn new(items: &[Item]) -> Self {
+    pub(super) fn new(items: Vec<Item>) -> Self {
         let mut builder = ScriptBuilder::default();
         for item in items {
-            builder.take(item);
+            builder.take(&item);
         }
         builder.script
     }

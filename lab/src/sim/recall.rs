@@ -8,16 +8,15 @@ use transom_sdk::{Item, Request, Source, ToolCall};
 use super::model::filler;
 
 const SEARCH: &str = "history_search_contents";
-const LIST: &str = "history_list_items";
+const READ: &str = "history_read_item";
 const WRITE_NOTES: &str = "notes_write_file";
 /// With an extension this path would be an identifier, which every window would seem to need again.
 const NOTES_PATH: &str = "progress";
 const MAX_NOTES_TOKENS: u64 = 1_000;
 const HITS_ASKED_FOR: usize = 5;
-/// A search takes longer as the history grows, so past this many a listing of the same size stands in
-/// for each. That keeps a replay's time in proportion to its transcript.
+/// A search takes longer as the history grows, so past this many the model reads an earlier search's
+/// result in place of each. That keeps a replay's time in proportion to its transcript.
 const MAX_REAL_SEARCHES: u64 = 500;
-const SNIPPET_CHARACTERS: usize = 400;
 /// Keeps a round's results within about a quarter of the window, the most that a session gives them.
 const WINDOW_TOKENS_PER_SEARCH: u64 = 2_000;
 /// Search results can fill the window, and the next window may lack them again. This limit ends that loop.
@@ -45,6 +44,8 @@ pub(crate) struct Recall {
     /// Rounds of searches since the last reply.
     rounds: u32,
     calls: u64,
+    /// The ids of the searches' results, in order.
+    results: Vec<u64>,
     pub(crate) notes_written: u64,
     pub(crate) searches: u64,
     /// Whether any request has offered the search tool.
@@ -98,6 +99,10 @@ impl Recall {
                 self.used.extend(identifiers.iter().cloned());
             }
             self.view.identifiers.extend(identifiers);
+            let is_result = item.source() == Source::Tool && item.tool_name() == Some(SEARCH);
+            if is_result && self.results.last() < Some(&item.id()) {
+                self.results.push(item.id());
+            }
         }
         self.view.items_read = request.items().len();
     }
@@ -128,13 +133,11 @@ impl Recall {
     fn search(&mut self, name: &str) -> Item {
         self.searches += 1;
         self.view.identifiers.insert(name.to_owned());
-        if self.searches <= MAX_REAL_SEARCHES {
-            return self.call(SEARCH, &json!({"query": name, "limit": HITS_ASKED_FOR}));
+        let earlier = self.results.get(self.searches as usize % self.results.len().max(1));
+        match earlier.filter(|_| self.searches > MAX_REAL_SEARCHES) {
+            Some(&id) => self.call(READ, &json!({"item_id": id})),
+            None => self.call(SEARCH, &json!({"query": name, "limit": HITS_ASKED_FOR})),
         }
-        let listing = json!({
-            "role": "tool", "recent_first": true, "limit": HITS_ASKED_FOR, "max_chars_per_item": SNIPPET_CHARACTERS,
-        });
-        self.call(LIST, &listing)
     }
 
     fn call(&mut self, tool: &str, arguments: &Value) -> Item {

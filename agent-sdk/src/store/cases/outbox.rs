@@ -116,7 +116,7 @@ mod tests {
 
     /// A spool of events `{"n":0}`, `{"n":1}`…, each with its age in days and the size that it claims.
     async fn spool(events: [(i64, i64); 4]) -> Store {
-        let store = Store::open(Location::Memory, None).await.unwrap();
+        let store = Store::open(Location::Memory { may_spill: false }, None).await.unwrap();
         for (number, (age_days, bytes)) in events.into_iter().enumerate() {
             let insert = "INSERT INTO spooled_events (url, created_ms, bytes, json) VALUES (?1, ?2, ?3, ?4)";
             let (at_ms, json) = (-age_days * 86_400_000, format!(r#"{{"n":{number}}}"#));

@@ -9,6 +9,7 @@ use std::time::Duration;
 use backon::{BlockingRetryable, ConstantBuilder};
 use reqwest::Url;
 use rusqlite::backup::Backup;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::Sqlite;
@@ -55,9 +56,11 @@ impl Sqlite {
         folder.join(FILE_NAME).display().to_string()
     }
 
-    pub(in crate::store) fn in_memory(leases: &Arc<Leases>) -> Result<Self, Failure> {
-        let connection = prepare(Connection::open_in_memory()?)?;
+    pub(in crate::store) fn in_memory(may_spill: bool, leases: &Arc<Leases>) -> Result<Self, Failure> {
+        // A database without a name gets a temporary file, which nothing else can open.
+        let connection = prepare(Connection::open(if may_spill { "" } else { ":memory:" })?)?;
         connection.pragma_update(None, "secure_delete", false)?;
+        connection.pragma_update(None, "journal_mode", "MEMORY")?;
         Ok(Self::new(connection, None, leases))
     }
 
@@ -148,6 +151,8 @@ fn prepare(mut connection: Connection) -> Result<Connection, Failure> {
     connection.pragma_update(None, "foreign_keys", true)?;
     connection.pragma_update(None, "secure_delete", true)?;
     connection.set_prepared_statement_cache_capacity(96);
+    // Without this, a statement whose `LIMIT` is a parameter is compiled again each time that it runs.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     if pending(&connection)?.is_empty() {
         return Ok(connection);
     }

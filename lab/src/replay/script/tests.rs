@@ -21,14 +21,14 @@ fn results(script: &Script) -> Vec<Vec<String>> {
 #[test]
 fn a_result_answers_the_nearest_call_with_its_id() {
     let first_reply = [Item::user("Go"), call("a"), call("b"), result("b", "one")];
-    let script = Script::new(&[&first_reply[..], &[call("a"), result("a", "two")]].concat());
+    let script = Script::new([&first_reply[..], &[call("a"), result("a", "two")]].concat());
     assert_eq!(results(&script), [vec![NO_RESULT, "one"], vec!["two"]]);
 }
 
 #[test]
 fn a_command_moves_out_of_the_text_into_the_call_that_its_result_lacks() {
     let said = Item::assistant("Let me look.\n```bash\nls -la\n```");
-    let script = Script::new(&[Item::user("Go"), said, result("", "a.txt")]);
+    let script = Script::new(vec![Item::user("Go"), said, result("", "a.txt")]);
     let call = Item::tool_call(ToolCall::new("", "host_ls", r#"{"command":"ls -la"}"#));
     assert_eq!(script.turns[0].steps[0].reply, [Item::assistant("Let me look.\n"), call]);
     assert_eq!(results(&script), [["a.txt"]]);
@@ -36,14 +36,15 @@ fn a_command_moves_out_of_the_text_into_the_call_that_its_result_lacks() {
 
 #[test]
 fn a_recording_that_starts_with_a_result_keeps_it() {
-    let script = Script::new(&[result("gone", "a.txt"), Item::assistant("One file.")]);
+    let script = Script::new(vec![result("gone", "a.txt"), Item::assistant("One file.")]);
     assert_eq!(results(&script), [vec!["a.txt"], vec![]]);
 }
 
 #[test]
 fn late_context_goes_in_once_with_the_next_result() {
     let (rules, hurry) = (system("Be brief."), system("Hurry."));
-    let script = Script::new(&[rules.clone(), Item::user("Go"), call("a"), rules, hurry, result("a", "one")]);
+    let script =
+        Script::new(vec![rules.clone(), Item::user("Go"), call("a"), rules, hurry, result("a", "one")]);
     assert_eq!(script.instructions, "Be brief.");
     assert_eq!(results(&script), [["one\nHurry."]]);
 }
@@ -52,13 +53,13 @@ fn late_context_goes_in_once_with_the_next_result() {
 fn words_spoken_while_a_result_was_due_do_not_end_the_turn() {
     let calls = [Item::user("Go"), call("a"), call("b"), result("a", "one")];
     let rest = [Item::assistant("Waiting."), result("b", "two"), Item::assistant("Done.")];
-    let script = Script::new(&[&calls[..], &rest].concat());
+    let script = Script::new([&calls[..], &rest].concat());
     assert_eq!(results(&script), [vec!["one", "two"], vec![]]);
 }
 
 #[test]
 fn joined_conversations_bring_their_instructions_once() {
-    let script = |rules| Script::new(&[system(rules), Item::user("Go"), Item::assistant("Done.")]);
+    let script = |rules| Script::new(vec![system(rules), Item::user("Go"), Item::assistant("Done.")]);
     let joined = Script::join(["Be brief.", "Hurry.", "Hurry.", "Be brief."].map(script));
     let request = |turn: &Turn| Item::message(Role::User, turn.request.clone()).text().into_owned();
     assert_eq!(joined.instructions, "Be brief.");
