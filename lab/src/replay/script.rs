@@ -10,6 +10,7 @@ use transom_sdk::{Content, Item, Native, Part, Role, ToolCall, ToolOutput};
 use crate::transcript::inline::Command;
 
 const NO_REQUEST: &str = "(No request was recorded.)";
+const NO_ANSWER: &str = "(No answer was recorded.)";
 const NO_RESULT: &str = "(No result was recorded.)";
 /// A recorded tool may share its name with one of the session's own, which would then answer for it.
 const TOOL_PREFIX: &str = "host_";
@@ -48,6 +49,8 @@ impl Script {
         for item in items {
             builder.take(&item);
         }
+        let steps = builder.script.turns.iter_mut().flat_map(|turn| &mut turn.steps);
+        steps.filter(|step| step.is_empty()).for_each(|step| step.reply.push(Item::assistant(NO_ANSWER)));
         builder.script
     }
 
@@ -78,6 +81,13 @@ impl Step {
     /// One for each call, in the order of the calls.
     pub(super) fn results(&self) -> impl Iterator<Item = ToolOutput> {
         self.calls.iter().map(|call| call.result.clone().unwrap_or_else(|| NO_RESULT.into()))
+    }
+
+    /// A session would fail its turn for such a reply.
+    fn is_empty(&self) -> bool {
+        let has_words =
+            |item: &Item| matches!(item.content(), Content::Message { .. }) && !item.text().trim().is_empty();
+        self.calls.is_empty() && !self.reply.iter().any(has_words)
     }
 
     /// Takes the command out of the reply's text, so that a call can hold it instead.

@@ -65,3 +65,10 @@ fn joined_conversations_bring_their_instructions_once() {
     assert_eq!(joined.instructions, "Be brief.");
     assert_eq!(joined.turns.iter().map(request).collect::<Vec<_>>(), ["Go", "Hurry.\nGo", "Go", "Go"]);
 }
+
+#[test]
+fn an_answer_that_says_nothing_gets_words_so_that_its_turn_does_not_fail() {
+    let script = Script::new(vec![Item::user("Hi"), Item::assistant(" "), Item::user("Hi?"), call("a")]);
+    let last_words = script.turns.iter().map(|turn| turn.steps[0].reply.last().unwrap().text() == NO_ANSWER);
+    assert_eq!(Vec::from_iter(last_words), [true, false]);
+}
