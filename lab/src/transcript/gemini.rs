@@ -5,11 +5,12 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
-use transom_sdk::{Content, Item, Role, Source};
+use transom_sdk::{Content, Item, Role};
 
 use super::{FormatReader, Transcript, list, message, parts, text, tools};
 
-const SUMMARY_TAGS: [&str; 2] = ["<state_snapshot>", "</state_snapshot>"];
+/// What a compaction writes: a summary, and an answer to it.
+const COMPACTION_WORDS: [&str; 2] = ["<state_snapshot>", "Got it. Thanks for the additional context!"];
 const NOTICES: [&str; 3] = ["info", "error", "warning"];
 
 #[derive(Default)]
@@ -33,8 +34,16 @@ impl FormatReader for Gemini {
             self.transcript.abandoned += self.messages.len() - kept;
             self.keep(kept);
         } else if let Some(messages) = record["$set"]["messages"].as_array() {
-            let is_new = |message: &&Value| !self.positions.contains_key(text(&message["id"]));
+            let is_new = |message: &&Value| {
+                !self.positions.contains_key(text(&message["id"]))
+                    && !is_of_a_compaction(&message["content"].to_string())
+            };
             Vec::from_iter(messages.iter().filter(is_new)).into_iter().for_each(|message| self.add(message));
+        } else if record["$patch"]["removeIds"].is_array() {
+            let is_said = |items: &Vec<Item>| {
+                !items.iter().any(|item| item.tool_name().is_none() && is_of_a_compaction(&item.text()))
+            };
+            self.keep(self.messages.iter().rposition(is_said).map_or(0, |last| last + 1));
         } else if is_header {
             list(&record["messages"]).iter().for_each(|message| self.add(message));
         } else if record.get("$set").is_none() && record.get("$patch").is_none() {
@@ -71,7 +80,6 @@ impl Gemini {
             kind => return self.transcript.skipped += usize::from(!NOTICES.contains(&kind)),
         };
         let (mut items, unread) = parts::read_all(role, &record["content"]);
-        items.retain(|item| !is_summary(item));
         let calls = list(&record["toolCalls"]);
         if !calls.is_empty() {
             items.retain(|item| item.as_tool_call().is_none());
@@ -91,11 +99,8 @@ impl Gemini {
     }
 }
 
-fn is_summary(item: &Item) -> bool {
-    let text = item.text();
-    item.source() == Source::User
-        && text.contains(SUMMARY_TAGS[0])
-        && text.trim_end().ends_with(SUMMARY_TAGS[1])
+fn is_of_a_compaction(text: &str) -> bool {
+    COMPACTION_WORDS.iter().any(|words| text.contains(words))
 }
 
 fn result(call: &Value) -> Option<Item> {

@@ -103,7 +103,11 @@ fn gemini_clis_own_masks_and_summaries_leave_the_conversation_as_it_was() {
     let snapshot = json!([{"text": "<state_snapshot>We read a file.</state_snapshot>"}]);
     let summary = json!({"id": "8", "type": "user", "content": snapshot});
     let removed = json!({"$patch": {"removeIds": [request["id"]], "orderIds": ["8", round["id"]]}});
-    assert_is_the_conversation(&lines(&[header, request, round, masked, summary, removed, answer]));
+    let thanks =
+        json!({"id": "9", "type": "gemini", "content": "Got it. Thanks for the additional context!"});
+    let quoting = lines(&[header.clone(), summary.clone(), answer.clone()]);
+    assert_is_the_conversation(&lines(&[header, request, round, masked, summary, thanks, removed, answer]));
+    assert_eq!(only_conversation(&quoting).len(), 2, "without a patch, it is the user's own request");
 }
 
 #[test]
