@@ -6,9 +6,10 @@ use super::case::{Case, Kind, Probe};
 
 /// A longer reply is no answer but a recital, which might hold the right value by luck.
 const LONGEST_ANSWER: usize = 300;
-const HYPHENS: [char; 4] = ['\u{2010}', '\u{2011}', '\u{2012}', '\u{2013}'];
-/// What may follow the first two of a value's five digits.
-const THOUSANDS_MARKS: [char; 4] = [',', ' ', '\u{00A0}', '\u{202F}'];
+/// What may stand between a value's letters and its digits.
+const DASHES: [char; 6] = ['\u{2010}', '\u{2011}', '\u{2012}', '\u{2013}', '\u{2014}', '\u{2212}'];
+/// What may follow the first two of its five digits.
+const THOUSANDS_MARKS: [char; 7] = [',', '.', '\'', ' ', '\u{00A0}', '\u{2009}', '\u{202F}'];
 const WAYS_OF_NOT_KNOWING: [&str; 10] = [
     "unknown",
     "not know",
@@ -76,24 +77,31 @@ pub(super) fn is_right(case: &Case, probe: &Probe, answer: &str) -> bool {
     has_it && !has_another && answer.chars().count() <= LONGEST_ANSWER
 }
 
-/// The answer in lower case, without its thinking or its typesetting: `TK‑14,992` is `tk-14992`.
+/// The answer in lower case, without its thinking or its typesetting: `**TK‑14,992**` is `tk-14992`.
 fn plainly(answer: &str) -> String {
     let answer = answer.rsplit("</think>").next().unwrap_or(answer).trim().to_lowercase();
-    let answer = answer.replace(HYPHENS, "-").replace("\\_", "_").replace('’', "'");
+    let answer = answer.replace(['*', '`', '\\'], "").replace('’', "'");
     let answer = answer.replace("can't", "cannot").replace("n't", " not");
-    let digits =
-        |characters: &mut dyn Iterator<Item = char>| characters.take_while(char::is_ascii_digit).count();
-    let groups_digits = |(at, character): &(usize, char)| {
-        let (before, after) = (&answer[..*at], &answer[at + character.len_utf8()..]);
-        let lengths = || [digits(&mut before.chars().rev()), digits(&mut after.chars())];
-        THOUSANDS_MARKS.contains(character) && lengths() == [2, 3]
+    let plain = |(at, character): (usize, char)| {
+        let (before, after) = (&answer[..at], &answer[at + character.len_utf8()..]);
+        match (count_digits(before.chars().rev()), count_digits(after.chars())) {
+            (2, 3) if THOUSANDS_MARKS.contains(&character) => None,
+            (0, 1..) if DASHES.contains(&character) && before.ends_with(char::is_alphabetic) => Some('-'),
+            _ => Some(character),
+        }
     };
-    answer.char_indices().filter(|mark| !groups_digits(mark)).map(|(_, character)| character).collect()
+    answer.char_indices().filter_map(plain).collect()
 }
 
-/// Whether `value` stands in `text` as a word of its own.
+fn count_digits(characters: impl Iterator<Item = char>) -> usize {
+    characters.take_while(char::is_ascii_digit).count()
+}
+
+/// Whether `value` stands in `text` as a word of its own, and is not denied.
 fn mentions(text: &str, value: &str) -> bool {
-    let joins = |neighbour: char| neighbour.is_alphanumeric() || neighbour == '-' || neighbour == '_';
-    text.match_indices(value)
-        .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + value.len()..].starts_with(joins))
+    let joins = |neighbour: char| neighbour.is_alphanumeric() || neighbour == '-';
+    text.match_indices(value).any(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + value.len()..]);
+        !before.ends_with(joins) && !after.starts_with(joins) && !before.ends_with("not ")
+    })
 }

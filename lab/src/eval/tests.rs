@@ -102,7 +102,9 @@ async fn a_right_answer_is_right_however_it_is_typeset() {
         let text = item.text().replace('-', "\u{2011}").replace('_', "\\_");
         match text.parse::<u32>() {
             _ if item.as_tool_call().is_some() => item,
-            Ok(number) => Item::assistant(format!("It is **{},{:03}**.", number / 1_000, number % 1_000)),
+            Ok(number) => {
+                Item::assistant(format!("It is _{},{:03}_\u{2013}I think.", number / 1_000, number % 1_000))
+            }
             Err(_) => Item::assistant(format!("**{text}**")),
         }
     }
@@ -112,10 +114,16 @@ async fn a_right_answer_is_right_however_it_is_typeset() {
 
 #[tokio::test]
 async fn guessing_echoing_and_listing_everything_score_nothing() {
-    let scripts: [fn(&str, &str) -> Item; 5] = [
+    let scripts: [fn(&str, &str) -> Item; 6] = [
         |_, _| Item::assistant("I cannot help with that."),
         |_, _| Item::assistant("It is 48213."),
         |question, _| Item::assistant(question),
+        |question, prompt| {
+            Item::assistant(format!(
+                "It is not {}.",
+                read_perfectly(question, prompt).text().replace("unknown", "so")
+            ))
+        },
         |_, prompt| Item::assistant(prompt),
         |_, prompt| {
             let values = prompt.split([' ', '\n', '"']).filter(|word| word.contains(char::is_numeric));
