@@ -123,25 +123,31 @@ fn choose(state: &State, query: &str, found: Vec<Found>) -> Vec<String> {
     chosen.into_iter().map(|(_, quote)| quote).collect()
 }
 
-/// The first few that bear on the request at least half as much as any does, each saying something of its own.
-fn best<'a>(query: &str, found: &'a [Found]) -> Vec<&'a Found> {
+/// The first few that bear on the request, each saying something of its own.
+fn best<'a>(query: &str, all: &'a [Found]) -> Vec<&'a Found> {
+    let relevant = relevant(query, all);
+    let (mut best, mut said) = (Vec::new(), HashSet::new());
+    for found in &relevant {
+        // An answer whose request was found too comes with that, and takes no place of its own.
+        let found = *relevant.iter().find(|request| request.has_answer(found.hit.id)).unwrap_or(found);
+        if said.insert((&found.hit.text, found.answer.as_ref().map(|answer| &answer.text))) {
+            best.push(found);
+        }
+    }
+    best.truncate(MOST_HITS);
+    best
+}
+
+/// Those that share an identifier or two words with the request. One word does for a request of a few, unless
+/// something shares more than two.
+fn relevant<'a>(query: &str, all: &'a [Found]) -> Vec<&'a Found> {
     let asked: HashSet<String> = topic_words(query).collect();
     let shared =
         |found: &Found| HashSet::from_iter(topic_words(&found.hit.text)).intersection(&asked).count();
-    let most = found.iter().map(shared).max().unwrap_or(0);
-    let is_relevant = |found: &&Found| {
-        let shared = shared(found);
-        let is_enough = shared >= 2 || (shared > 0 && shared * 3 >= asked.len());
-        (is_enough && shared * 2 >= most) || identifiers(query).any(|name| found.hit.text.contains(name))
-    };
-    let relevant = Vec::from_iter(found.iter().filter(is_relevant));
-    // An answer whose request was found too comes with that, and takes no place of its own.
-    let with_request =
-        |found: &&'a Found| *relevant.iter().find(|other| other.has_answer(found.hit.id)).unwrap_or(found);
-    let mut said = HashSet::new();
-    let is_new =
-        |found: &&'a Found| said.insert((&found.hit.text, found.answer.as_ref().map(|answer| &answer.text)));
-    relevant.iter().map(with_request).filter(is_new).take(MOST_HITS).collect()
+    let one_is_enough = asked.len() <= 3 && all.iter().all(|found| shared(found) <= 2);
+    let enough = if one_is_enough { 1 } else { 2 };
+    let has_identifier = |found: &Found| identifiers(query).any(|name| found.hit.text.contains(name));
+    all.iter().filter(|found| shared(found) >= enough || has_identifier(found)).collect()
 }
 
 /// The window may have it in a cut result, in a search's result, or from an earlier recall.

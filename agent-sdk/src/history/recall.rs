@@ -2,11 +2,15 @@
 
 use std::collections::HashSet;
 
+use super::indexing::indexed_text;
 use super::{Hit, SessionReader};
 use crate::error::Result;
 use crate::item::Source;
 use crate::search::{Doc, Index, Query, Scope, rank};
 use crate::store::Filter;
+
+/// How much of an answer's end is quoted.
+const ENDING_BYTES: usize = 200;
 
 impl SessionReader {
     /// Searches what was said before the item `request`, which holds all of its own words and so would make any of
@@ -32,10 +36,23 @@ impl SessionReader {
             self.hits(&Vec::from_iter(hits.iter().filter_map(answer_of)), &ranking, &Filter::default())?;
         let with_answer = |hit: Hit| {
             let id = answer_of(&hit).map(|doc| doc as u64 + 1);
-            (hit, answers.iter().find(|answer| Some(answer.item.id) == id).cloned())
+            (hit, answers.iter().find(|answer| Some(answer.item.id) == id).map(with_its_ending))
         };
         Ok(hits.into_iter().map(with_answer).collect())
     }
+}
+
+/// An answer often ends with its conclusion, in words that the request did not have.
+fn with_its_ending(answer: &Hit) -> Hit {
+    let (text, quoted) = (indexed_text(&answer.item), answer.snippet.trim_matches('…'));
+    let rest = text.rfind(quoted).map_or("", |start| &text[start + quoted.len()..]);
+    let (left_out, ending) = rest.split_at(rest.ceil_char_boundary(rest.len().saturating_sub(ENDING_BYTES)));
+    let start = if left_out.is_empty() && !rest.is_empty() {
+        answer.snippet.trim_end_matches('…')
+    } else {
+        &answer.snippet
+    };
+    Hit { snippet: [start, ending].concat(), ..answer.clone() }
 }
 
 /// The roles of the conversation itself, as documents have them.
