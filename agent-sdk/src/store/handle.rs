@@ -135,7 +135,10 @@ impl Store {
 fn connect(location: Location, leases: &Arc<Leases>) -> Result<(Place, Runner)> {
     match location {
         Location::Memory { may_spill } => {
-            let place = Place::File("the store in memory".to_owned());
+            let place = Place::File(
+                if may_spill { "the store in the temporary folder" } else { "the store in memory" }
+                    .to_owned(),
+            );
             let sqlite = Sqlite::in_memory(may_spill, leases).map_err(|failure| place.explain(failure))?;
             Ok((place, Runner::Caller(Mutex::new(Box::new(sqlite)))))
         }

@@ -12,7 +12,8 @@ pub(super) type Job = Box<dyn FnOnce(&mut dyn Database) -> Box<dyn FnOnce()> + S
 
 pub(super) enum Runner {
     Lanes(Lanes),
-    /// A database in memory never waits, so its jobs run at once. Handing one to a thread costs more than it does.
+    /// A database in memory or in a temporary file waits for no lock and no sync, so its jobs run at once. Handing
+    /// one to a thread costs more than running it.
     Caller(Mutex<Box<dyn Database>>),
 }
 
