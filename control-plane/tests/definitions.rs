@@ -22,7 +22,8 @@ async fn an_export_applies_as_no_change_even_after_a_restart() {
         default = 1.0
         rules = [{ cohort = "staff", percent = 12.345, value = 0.7 }]
     "#;
-    let notices = json!(["The rollout `fresh-windows` (planned) is left out, which deletes it."]);
+    let notice = |name| format!("The rollout `{name}` (planned) is left out, which deletes it.");
+    let notices = json!(["fresh-windows", "recall"].map(notice));
     assert_eq!(plane.apply(file).await.ok()["notices"], notices);
 
     let plane = plane.restart().await;

@@ -118,14 +118,23 @@ async fn gauges_follow_the_revision_the_stage_and_the_streams() {
     let stream = plane.stream(ADMIN).await;
     assert_eq!(series(&plane, "transom_revision").await, ["3"]);
     assert_eq!(series(&plane, "transom_streams").await, ["1"]);
-    assert_eq!(series(&plane, "transom_rollout_stage").await, ["{rollout=fresh-windows} 2"]);
-    assert_eq!(series(&plane, "transom_rollout_treated_ratio").await, ["{rollout=fresh-windows} 0.1"]);
+    assert_eq!(
+        series(&plane, "transom_rollout_stage").await,
+        ["{rollout=fresh-windows} 2", "{rollout=recall} 0"]
+    );
+    assert_eq!(
+        series(&plane, "transom_rollout_treated_ratio").await,
+        ["{rollout=fresh-windows} 0.1", "{rollout=recall} 0"]
+    );
 
     drop(stream);
     plane.steer(&["rollback"]).await;
     let state = above_zero(&plane, "transom_rollout_state").await;
-    assert_eq!(state, ["{rollout=fresh-windows,state=rolled_back} 1"]);
-    assert_eq!(series(&plane, "transom_rollout_treated_ratio").await, ["{rollout=fresh-windows} 0"]);
+    assert_eq!(state, ["{rollout=fresh-windows,state=rolled_back} 1", "{rollout=recall,state=planned} 1"]);
+    assert_eq!(
+        series(&plane, "transom_rollout_treated_ratio").await,
+        ["{rollout=fresh-windows} 0", "{rollout=recall} 0"]
+    );
     eventually(async || (series(&plane, "transom_streams").await == ["0"]).then_some(())).await;
 }
 
