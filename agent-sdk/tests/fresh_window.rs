@@ -118,6 +118,15 @@ async fn a_round_that_jumps_past_both_thresholds_is_cut_so_that_the_reminder_fit
 }
 
 #[tokio::test]
+async fn a_new_window_ends_with_the_work_and_not_with_the_call_that_asked_for_it() {
+    let mut host = Host::new(fresh).await;
+    host.turn("Fix it.", [read("a.rs", 10), new_context(), say("Done.")]).await;
+
+    let tools = host.requests_in(2)[0].items().iter().filter_map(|item| item.tool_name());
+    assert!(tools.clone().count() == 2 && tools.clone().all(|name| name != "new_context"));
+}
+
+#[tokio::test]
 async fn a_fourth_new_window_with_no_work_between_is_refused() {
     let mut host = Host::new(fresh).await;
 

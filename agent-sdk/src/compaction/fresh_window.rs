@@ -5,6 +5,7 @@ use transom_events::Trigger;
 use super::draft::{Draft, in_order, rounds};
 use super::{Drafted, OldWindow, Plan};
 use crate::item::{Item, Source};
+use crate::model::BuiltIn;
 use crate::text::frame::Frame;
 use crate::text::tokens::{estimate_tokens, head, tail};
 use crate::window::Note;
@@ -53,11 +54,11 @@ fn next_window(old: &OldWindow<'_>, mut draft: Draft<'_>, notes: &[Note]) -> Vec
     let mut left = share.saturating_sub(total(&notes));
     slots.extend(draft.take(notes));
 
-    // Skip a round that only saved notes or asked for this window: the real work is in the one before.
+    // If the last round only saved notes or asked for this window, the real work is in an earlier one.
     let is_work = |round: &&[Slot]| {
         round.iter().filter_map(|slot| slot.item.tool_name()).any(|name| state.setup.is_host_tool(name))
     };
-    let last = rounds(state).next();
+    let last = rounds(state).next().filter(|round| !only_asks_for_a_window(round));
     let work = rounds(state).find(is_work).filter(|_| !last.as_ref().is_some_and(is_work));
     let mut pieces = vec![request];
     for (round, part) in [(last, if work.is_some() { 3 } else { 1 }), (work, 1)] {
@@ -68,6 +69,14 @@ fn next_window(old: &OldWindow<'_>, mut draft: Draft<'_>, notes: &[Note]) -> Vec
     pieces.push(draft.last_exchange(draft.budget.room() / 6));
     slots.extend(in_order(pieces));
     slots
+}
+
+/// A small model that finds such a round at the end of its new window does the same again.
+fn only_asks_for_a_window(round: &[Slot]) -> bool {
+    round.iter().all(|slot| match slot.item.tool_name() {
+        Some(name) => name == BuiltIn::NewContext.name(),
+        None => slot.source() != Source::Model || slot.item.text().trim().is_empty(),
+    })
 }
 
 fn introduction(old: &OldWindow<'_>, draft: &Draft<'_>, notes: &[Note], has_request: bool) -> String {
