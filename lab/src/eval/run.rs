@@ -118,7 +118,9 @@ async fn prepare(eval: &Eval, subject: &Subject, case: &Case) -> Result<(Client,
     let fixed = empty.window_use().tokens;
     // The SDK wants an eighth of the trigger free, and a reply's cap to be at most half of the window.
     let trigger = (fixed + case.room).max(fixed * 5 / 4).max(eval.output_tokens());
-    let client = settings.or("compact_at_percent", 100).or("compact_at_tokens", trigger).client().await?;
+    let settings = settings.or("compact_at_percent", 100).or("compact_at_tokens", trigger);
+    // A real window reminds the model in its last eighth at most. Here much of the window is tools and headroom.
+    let client = settings.or("reminder_threshold_tokens", case.room / 8).client().await?;
     Ok((client, agent(trigger + eval.output_tokens().max(LEAST_HEADROOM))))
 }
 
