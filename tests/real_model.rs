@@ -44,17 +44,6 @@ fn a_conversation_goes_on_through_a_summary() {
 
 #[test]
 #[ignore = "needs a local model: run it under .ci/local-model"]
-fn a_conversation_goes_on_through_a_fresh_window() {
-    let home = Home::new();
-    home.ok("opt in");
-
-    let chat = talk_through_a_compaction(&home, &options("OLLAMA_URL", "smol", "chat", 3_000));
-
-    assert_eq!((chat.compactions("strategy")[0], chat.compactions("outcome")[0]), ("fresh_window", "ok"));
-}
-
-#[test]
-#[ignore = "needs a local model: run it under .ci/local-model"]
 fn llama_cpps_overflow_starts_a_compaction_on_each_api() {
     for api in APIS {
         let options = options("LLAMA_CPP_URL", "smol", api, TOO_LARGE_A_WINDOW);

@@ -1,5 +1,7 @@
 //! Scripted models check the cases and the grader.
 
+mod real_model;
+
 use serde_json::json;
 use transom_sdk::flags::Definitions;
 use transom_sdk::{
