@@ -13,9 +13,9 @@ use crate::store::Filter;
 const ENDING_BYTES: usize = 200;
 
 impl SessionReader {
-    /// Searches what was said before the item `request`, which holds all of its own words and so would make any of
-    /// them seem to be found. A hit that is an earlier request comes with its answer, since a question mostly shares
-    /// its words with the one and is about the other. What is wholly `in_view` is left out.
+    /// Searches the items before `request`, which would otherwise match its own words. A hit that is an earlier
+    /// request comes with its answer, which often holds the fact in other words. A hit is left out if it is `in_view`,
+    /// unless its answer is not.
     pub(crate) fn search_before(
         &self,
         request: u64,

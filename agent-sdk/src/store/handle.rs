@@ -70,6 +70,7 @@ impl Store {
         self.run_in_each_lane(|database| database.prepare_for_exit())
     }
 
+    /// Also true of a store that spills to a temporary file.
     pub(crate) fn is_in_memory(&self) -> bool {
         matches!(*self.runner, Runner::Caller(_))
     }
@@ -135,10 +136,8 @@ impl Store {
 fn connect(location: Location, leases: &Arc<Leases>) -> Result<(Place, Runner)> {
     match location {
         Location::Memory { may_spill } => {
-            let place = Place::File(
-                if may_spill { "the store in the temporary folder" } else { "the store in memory" }
-                    .to_owned(),
-            );
+            let name = if may_spill { "the store in the temporary folder" } else { "the store in memory" };
+            let place = Place::File(name.to_owned());
             let sqlite = Sqlite::in_memory(may_spill, leases).map_err(|failure| place.explain(failure))?;
             Ok((place, Runner::Caller(Mutex::new(Box::new(sqlite)))))
         }

@@ -1,6 +1,6 @@
 //! Gemini CLI's session files. An older one is a document. A newer one is lines, where a message that is written
-//! again replaces itself, and `$rewindTo` drops some. Gemini's own compactions are left out: its summaries, what a
-//! `$patch` masks or removes, and what a `$set` of messages repeats.
+//! again replaces itself, and `$rewindTo` drops some. Gemini's own compactions, which are a `$patch` or a `$set`
+//! of messages, are not applied: the original messages stay, and the summary is dropped.
 
 use std::collections::{HashMap, HashSet};
 
