@@ -34,6 +34,14 @@ async function serve(context) {
   return { server, url, transom: (...words) => server.run({ TRANSOM_URL: url }, words) };
 }
 
+async function reportATurn(url, transom) {
+  const common = { at: "2026-01-01T00:00:00Z", user: "u", session: "s", window: 1, strategy: "summary" };
+  const assignments = [{ rollout: "gated", attempt: 1, stage: 1, arm: "treatment" }];
+  const events = [{ type: "turn", ...common, assignments, model: "m".repeat(100) }];
+  const headers = { authorization: `Bearer ${transom("token", "create", "fleet", "--role", "agent").token}` };
+  await fetch(`${url}/v1/events`, { method: "POST", headers, body: JSON.stringify({ batch_id: "b", events }) });
+}
+
 test("a shared link asks for a token, refuses a bad one, and then shows its page", async (context) => {
   const { url, transom } = await serve(context);
   const { page } = await visit(browser, `${url}/#/fleet`);
@@ -94,11 +102,7 @@ test("two guardrails on one metric each chart their own limit, and long words fi
   transom("apply", "flags.toml");
   transom("rollout", "start", "gated");
   const { page } = await visit(browser, transom("console").console, { viewport: { width: 360, height: 740 } });
-  const common = { at: "2026-01-01T00:00:00Z", user: "u", session: "s", window: 1, strategy: "summary" };
-  const assignments = [{ rollout: "gated", attempt: 1, stage: 1, arm: "treatment" }];
-  const events = [{ type: "turn", ...common, assignments, model: "m".repeat(100) }];
-  const headers = { authorization: `Bearer ${transom("token", "create", "fleet", "--role", "agent").token}` };
-  await fetch(`${url}/v1/events`, { method: "POST", headers, body: JSON.stringify({ batch_id: "b", events }) });
+  await reportATurn(url, transom);
   transom("rollout", "pause", "gated", "--why", "x".repeat(300));
 
   await page.goto(`${url}/#/rollouts/gated`);
@@ -108,6 +112,28 @@ test("two guardrails on one metric each chart their own limit, and long words fi
   await page.goto(`${url}/#/compaction`);
   await page.getByRole("group", { name: "Strategies" }).waitFor();
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+});
+
+test("a chart keeps its tooltip when a refresh replaces the check that is pointed at", async (context) => {
+  const { url, transom } = await serve(context);
+  transom("apply", "flags.toml");
+  transom("rollout", "start", "gated");
+  const { page } = await visit(browser, transom("console").console);
+  await reportATurn(url, transom);
+  let moment = "2026-01-01T10:00:00Z";
+  await page.route(/\/looks/, async (route) => {
+    const body = await (await route.fetch()).json();
+    const looks = body.looks.slice(-1).map((look) => ({ ...look, at: moment }));
+    await route.fulfill({ json: { ...body, looks } });
+  });
+  await page.goto(`${url}/#/rollouts/gated`);
+  await page.getByRole("article").nth(1).getByRole("group").press("ArrowLeft");
+  await page.getByRole("status").getByText("Jan").waitFor();
+
+  moment = "2026-02-10T10:00:00Z";
+
+  await page.getByRole("status").getByText("Feb").waitFor();
+  await page.unrouteAll({ behavior: "ignoreErrors" });
 });
 
 test("when the server goes away, the page says that what it shows is old", async (context) => {

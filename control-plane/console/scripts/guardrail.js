@@ -68,6 +68,7 @@ function overTime(guardrail, { looks, marks }) {
   const look = guardrail.status === "breached" ? "bad" : "series-4";
   return {
     title: metric(guardrail.metric).name,
+    id: guardrail.metric + guardrail.kind,
     times: points.map(({ at }) => at),
     lines: [
       { name: "Limit", look: "limit", values: values("threshold") },

@@ -8,6 +8,16 @@ export function hovered() {
   return hover;
 }
 
+/**
+ * The index of the time that is nearest to `at`.
+ * @param {number[]} times
+ * @param {number} at
+ */
+export function nearest(times, at) {
+  const distances = times.map((time) => Math.abs(time - at));
+  return distances.indexOf(Math.min(...distances));
+}
+
 /** @param {() => void} listener */
 export function whenHoverMoves(listener) {
   redraw = listener;
@@ -28,10 +38,10 @@ export function hoverHandlers(chart, times, x) {
   const point = (/** @type {PointerEvent} */ event) => {
     const box = /** @type {Element} */ (event.currentTarget).getBoundingClientRect();
     const at = x.low + ((event.clientX - box.left) / box.width) * (x.high - x.low);
-    move(times.toSorted((left, right) => Math.abs(left - at) - Math.abs(right - at))[0]);
+    move(times[nearest(times, at)]);
   };
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
-    const at = hover?.chart === chart ? hover.at : Infinity;
+    const at = hover?.chart === chart ? (times[nearest(times, hover.at)] ?? 0) : Infinity;
     if (event.key === "ArrowLeft") move(times.findLast((time) => time < at) ?? times[0]);
     if (event.key === "ArrowRight") move(times.find((time) => time > at) ?? times.at(-1));
     if (event.key === "Escape") move(undefined);

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { NOTHING, clock, counted, day, moment } from "./format.js";
-import { hoverHandlers, hovered } from "./hover.js";
+import { hoverHandlers, hovered, nearest } from "./hover.js";
 import { between, clamped, scaleOf } from "./scale.js";
 
 /** @import { Scale } from "./scale.js" */
@@ -16,6 +16,7 @@ import { between, clamped, scaleOf } from "./scale.js";
 /**
  * @typedef {object} Chart
  * @property {string} title
+ * @property {string} [id] Tells it from another chart of the same title.
  * @property {number[]} times
  * @property {Line[]} lines
  * @property {(value: number) => string} write
@@ -29,7 +30,7 @@ const LISTED_MARKS = 4;
 
 /** @param {Chart} chart */
 export function timeChart(chart) {
-  const { title, times, lines, write, band } = chart;
+  const { title, id = title, times, lines, write, band } = chart;
   const values = lines.flatMap((line) => line.values).filter((value) => value !== null);
   if (values.length === 0) return h("div.chart.blank", {}, "Nothing measured in this time");
   const x = between(times[0] ?? 0, times.at(-1) ?? 0);
@@ -40,13 +41,13 @@ export function timeChart(chart) {
   const label = `${title} over time. The arrow keys read its values.`;
 
   return h("div.chart", {},
-    h("div.plot", { role: "group", "aria-label": label, ...hoverHandlers(title, times, x) },
+    h("div.plot", { role: "group", "aria-label": label, ...hoverHandlers(id, times, x) },
       h("div", {}, y.ticks.map((tick) => gridLine(y.share(tick), write(tick), tick === 0))),
       h("div", {}, marks.map(({ at }) => h("span.mark", { style: { left: `${x.share(at)}%` } }))),
       h("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": "true" },
         band && h("path.band", { class: band.look, d: bandPath(band.lower, band.upper, place) }),
         lines.map((line) => h("path.line", { class: line.look, d: linePath(line.values, place) }))),
-      crosshair(chart, x)),
+      crosshair(chart, id, x)),
     timeAxis(x));
 }
 
@@ -108,14 +109,18 @@ function timeAxis({ low, high }) {
 }
 
 /**
+ * A refresh can drop the moment that is pointed at, so the chart under the pointer shows the nearest one that it has.
  * @param {Chart} chart
+ * @param {string} id
  * @param {Scale} x
  */
-function crosshair(chart, x) {
+function crosshair(chart, id, x) {
   const hover = hovered();
-  if (!hover || hover.at < x.low || hover.at > x.high) return null;
-  const share = x.share(hover.at);
-  const index = hover.chart === chart.title ? chart.times.indexOf(hover.at) : -1;
+  if (!hover) return null;
+  const index = hover.chart === id ? nearest(chart.times, hover.at) : -1;
+  const at = chart.times[index] ?? hover.at;
+  if (at < x.low || at > x.high) return null;
+  const share = x.share(at);
   return h("div.crosshair", { class: share > 50 && "late", style: { "--at": `${share}%` } },
     index >= 0 && tooltip(chart, index));
 }
