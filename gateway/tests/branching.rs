@@ -80,6 +80,49 @@ async fn a_conversation_is_still_found_after_its_agent_has_cleared_old_results()
     assert!(rig.provider.last_prompt().contains("SECRET"));
 }
 
+/// Anthropic binds thinking to the messages before it, so that goes too.
+fn keep_last_exchanges(agent: &mut Agent, count: usize) {
+    let is_users = |at: &usize| agent.history[*at]["role"] == "user";
+    let oldest = (0..agent.history.len()).filter(is_users).nth_back(count - 1);
+    agent.history.drain(..oldest.unwrap_or(0));
+    for blocks in agent.history.iter_mut().filter_map(|message| message.get_mut("content")?.as_array_mut()) {
+        blocks.retain(|block| block["type"] != "thinking");
+    }
+}
+
+#[tokio::test]
+async fn a_chat_of_few_words_and_no_id_stays_one_session_while_its_agent_drops_old_messages() {
+    for (api, kept) in [(Api::Chat, 1), (Api::Chat, 4), (Api::Responses, 2), (Api::Anthropic, 1)] {
+        for rig in [Rig::managing().await, Rig::watching().await] {
+            let mut agents = [(); 2].map(|()| Agent::nameless(api, false));
+            for turn in 0..7 {
+                for (agent, topic) in agents.iter_mut().zip(["Tea", "Coffee"]) {
+                    keep_last_exchanges(agent, kept);
+                    rig.provider.will([say("Ok.")]);
+                    assert_eq!(agent.turn(&rig, &format!("{topic} {turn}?")).await.status, 200);
+                }
+            }
+            assert_eq!(rig.client.sessions().await.unwrap().len(), 2, "{api:?}, keeping {kept}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_ending_that_two_chats_share_inherits_nothing_from_either() {
+    let rig = Rig::managing().await;
+    let mut agents = [(); 2].map(|()| Agent::nameless(Api::Chat, false));
+    for (agent, opening) in agents.iter_mut().zip(["Tea?", "Coffee?"]) {
+        rig.provider.will([note("SECRET"), say("Yes."), say("Ok.")]);
+        agent.turn(&rig, opening).await;
+        agent.turn(&rig, "Thanks.").await;
+    }
+
+    agents[0].history.drain(..2);
+    agents[0].turn(&rig, "Who am I?").await;
+
+    assert_eq!(rig.client.sessions().await.unwrap().len(), 3);
+}
+
 #[tokio::test]
 async fn a_history_that_no_gateway_has_seen_is_taken_up_even_if_it_does_not_fit() {
     for api in APIS {

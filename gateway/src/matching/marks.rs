@@ -22,8 +22,12 @@ impl Matcher<'_> {
         let (api, mut trail) = (self.body.api, self.trail.clone());
         let messages = as_messages(api, whole);
         trail.signs.clear();
-        trail.follow(&entries(api, &Vec::from_iter(messages.iter().map(String::as_str))));
+        let reply = entries(api, &Vec::from_iter(messages.iter().map(String::as_str)));
+        trail.follow(&reply);
         let mut marks = trail.newest_keys();
+        if trail.signs.is_empty() {
+            marks.extend(self.ending_marks(&reply));
+        }
         if self.could_be_anybodys(self.body.history.len()) && !has_hidden_calls {
             marks.extend(trail.steps.last().map(|step| plain_key(step.key)));
         }

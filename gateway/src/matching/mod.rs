@@ -1,6 +1,7 @@
 //! Finds where a request belongs, from the marks that earlier requests and replies left, and says what is new in it.
 
 mod arrival;
+mod endings;
 mod marks;
 
 use transom_sdk::proxy::{Mark, Start};
@@ -18,6 +19,8 @@ pub(crate) struct Matcher<'a> {
     body: &'a Body<'a>,
     caller: &'a Caller,
     trail: Trail,
+    /// A key for the instructions, if the request names neither a conversation nor an earlier response.
+    setting: Option<u64>,
     has_cleared_results: bool,
     /// The position of the summary that the client's own compaction left, if the history has one.
     summary: Option<usize>,
@@ -34,8 +37,8 @@ impl<'a> Matcher<'a> {
         let (api, previous) = (format!("{:?}", body.api), body.fields.text("previous_response_id"));
         let scope = [&api, caller.conversation.as_deref().unwrap_or_default(), &previous];
         let is_named = caller.conversation.is_some() || !previous.is_empty();
-        let setting = if is_named { 0 } else { key_of(&Vec::from_iter(body.instructions())) };
-        let mut trail = Trail::new(&scope, setting);
+        let setting = (!is_named).then(|| key_of(&Vec::from_iter(body.instructions())));
+        let mut trail = Trail::new(&scope, setting.unwrap_or(0));
         if !previous.is_empty() {
             let key = key_of(&["response", &previous]);
             trail.steps.push(Step { entries: 0, key, loose_key: key });
@@ -43,7 +46,8 @@ impl<'a> Matcher<'a> {
         trail.follow(&body.history);
         let is_cleared = |entry: &Entry<'_>| entry.kind == Kind::Result && wording::is_cleared(entry);
         let summary = summary_in(&body.history);
-        Self { body, caller, trail, has_cleared_results: body.history.iter().any(is_cleared), summary }
+        let has_cleared_results = body.history.iter().any(is_cleared);
+        Self { body, caller, trail, setting, has_cleared_results, summary }
     }
 
     pub(crate) fn likely_keys(&self) -> Vec<u64> {
@@ -55,7 +59,7 @@ impl<'a> Matcher<'a> {
         let steps = self.trail.steps.iter().flat_map(|step| self.keys_of(step));
         let latest = self.latest_key().filter(|_| self.caller.purpose != Purpose::Work);
         let others = [self.line_key(), self.summary_key(), self.compacting_key(), self.source_key(), latest];
-        let others = others.into_iter().chain([self.plain_opening_key()]);
+        let others = others.into_iter().chain([self.plain_opening_key(), self.ending_key()]);
         steps.chain(self.trail.signs.iter().copied()).chain(others.flatten()).collect()
     }
 
@@ -91,8 +95,9 @@ impl<'a> Matcher<'a> {
         let with_key = |key: Option<u64>| marks.iter().find(|mark| Some(mark.key) == key);
         let named =
             |mark: &&Mark| self.caller.conversation.as_ref().is_none_or(|id| *id == mark.conversation);
-        let signs =
-            Vec::from_iter(marks.iter().filter(named).filter(|mark| self.trail.signs.contains(&mark.key)));
+        let ending = self.ending_key();
+        let is_sign = |mark: &&Mark| self.trail.signs.contains(&mark.key) || Some(mark.key) == ending;
+        let signs = Vec::from_iter(marks.iter().filter(named).filter(is_sign));
         let signed = signs.first().copied().filter(|_| is_one_conversation(&signs));
         let signed = signed.or_else(|| with_key(self.source_key()));
         if self.caller.purpose != Purpose::Work {
