@@ -57,6 +57,8 @@ pub struct Figures {
     pub dollars: Option<f64>,
     /// The mean number in a case.
     pub compactions: f64,
+    /// The mean number of summaries that the model wrote for them.
+    pub summaries: f64,
     /// The questions of each kind.
     pub by_kind: BTreeMap<Kind, Score>,
     /// The wrong answers, by their cause.
@@ -99,7 +101,8 @@ impl Report {
         });
         let (whole, nothing) = (all.next().unwrap_or_default(), all.next().unwrap_or_default());
         let strategies = Vec::from_iter(all);
-        let (verdict, plan) = verdict::conclude([&whole, &nothing], &strategies, &eval.strategies);
+        let (mut verdict, plan) = verdict::conclude([&whole, &nothing], &strategies, &eval.strategies);
+        verdict.extend(verdict::unmeasured_masking(&strategies, &eval.strategies));
         let (model, price, stopped) =
             (eval.model.clone(), eval.price.clone(), cases.len() < eval.cases as usize);
         Self {
@@ -127,6 +130,7 @@ impl Figures {
             outcome.answers.iter().for_each(|answer| figures.count(answer.kind, answer.miss));
             figures.shares.push((figures.right - right_before) as f64 / outcome.answers.len() as f64);
             figures.compactions += f64::from(outcome.compactions) / cases;
+            figures.summaries += f64::from(outcome.summaries) / cases;
             tokens += &outcome.tokens;
         }
         [figures.lower, figures.upper] = statistics::interval(&figures.shares, figures.probes);

@@ -59,6 +59,8 @@ pub(super) struct Outcome {
     /// Every call of the session and of its questions, as a provider whose cache never expires would count it.
     pub(super) tokens: Counters,
     pub(super) compactions: u32,
+    /// How many summaries the model wrote before the questions.
+    pub(super) summaries: u32,
 }
 
 impl Subject {
@@ -84,7 +86,8 @@ pub(super) async fn session<P: Provider>(
     heard: &dyn Fn(&Graded),
 ) -> Result<Outcome> {
     let (client, agent) = prepare(eval, subject, case).await?;
-    let mut host = Host { asker, counter: SimulatedModel::new(u64::MAX), tokens: Counters::default() };
+    let counter = SimulatedModel::new(u64::MAX);
+    let mut host = Host { asker, counter, tokens: Counters::default(), summaries: 0 };
     let mut session = client.session(&agent).open().await?;
     for (number, turn) in case.turns.iter().enumerate().filter(|_| !matches!(subject, Subject::Nothing)) {
         host.work(&mut session, turn, number).await?;
@@ -92,7 +95,7 @@ pub(super) async fn session<P: Provider>(
     let last_item =
         client.archive(session.id()).await?.windows().await?.last().map_or(0, |window| *window.items().end());
 
-    let mut answers = Vec::new();
+    let (mut answers, summaries) = (Vec::new(), host.summaries);
     for probe in &case.probes {
         let fork = client.session(&agent);
         let mut fork = if last_item == 0 { fork } else { fork.fork(session.id(), last_item) }.open().await?;
@@ -100,7 +103,7 @@ pub(super) async fn session<P: Provider>(
         heard(&graded);
         answers.push(graded);
     }
-    Ok(Outcome { answers, tokens: host.tokens, compactions: session.window_use().window - 1 })
+    Ok(Outcome { answers, tokens: host.tokens, compactions: session.window_use().window - 1, summaries })
 }
 
 /// Every strategy gets the same room for conversation, whatever its own tools take.
@@ -128,6 +131,7 @@ struct Host<'a, P> {
     asker: &'a Asker<'a, P>,
     counter: SimulatedModel,
     tokens: Counters,
+    summaries: u32,
 }
 
 impl<P: Provider> Host<'_, P> {
@@ -223,6 +227,7 @@ impl<P: Provider> Host<'_, P> {
                 Some(request) if request.purpose() != Purpose::Turn => {
                     let summary = self.asker.ask(&request).await?;
                     self.record(session, &request, summary).await?;
+                    self.summaries += 1;
                 }
                 request => return Ok(request),
             }

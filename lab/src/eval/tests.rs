@@ -98,6 +98,14 @@ async fn a_perfect_reader_gets_everything_from_the_whole_conversation_and_most_f
 }
 
 #[tokio::test]
+async fn the_verdict_says_when_a_window_is_too_small_for_masking_to_mask() {
+    for (window, is_too_small) in [(3_000, true), (16_000, false)] {
+        let report = run(&eval(&[Strategy::Masking], window), read_perfectly).await;
+        assert_eq!(report.verdict.contains("too little to mask"), is_too_small, "{}", json!(report));
+    }
+}
+
+#[tokio::test]
 async fn a_right_answer_is_right_however_it_is_typeset() {
     fn typeset(question: &str, prompt: &str) -> Item {
         let item = read_perfectly(question, prompt);

@@ -53,6 +53,20 @@ pub(super) fn conclude(
     (verdict, (!is_usual).then(|| plan(name, flags)))
 }
 
+/// Masking falls back on a summary when it would free too little. Its rows must not then pass for its own.
+pub(super) fn unmeasured_masking(
+    strategies: &[Figures],
+    settings: &[(Strategy, Settings)],
+) -> Option<&'static str> {
+    let mut rows = strategies.iter().zip(settings);
+    let only_summarised = rows.any(|(figures, (strategy, _))| {
+        *strategy == Strategy::Masking && figures.summaries >= figures.compactions
+    });
+    only_summarised.then_some(
+        " `masking` had too little to mask, and summarised each time. A larger --context-window would measure it.",
+    )
+}
+
 fn against(best: &Figures, usual: &Figures) -> String {
     let points = best.percent() - usual.percent();
     let standing = match statistics::lead(&best.shares, &usual.shares, best.probes) {
