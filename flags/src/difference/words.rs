@@ -27,9 +27,12 @@ pub(super) fn text_change(old: &str, new: &str) -> String {
     let change = format!("{old_excerpt:?} -> {new_excerpt:?}");
     let (first, length) = (shared(old.chars(), new.chars()), old.chars().count().max(new.chars().count()));
     let last = length - shared(old.chars().rev(), new.chars().rev());
-    let last_shown =
-        if first + LEAD_CHARS <= MAX_TEXT_CHARS { 0 } else { first - LEAD_CHARS } + MAX_TEXT_CHARS;
-    if last > last_shown { format!("{change}, and more as far as character {last}") } else { change }
+    let first_shown = if first + LEAD_CHARS <= MAX_TEXT_CHARS { 0 } else { first - LEAD_CHARS };
+    if last > first_shown + MAX_TEXT_CHARS {
+        format!("{change}, and more as far as character {last}")
+    } else {
+        change
+    }
 }
 
 fn shared(old: impl Iterator<Item = char>, new: impl Iterator<Item = char>) -> usize {
