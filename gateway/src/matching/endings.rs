@@ -19,7 +19,8 @@ impl Matcher<'_> {
     pub(super) fn ending_key(&self) -> Option<u64> {
         let history = &self.body.history;
         let answered = &history[..=history.iter().rposition(|entry| entry.kind == Kind::Reply)?];
-        let start = exchange_starts(answered).into_iter().rev().take(LONGEST_ENDING).last()?;
+        let starts = exchange_starts(answered);
+        let start = *starts.get(starts.len().saturating_sub(LONGEST_ENDING))?;
         self.key_for(&answered[start..], &[])
     }
 
