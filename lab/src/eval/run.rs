@@ -1,6 +1,8 @@
 //! Runs one case under one strategy. The work is scripted, so that every strategy has the same things to remember.
 //! The model writes the summaries and the notes, and answers each question on a fork of its own.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use serde::Serialize;
 use transom_events::Counters;
@@ -22,6 +24,8 @@ const MOST_CALLS: u32 = 5;
 /// Room above the trigger for a summary's request and reply. With less, it would be cut off or written in parts, as it
 /// seldom is in a real window.
 const LEAST_HEADROOM: u64 = 640;
+/// Speed is not what is measured, and a local model that serves several sessions at once can take many minutes.
+const LONGEST_CALL: Duration = Duration::from_hours(1);
 /// A second reading would measure nothing of memory.
 const NO_TOOLS: &str = "That cannot be done now. Answer from this conversation.";
 
@@ -111,7 +115,9 @@ async fn prepare(eval: &Eval, subject: &Subject, case: &Case) -> Result<(Client,
     let agent = |window: u64| {
         let model = Model::new(&eval.model, window).max_output_tokens(eval.output_tokens());
         let agent = Agent::new(model.provider_compaction(ProviderCompaction::OnDemand))
-            .instructions(case::INSTRUCTIONS);
+            .instructions(case::INSTRUCTIONS)
+            .turn_timeout(LONGEST_CALL)
+            .compaction_timeout(LONGEST_CALL);
         case::tools().into_iter().fold(agent, Agent::tool_spec)
     };
     let Subject::Strategy(_, settings) = subject else {

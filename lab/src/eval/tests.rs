@@ -2,6 +2,8 @@
 
 mod real_model;
 
+use std::time::Duration;
+
 use serde_json::json;
 use transom_sdk::flags::Definitions;
 use transom_sdk::{
@@ -103,6 +105,20 @@ async fn the_verdict_says_when_a_window_is_too_small_for_masking_to_mask() {
         let report = run(&eval(&[Strategy::Masking], window), read_perfectly).await;
         assert_eq!(report.verdict.contains("too little to mask"), is_too_small, "{}", json!(report));
     }
+}
+
+#[tokio::test]
+async fn a_slow_model_is_given_more_time_than_an_agent_would_wait() {
+    struct Slow;
+    impl Provider for Slow {
+        async fn complete(&self, request: &Request, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
+            assert!(request.timeout() > Duration::from_mins(30), "{:?}", request.purpose());
+            Scripted(read_perfectly).complete(request, deltas).await
+        }
+    }
+    let eval = Eval { cases: 1, ..eval(&[Strategy::Summary], 3_000) };
+    let report = eval.run(&Slow, &Ledger::in_memory(None), &|_| {}).await.unwrap();
+    assert!(report.strategies[0].summaries >= 2.0);
 }
 
 #[tokio::test]
