@@ -1,5 +1,7 @@
 //! Which history a request goes on from, and what it may see.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 use transom_sdk::Api;
 
@@ -102,25 +104,30 @@ async fn a_chat_of_few_words_and_no_id_stays_one_session_while_its_agent_drops_o
                     assert_eq!(agent.turn(&rig, &format!("{topic} {turn}?")).await.status, 200);
                 }
             }
-            assert_eq!(rig.client.sessions().await.unwrap().len(), 2, "{api:?}, keeping {kept}");
+            let turns = rig.events("turn").await;
+            let sessions = HashSet::<_>::from_iter(turns.iter().map(|turn| &turn["session"]));
+            assert_eq!([turns.len(), sessions.len()], [14, 2], "{api:?}, keeping {kept}");
         }
     }
 }
 
 #[tokio::test]
-async fn an_ending_that_two_chats_share_inherits_nothing_from_either() {
-    let rig = Rig::managing().await;
-    let mut agents = [(); 2].map(|()| Agent::nameless(Api::Chat, false));
-    for (agent, opening) in agents.iter_mut().zip(["Tea?", "Coffee?"]) {
-        rig.provider.will([note("SECRET"), say("Yes."), say("Ok.")]);
-        agent.turn(&rig, opening).await;
-        agent.turn(&rig, "Thanks.").await;
+async fn a_chat_that_has_lost_its_start_gets_its_past_only_if_its_ending_can_be_nobody_elses() {
+    for (chats, kept, gets_its_past) in [(1, 2, true), (1, 1, false), (2, 2, false)] {
+        let rig = Rig::managing().await;
+        let mut agents = vec![Agent::nameless(Api::Chat, false); chats];
+        for (agent, opening) in agents.iter_mut().zip(["Tea is SECRET.", "Coffee is SECRET."]) {
+            for words in [opening, "Hello.", "Thanks."] {
+                agent.turn(&rig, words).await;
+            }
+        }
+
+        keep_last_exchanges(&mut agents[0], kept);
+        rig.provider.will([search("tea coffee")]);
+        agents[0].turn(&rig, "What did I say?").await;
+
+        assert_eq!(rig.provider.last_prompt().contains("SECRET"), gets_its_past, "{chats} keeping {kept}");
     }
-
-    agents[0].history.drain(..2);
-    agents[0].turn(&rig, "Who am I?").await;
-
-    assert_eq!(rig.client.sessions().await.unwrap().len(), 3);
 }
 
 #[tokio::test]

@@ -1,6 +1,8 @@
 //! Keys for the last few exchanges of a history. They find a chat with no id after its agent has dropped the oldest
 //! messages, when no reply is long enough to tell it by.
 
+use transom_sdk::proxy::Mark;
+
 use super::Matcher;
 use crate::trail::Trail;
 use crate::wire::entry::{Entry, Kind};
@@ -17,11 +19,22 @@ impl Matcher<'_> {
 
     /// The key of the history's longest ending. A shorter one could be a prompt's example that matches by chance.
     pub(super) fn ending_key(&self) -> Option<u64> {
-        let history = &self.body.history;
-        let answered = &history[..=history.iter().rposition(|entry| entry.kind == Kind::Reply)?];
+        let answered = self.answered();
         let starts = exchange_starts(answered);
         let start = *starts.get(starts.len().saturating_sub(LONGEST_ENDING))?;
         self.key_for(&answered[start..], &[])
+    }
+
+    /// One short exchange is enough to count a session by, but not to be shown its past. It may be an app's canned
+    /// greeting, which somebody else once said in earnest.
+    pub(super) fn is_told_by_one_exchange(&self, mark: &Mark) -> bool {
+        Some(mark.key) == self.ending_key() && exchange_starts(self.answered()).len() == 1
+    }
+
+    /// The history as far as its last reply.
+    fn answered(&self) -> &[Entry<'_>] {
+        let history = &self.body.history;
+        &history[..history.iter().rposition(|entry| entry.kind == Kind::Reply).map_or(0, |last| last + 1)]
     }
 
     fn key_for(&self, entries: &[Entry<'_>], reply: &[Entry<'_>]) -> Option<u64> {
