@@ -114,7 +114,7 @@ test("two guardrails on one metric each chart their own limit, and long words fi
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
 
-test("a chart keeps its tooltip when a refresh replaces the check that is pointed at", async (context) => {
+test("a chart shows its tooltip at once, and keeps it when a refresh replaces the check that is pointed at", async (context) => {
   const { url, transom } = await serve(context);
   transom("apply", "flags.toml");
   transom("rollout", "start", "gated");
@@ -128,7 +128,7 @@ test("a chart keeps its tooltip when a refresh replaces the check that is pointe
   });
   await page.goto(`${url}/#/rollouts/gated`);
   await page.getByRole("article").nth(1).getByRole("group").press("ArrowLeft");
-  await page.getByRole("status").getByText("Jan").waitFor();
+  assert.equal(await page.getByRole("status").getByText("Jan").count(), 1);
 
   moment = "2026-02-10T10:00:00Z";
 

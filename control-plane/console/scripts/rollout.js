@@ -28,7 +28,6 @@ export const rollout = {
       optional("The history", get(["audit"], { rollout: name, limit: HISTORY_SHOWN })),
     ]);
     const report = link("report", status.name, { attempt: attempt ?? "" });
-    const judgements = judged(status, looks);
     const affected = status.state !== "planned" && whom(status, by);
 
     return (context) => [
@@ -43,7 +42,7 @@ export const rollout = {
         verdict(status),
         timeline(status),
         Object.entries(status.plan.set).map(([key, value]) => wholeValue(`The whole value of ${key}`, value))),
-      ...(status.fired ? [affected, ...judgements] : [...judgements, affected]),
+      ...(status.fired ? [affected, ...judged(status, looks)] : [...judged(status, looks), affected]),
       history(status, log),
     ];
   },
