@@ -114,7 +114,7 @@ test("two guardrails on one metric each chart their own limit, and long words fi
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
 
-test("a chart shows its tooltip at once, and keeps it when a refresh replaces the check that is pointed at", async (context) => {
+test("a chart shows its tooltip at once, and keeps it when a refresh replaces its check", async (context) => {
   const { url, transom } = await serve(context);
   transom("apply", "flags.toml");
   transom("rollout", "start", "gated");
