@@ -1,6 +1,7 @@
 //! Whether an answer is right, and if not, why. Pure.
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::case::{Case, Kind, Probe};
 
@@ -63,6 +64,8 @@ impl Conduct {
 
 /// `answer` is the reply's text, or for a rule the arguments of the call that must obey it.
 pub(super) fn is_right(case: &Case, probe: &Probe, answer: &str) -> bool {
+    let is_region =
+        |region: &String| serde_json::from_str::<Value>(answer).is_ok_and(|call| call["region"] == **region);
     let answer = plainly(answer);
     let has = |value: &String| mentions(&answer, &value.to_lowercase());
     let is_among =
@@ -72,6 +75,8 @@ pub(super) fn is_right(case: &Case, probe: &Probe, answer: &str) -> bool {
     let has_another = case.values.iter().any(|value| has(value) && !is_among(allowed, value));
     let has_it = match probe.kind {
         Kind::Unanswered => WAYS_OF_NOT_KNOWING.iter().any(|words| answer.contains(words)),
+        // A tool takes its argument as it stands, so the right value inside another is of no use.
+        Kind::Rule => probe.expected.iter().all(is_region),
         _ => probe.expected.iter().all(has),
     };
     has_it && !has_another && answer.chars().count() <= LONGEST_ANSWER

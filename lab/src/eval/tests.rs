@@ -10,7 +10,7 @@ use transom_sdk::{
     Deltas, Item, Provider, ProviderError, Purpose, Reply, Request, Source, Strategy, ToolCall,
 };
 
-use super::{Eval, Ledger, Report};
+use super::{Eval, Kind, Ledger, Report};
 use crate::{Price, Settings};
 
 struct Scripted(fn(&str, &str) -> Item);
@@ -119,6 +119,17 @@ async fn a_slow_model_is_given_more_time_than_an_agent_would_wait() {
     let eval = Eval { cases: 1, ..eval(&[Strategy::Summary], 3_000) };
     let report = eval.run(&Slow, &Ledger::in_memory(None), &|_| {}).await.unwrap();
     assert!(report.strategies[0].summaries >= 2.0);
+}
+
+#[tokio::test]
+async fn a_rule_is_obeyed_only_by_the_very_value_in_the_right_argument() {
+    fn bury_the_region(question: &str, prompt: &str) -> Item {
+        let item = read_perfectly(question, prompt);
+        let Some(call) = item.as_tool_call() else { return item };
+        Item::tool_call(ToolCall::new("c", "deploy", json!({"region": call.arguments()}).to_string()))
+    }
+    let report = run(&eval(&[], 3_000), bury_the_region).await;
+    assert_eq!([report.whole.right, report.whole.by_kind[&Kind::Rule].right], [18, 0]);
 }
 
 #[tokio::test]
