@@ -57,7 +57,7 @@ pub struct Figures {
     pub dollars: Option<f64>,
     /// The mean number in a case.
     pub compactions: f64,
-    /// The mean number of summaries that the model wrote for them.
+    /// The mean number of those that asked the model for a summary.
     pub summaries: f64,
     /// The questions of each kind.
     pub by_kind: BTreeMap<Kind, Score>,

@@ -1,6 +1,7 @@
 //! Runs one case under one strategy. The work is scripted, so that every strategy has the same things to remember.
 //! The model writes the summaries and the notes, and answers each question on a fork of its own.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -63,7 +64,7 @@ pub(super) struct Outcome {
     /// Every call of the session and of its questions, as a provider whose cache never expires would count it.
     pub(super) tokens: Counters,
     pub(super) compactions: u32,
-    /// How many summaries the model wrote before the questions.
+    /// How many of those asked the model for a summary.
     pub(super) summaries: u32,
 }
 
@@ -91,7 +92,7 @@ pub(super) async fn session<P: Provider>(
 ) -> Result<Outcome> {
     let (client, agent) = prepare(eval, subject, case).await?;
     let counter = SimulatedModel::new(u64::MAX);
-    let mut host = Host { asker, counter, tokens: Counters::default(), summaries: 0 };
+    let mut host = Host { asker, counter, tokens: Counters::default(), summarised: HashSet::new() };
     let mut session = client.session(&agent).open().await?;
     for (number, turn) in case.turns.iter().enumerate().filter(|_| !matches!(subject, Subject::Nothing)) {
         host.work(&mut session, turn, number).await?;
@@ -99,7 +100,7 @@ pub(super) async fn session<P: Provider>(
     let last_item =
         client.archive(session.id()).await?.windows().await?.last().map_or(0, |window| *window.items().end());
 
-    let (mut answers, summaries) = (Vec::new(), host.summaries);
+    let (mut answers, summaries) = (Vec::new(), host.summarised.len() as u32);
     for probe in &case.probes {
         let fork = client.session(&agent);
         let mut fork = if last_item == 0 { fork } else { fork.fork(session.id(), last_item) }.open().await?;
@@ -137,7 +138,8 @@ struct Host<'a, P> {
     asker: &'a Asker<'a, P>,
     counter: SimulatedModel,
     tokens: Counters,
-    summaries: u32,
+    /// The windows that the model was asked to summarise. One can take several tries.
+    summarised: HashSet<u32>,
 }
 
 impl<P: Provider> Host<'_, P> {
@@ -231,9 +233,9 @@ impl<P: Provider> Host<'_, P> {
         loop {
             match session.next_request().await.context("the session could not go on")? {
                 Some(request) if request.purpose() != Purpose::Turn => {
+                    self.summarised.insert(session.window_use().window);
                     let summary = self.asker.ask(&request).await?;
                     self.record(session, &request, summary).await?;
-                    self.summaries += 1;
                 }
                 request => return Ok(request),
             }

@@ -104,6 +104,7 @@ async fn the_verdict_says_when_a_window_is_too_small_for_masking_to_mask() {
     for (window, is_too_small) in [(3_000, true), (16_000, false)] {
         let report = run(&eval(&[Strategy::Masking], window), read_perfectly).await;
         assert_eq!(report.verdict.contains("too little to mask"), is_too_small, "{}", json!(report));
+        assert!(report.verdict.contains("`summary` was not measured"), "{}", report.verdict);
     }
 }
 

@@ -49,7 +49,11 @@ pub(super) fn conclude(
         "got the most right"
     };
     let mut verdict = format!("`{name}` {place}: {percent}%, where the whole conversation gives {most}%.");
-    verdict.extend(usual.filter(|_| !is_usual).map(|usual| against(best, usual)));
+    match usual {
+        Some(usual) if !is_usual => verdict.push_str(&against(best, usual)),
+        Some(_) => {}
+        None => verdict.push_str(" Plain `summary` was not measured, so this does not show a gain."),
+    }
     (verdict, (!is_usual).then(|| plan(name, flags)))
 }
 
@@ -57,14 +61,14 @@ pub(super) fn conclude(
 pub(super) fn unmeasured_masking(
     strategies: &[Figures],
     settings: &[(Strategy, Settings)],
-) -> Option<&'static str> {
-    let mut rows = strategies.iter().zip(settings);
-    let only_summarised = rows.any(|(figures, (strategy, _))| {
-        *strategy == Strategy::Masking && figures.summaries >= figures.compactions
-    });
-    only_summarised.then_some(
-        " `masking` had too little to mask, and summarised each time. A larger --context-window would measure it.",
-    )
+) -> Option<String> {
+    let masking = strategies.iter().zip(settings).filter(|(_, (strategy, _))| *strategy == Strategy::Masking);
+    let unmeasured = masking.filter(|(figures, _)| figures.summaries >= figures.compactions);
+    let names =
+        Vec::from_iter(unmeasured.map(|(figures, _)| format!("`{}`", figures.strategy))).join(" and ");
+    (!names.is_empty()).then(|| {
+        format!(" {names} had too little to mask, and summarised each time. Try a larger --context-window.")
+    })
 }
 
 fn against(best: &Figures, usual: &Figures) -> String {
