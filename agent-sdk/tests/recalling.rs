@@ -39,6 +39,22 @@ async fn under_every_strategy_a_lost_fact_follows_the_request_that_asks_for_it()
 }
 
 #[tokio::test]
+async fn hits_stay_after_their_request_through_every_compaction_of_its_turn() {
+    for strategy in EVERY_STRATEGY {
+        let mut host =
+            having_forgotten(|session| using(strategy)(session).flag("auto_recall", true), &[FACT]).await;
+        let window = host.session.window_use().window;
+        host.turn(QUESTION, then_done(reads(24, 900))).await;
+
+        assert!(host.session.window_use().window >= window + 2);
+        let texts = texts(host.last_request());
+        let request = texts.iter().rposition(|text| text == QUESTION).unwrap();
+        assert!(texts[request + 1].contains(FACT), "{texts:?}");
+        assert_eq!(recalled(host.last_request()).iter().filter(|hits| hits.contains(FACT)).count(), 1);
+    }
+}
+
+#[tokio::test]
 async fn hits_are_added_once_oldest_first_and_are_never_found_again() {
     let changed = "The walrus service listens on port 50000 from now on.";
     let mut host = having_forgotten(blind, &[FACT, changed]).await;

@@ -50,7 +50,7 @@ impl State {
             }
             Record::Recalled { item } => {
                 item.iter().for_each(|&item| self.show_whole(item));
-                self.change_turn(|turn| turn.has_recalled = true);
+                self.change_turn(|turn| (turn.has_recalled, turn.excerpts) = (true, *item));
             }
             Record::CompactionAsked { trigger } => self.asked = self.asked.or(Some(*trigger)),
             Record::CompactionDropped => self.asked = None,
@@ -95,6 +95,7 @@ impl State {
             began_ms,
             has_reply: false,
             has_recalled: false,
+            excerpts: None,
             window,
             strategy,
             attribution,

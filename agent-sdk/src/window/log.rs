@@ -167,6 +167,9 @@ pub(crate) struct OpenTurn {
     /// The history has been searched for its request.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_recalled: bool,
+    /// The item that quotes what that search found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpts: Option<u64>,
     /// The number, strategy and attribution of the window that it began in.
     pub window: u32,
     pub strategy: Strategy,
