@@ -8,6 +8,7 @@ mod model;
 mod report;
 mod run;
 mod statistics;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -25,7 +26,8 @@ use self::model::{Asker, OverBudget, StandIn};
 pub use self::model::{Ledger, Spent};
 pub use self::report::{Figures, Misses, Report, Score};
 pub use self::run::Graded;
-use self::run::{Outcome, Subject};
+use self::run::Outcome;
+use self::subject::Subject;
 use crate::{Price, Settings, counted};
 
 /// A smaller window cannot hold a whole session for the control.

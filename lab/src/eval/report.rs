@@ -7,7 +7,8 @@ use transom_events::{Counters, Rates};
 
 use super::case::Kind;
 use super::grade::Miss;
-use super::run::{Outcome, Subject};
+use super::run::Outcome;
+use super::subject::Subject;
 use super::{Eval, Spent, statistics, verdict};
 use crate::Price;
 

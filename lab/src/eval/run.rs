@@ -2,41 +2,26 @@
 //! The model writes the summaries and the notes, and answers each question on a fork of its own.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 use transom_events::Counters;
 use transom_sdk::{
-    Agent, Client, ErrorKind, Item, Model, Provider, ProviderCompaction, Purpose, Reply, Request, Session,
-    StopReason, Strategy, ToolCall, ToolOutput,
+    ErrorKind, Item, Provider, Purpose, Reply, Request, Session, StopReason, ToolCall, ToolOutput,
 };
 
 use super::Eval;
-use super::case::{self, Case, Kind, Probe, Turn};
+use super::case::{Case, Kind, Probe, Turn};
 use super::facts::DEPLOY;
 use super::grade::{Conduct, Miss, is_right};
 use super::model::{Asker, counters};
-use crate::Settings;
+use super::subject::{Sessions, Subject};
 use crate::sim::{SimulatedModel, ends_with_reminder};
 
 /// The model may look things up this many times, less one, for each question.
 const MOST_CALLS: u32 = 5;
-/// Room above the trigger for a summary's request and reply. With less, it would be cut off or written in parts, as it
-/// seldom is in a real window.
-const LEAST_HEADROOM: u64 = 640;
-/// Speed is not what is measured, and a local model that serves several sessions at once can take many minutes.
-const LONGEST_CALL: Duration = Duration::from_hours(1);
 /// A second reading would measure nothing of memory.
 const NO_TOOLS: &str = "That cannot be done now. Answer from this conversation.";
-
-pub(super) enum Subject {
-    /// The control that never compacts.
-    Whole,
-    /// The control that is asked with no history.
-    Nothing,
-    Strategy(Strategy, Settings),
-}
 
 /// One answer.
 #[derive(Serialize)]
@@ -68,21 +53,6 @@ pub(super) struct Outcome {
     pub(super) summaries: u32,
 }
 
-impl Subject {
-    pub(super) fn name(&self) -> String {
-        match self {
-            Self::Whole => "whole".to_owned(),
-            Self::Nothing => "nothing".to_owned(),
-            Self::Strategy(strategy, _) if self.recalls() => format!("{strategy}+auto_recall"),
-            Self::Strategy(strategy, _) => strategy.to_string(),
-        }
-    }
-
-    fn recalls(&self) -> bool {
-        matches!(self, Self::Strategy(_, settings) if settings.get("auto_recall").is_some_and(|value| *value == true))
-    }
-}
-
 pub(super) async fn session<P: Provider>(
     eval: &Eval,
     subject: &Subject,
@@ -90,48 +60,22 @@ pub(super) async fn session<P: Provider>(
     asker: &Asker<'_, P>,
     heard: &dyn Fn(&Graded),
 ) -> Result<Outcome> {
-    let (client, agent) = prepare(eval, subject, case).await?;
+    let sessions = Sessions::new(eval, subject, case).await?;
     let counter = SimulatedModel::new(u64::MAX);
     let mut host = Host { asker, counter, tokens: Counters::default(), summarised: HashSet::new() };
-    let mut session = client.session(&agent).open().await?;
+    let mut session = sessions.for_work().await?;
     for (number, turn) in case.turns.iter().enumerate().filter(|_| !matches!(subject, Subject::Nothing)) {
         host.work(&mut session, turn, number).await?;
     }
-    let last_item =
-        client.archive(session.id()).await?.windows().await?.last().map_or(0, |window| *window.items().end());
 
     let (mut answers, summaries) = (Vec::new(), host.summarised.len() as u32);
     for probe in &case.probes {
-        let fork = client.session(&agent);
-        let mut fork = if last_item == 0 { fork } else { fork.fork(session.id(), last_item) }.open().await?;
+        let mut fork = sessions.for_question(&session).await?;
         let graded = host.question(&mut fork, subject, case, probe).await?;
         heard(&graded);
         answers.push(graded);
     }
     Ok(Outcome { answers, tokens: host.tokens, compactions: session.window_use().window - 1, summaries })
-}
-
-/// Every strategy gets the same room for conversation, whatever its own tools take.
-async fn prepare(eval: &Eval, subject: &Subject, case: &Case) -> Result<(Client, Agent)> {
-    let agent = |window: u64| {
-        let model = Model::new(&eval.model, window).max_output_tokens(eval.output_tokens());
-        let agent = Agent::new(model.provider_compaction(ProviderCompaction::OnDemand))
-            .instructions(case::INSTRUCTIONS)
-            .turn_timeout(LONGEST_CALL)
-            .compaction_timeout(LONGEST_CALL);
-        case::tools().into_iter().fold(agent, Agent::tool_spec)
-    };
-    let Subject::Strategy(_, settings) = subject else {
-        return Ok((Settings::default().client().await?, agent(eval.context_window * 2)));
-    };
-    let empty = settings.client().await?.session(&agent(eval.context_window)).open().await?;
-    let fixed = empty.window_use().tokens;
-    // The SDK wants an eighth of the trigger free, and a reply's cap to be at most half of the window.
-    let trigger = (fixed + case.room).max(fixed * 5 / 4).max(eval.output_tokens());
-    let settings = settings.or("compact_at_percent", 100).or("compact_at_tokens", trigger);
-    // A real window reminds the model in its last eighth at most. Here much of the window is tools and headroom.
-    let client = settings.or("reminder_threshold_tokens", case.room / 8).client().await?;
-    Ok((client, agent(trigger + eval.output_tokens().max(LEAST_HEADROOM))))
 }
 
 struct Host<'a, P> {

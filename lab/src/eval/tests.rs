@@ -11,6 +11,7 @@ use transom_sdk::{
 };
 
 use super::{Eval, Kind, Ledger, Report};
+use crate::sim::ends_with_reminder;
 use crate::{Price, Settings};
 
 struct Scripted(fn(&str, &str) -> Item);
@@ -106,6 +107,24 @@ async fn the_verdict_says_when_a_window_is_too_small_for_masking_to_mask() {
         assert_eq!(report.verdict.contains("too little to mask"), is_too_small, "{}", json!(report));
         assert!(report.verdict.contains("`summary` was not measured"), "{}", report.verdict);
     }
+}
+
+#[tokio::test]
+async fn a_question_has_room_and_is_asked_in_the_window_that_the_work_ended_in() {
+    struct Watchful;
+    impl Provider for Watchful {
+        async fn complete(&self, request: &Request, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
+            let mut requests = request.items().iter().rev().filter(|item| item.source() == Source::User);
+            if requests.next().is_some_and(|request| request.text().starts_with("What")) {
+                assert!(request.purpose() == Purpose::Turn && !ends_with_reminder(request));
+                let is_control = request.items().len() == 1;
+                assert!(is_control || request.items().iter().any(|item| item.as_tool_call().is_some()));
+            }
+            Scripted(read_perfectly).complete(request, deltas).await
+        }
+    }
+    let eval = eval(&[Strategy::Summary, Strategy::FreshWindow], 3_000);
+    eval.run(&Watchful, &Ledger::in_memory(None), &|_| {}).await.unwrap();
 }
 
 #[tokio::test]

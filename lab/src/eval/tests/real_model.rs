@@ -5,7 +5,8 @@ use transom_sdk::{Api, HttpProvider, Strategy};
 
 use crate::Settings;
 use crate::eval::model::Asker;
-use crate::eval::run::{Subject, session};
+use crate::eval::run::session;
+use crate::eval::subject::Subject;
 use crate::eval::{Eval, Ledger, Miss};
 
 #[tokio::test]
