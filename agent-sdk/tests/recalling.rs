@@ -1,6 +1,6 @@
 //! With `auto_recall`, a new request comes with what earlier windows say of it.
 
-use transom_sdk::{Request, SessionBuilder, Source, estimate_tokens};
+use transom_sdk::{Purpose, Request, SessionBuilder, Source, estimate_tokens};
 
 use crate::support::*;
 
@@ -39,18 +39,22 @@ async fn under_every_strategy_a_lost_fact_follows_the_request_that_asks_for_it()
 }
 
 #[tokio::test]
-async fn hits_stay_after_their_request_through_every_compaction_of_its_turn() {
+async fn what_a_request_needs_is_in_every_prompt_of_its_turn_however_often_that_compacts() {
     for strategy in EVERY_STRATEGY {
-        let mut host =
-            having_forgotten(|session| using(strategy)(session).flag("auto_recall", true), &[FACT]).await;
-        let window = host.session.window_use().window;
-        host.turn(QUESTION, then_done(reads(24, 900))).await;
+        for was_asked_before in [false, true] {
+            let recalling = |session| using(strategy)(session).flag("auto_recall", true);
+            let mut host = having_forgotten(recalling, &[FACT]).await;
+            if was_asked_before {
+                host.turn(QUESTION, [say("See above.")]).await;
+            }
+            let (window, earlier) = (host.window(), host.requests(Purpose::Turn).len());
+            host.turn("Restart the walrus service on its port.", then_done(reads(24, 900))).await;
 
-        assert!(host.session.window_use().window >= window + 2);
-        let texts = texts(host.last_request());
-        let request = texts.iter().rposition(|text| text == QUESTION).unwrap();
-        assert!(texts[request + 1].contains(FACT), "{texts:?}");
-        assert_eq!(recalled(host.last_request()).iter().filter(|hits| hits.contains(FACT)).count(), 1);
+            assert!(host.window() >= window + 2);
+            for request in &host.requests(Purpose::Turn)[earlier..] {
+                assert_eq!(texts(request).concat().matches(FACT).count(), 1, "{strategy}");
+            }
+        }
     }
 }
 

@@ -89,6 +89,26 @@ async fn an_overflow_in_unknown_words_is_cured_and_then_avoided() {
 }
 
 #[tokio::test]
+async fn a_refused_word_that_is_recalled_fails_no_later_turn() {
+    for strategy in STRATEGIES {
+        let recalling = |session| using(strategy)(session).flag("auto_recall", true);
+        let host = Host::new(recalling).await;
+        let refuses = Box::new(|request: &Request| mentions(request, "FORBIDDEN"));
+        let mut server = Server { host, refuses, status: 400, refusals: 0 };
+        server.turn("Fix it.", files(2, 900)).await.unwrap();
+        server.host.compact().await;
+        server.turn("The walrus service port FORBIDDEN is 4242.", Vec::new()).await.unwrap_err();
+        server.turn("Hello.", Vec::new()).await.unwrap();
+        let (refusals, compactions) = (server.refusals, server.host.recorder.compactions().len());
+
+        let last = server.turn("Which port does the walrus service use?", files(2, 10)).await.unwrap();
+
+        assert!(server.refusals > refusals && mentions(&last, "Hello."));
+        assert_eq!(server.host.recorder.compactions().len(), compactions);
+    }
+}
+
+#[tokio::test]
 async fn one_result_far_over_the_true_window_is_cut_until_it_fits() {
     for strategy in STRATEGIES {
         let mut server = Server::new(strategy, |request| size(request) > 5_000).await;

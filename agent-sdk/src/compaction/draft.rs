@@ -226,18 +226,6 @@ pub(super) fn remark_after(state: &State, slots: &[Slot]) -> Option<Slot> {
     (next.source() == Source::Guidance).then(|| next.clone())
 }
 
-/// Puts what was recalled for the open request back after it, if the new window's `slots` then stay within `room`.
-pub(super) fn restore_excerpts(state: &State, slots: &mut Vec<Slot>, room: u64) {
-    let id = state.carried.turn.as_ref().and_then(|turn| turn.excerpts);
-    let are_excerpts = |slot: &&Slot| Some(slot.item.id) == id;
-    let Some(excerpts) = state.slots.iter().find(are_excerpts) else { return };
-    let is_kept = slots.iter().any(|slot| are_excerpts(&slot));
-    let request = slots.iter().rposition(|slot| state.is_of_request(slot) && Some(slot.item.id) < id);
-    if let Some(request) = request.filter(|_| !is_kept && total(slots) + excerpts.tokens <= room) {
-        slots.insert(request + 1, excerpts.clone());
-    }
-}
-
 /// Puts pieces of conversation back in the order that they were said.
 pub(super) fn in_order(pieces: impl IntoIterator<Item = Vec<Slot>>) -> Vec<Slot> {
     let pieces: Vec<Vec<Slot>> = pieces.into_iter().collect();

@@ -147,10 +147,6 @@ impl Compactor {
         let place = slots.len().min(1);
         slots.splice(place..place, instructions);
         slots.extend(draft::remark_after(old.state, &slots));
-        // A provider that goes on refusing the window gets no more than it must.
-        if !old.is_rescue() && old.state.carried.overflows_in_a_row <= 1 {
-            draft::restore_excerpts(old.state, &mut slots, budget.room());
-        }
         let fell_back =
             self.fell_back.iter().cloned().chain(problem).reduce(|first, then| format!("{first}; {then}"));
         let size = budget.size_of(total(&slots));

@@ -4,7 +4,7 @@ use transom_events::Trigger;
 
 use super::recall;
 use crate::compaction;
-use crate::item::{Item, Source};
+use crate::item::Item;
 use crate::text::tokens::estimate_tokens;
 use crate::window::log::Reminder;
 use crate::window::settings::Settings;
@@ -54,9 +54,7 @@ pub(crate) fn next(state: &State, settings: &Settings, max_model_calls: u32, dec
 
     let (budget, size) = (compaction::budget(state, settings), state.size());
     // Hits may take a prompt past its trigger, and a compaction would drop them unread.
-    let has_unread_hits =
-        state.carried.turn.as_ref().is_some_and(|turn| turn.has_recalled && !turn.has_reply)
-            && state.slots.last().is_some_and(|slot| slot.source() == Source::Guidance);
+    let has_unread_hits = state.slots.last().is_some_and(|slot| recall::is_excerpts(state, slot));
     if (state.is_reply_paused() || has_unread_hits) && size <= budget.limit {
         return Next::Send { threshold: None };
     }

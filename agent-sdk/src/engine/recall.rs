@@ -1,8 +1,8 @@
-//! `auto_recall`: what to search the history for, and which hits to put after a new request.
+//! `auto_recall`: what to search the history for, and which hits to show for the open request.
 
 use std::collections::HashSet;
 
-use transom_events::{EventKind, Recall};
+use transom_events::{EventKind, Recall, Trigger};
 
 use super::writer::Writer;
 use crate::compaction;
@@ -15,6 +15,7 @@ use crate::window::budget::Budget;
 use crate::window::log::Record;
 use crate::window::report::count;
 use crate::window::settings::Settings;
+use crate::window::slot::Slot;
 use crate::window::state::State;
 
 const INTRODUCTION: &str = include_str!("../../prompts/recall.md");
@@ -55,10 +56,27 @@ impl Found {
 
 /// The flag must have been on when the window opened, since that is when the session got its arm.
 pub(crate) fn is_due(state: &State, settings: &Settings) -> bool {
-    let is_new = state.carried.turn.as_ref().is_some_and(|turn| !turn.has_reply && !turn.has_recalled);
-    let awaits_reply =
-        state.slots.last().is_some_and(|slot| matches!(slot.source(), Source::User | Source::Guidance));
-    settings.auto_recall && state.setup.settings.auto_recall && state.since > 1 && is_new && awaits_reply
+    let Some(turn) = state.carried.turn.as_ref().filter(|turn| !turn.has_recalled) else { return false };
+    let has_request = !turn.has_reply || state.live_request().is_some();
+    let awaits_reply = state
+        .slots
+        .last()
+        .is_some_and(|slot| matches!(slot.source(), Source::User | Source::Tool | Source::Guidance));
+    settings.auto_recall && state.setup.settings.auto_recall && state.since > 1 && has_request && awaits_reply
+}
+
+/// A compaction may drop what the open request needs, so the search is made again. It is not after a refusal that was
+/// no plain overflow, or that came twice, since the excerpts may be what is refused.
+pub(crate) fn note_compaction(state: &mut State, trigger: Trigger) {
+    let was_refused = trigger == Trigger::Overflow && state.carried.overflows_in_a_row != 1;
+    if let Some(turn) = &mut state.carried.turn {
+        turn.has_recalled = was_refused;
+    }
+}
+
+/// Whether the slot quotes what was found for the open request.
+pub(crate) fn is_excerpts(state: &State, slot: &Slot) -> bool {
+    state.carried.turn.as_ref().is_some_and(|turn| turn.excerpts == Some(slot.item.id))
 }
 
 /// The user's last words. Agents put their own context in the parts before.

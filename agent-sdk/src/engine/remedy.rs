@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::recall;
 use crate::item::{Item, Source};
 use crate::window::slot::{Entry, Slot, View, steps};
 use crate::window::state::State;
@@ -29,6 +30,7 @@ pub(crate) fn remedies(state: &State) -> VecDeque<Remedy> {
     if is_stranded && state.slots.iter().any(|slot| is_lost(slot, &without_failed)) {
         remedies.push_back(Remedy::LeaveOut(without_failed, "the end of the turn that failed".to_owned()));
     }
+    remedies.extend(without_excerpts(state));
     remedies.extend(without_own_fields(state));
     remedies.extend(fewer_attachments(state));
     remedies.push_back(Remedy::Compact { size: state.size() });
@@ -81,6 +83,14 @@ fn is_request(slot: &Slot) -> bool {
 
 fn is_lost(slot: &Slot, kept: &[Slot]) -> bool {
     slot.source() != Source::Guidance && kept.iter().all(|other| other.item.id != slot.item.id)
+}
+
+/// What was recalled may be the very text that was refused in an earlier turn.
+fn without_excerpts(state: &State) -> Option<Remedy> {
+    let place = state.slots.iter().position(|slot| recall::is_excerpts(state, slot))?;
+    let later = state.slots[place + 1..].iter().filter_map(|slot| slot.carried(state.setup.offer.history));
+    let slots = state.slots[..place].iter().cloned().chain(later).collect();
+    Some(Remedy::LeaveOut(slots, "what was recalled".to_owned()))
 }
 
 /// The window with its replies in their plain form, since a server may refuse a field that it wrote itself.

@@ -52,6 +52,7 @@ impl Writer<'_> {
         if let Some(NewWindow { attribution, setup, slots, .. }) = new {
             let (cause, switch) =
                 (Cause::Compaction(measured.strategy), self.switch(measured.trigger, &slots));
+            super::recall::note_compaction(self.state, measured.trigger);
             self.open_window(cause, attribution, setup, slots);
             // A switch is reported under the new window, like the retrievals that it is compared with.
             if starts_afresh(cause) {

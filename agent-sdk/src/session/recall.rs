@@ -1,4 +1,4 @@
-//! Searches the history for a new request.
+//! Searches the history for the open request.
 
 use std::time::Instant;
 

@@ -50,7 +50,7 @@ impl State {
             }
             Record::Recalled { item } => {
                 item.iter().for_each(|&item| self.show_whole(item));
-                self.change_turn(|turn| (turn.has_recalled, turn.excerpts) = (true, *item));
+                self.change_turn(|turn| (turn.has_recalled, turn.excerpts) = (true, item.or(turn.excerpts)));
             }
             Record::CompactionAsked { trigger } => self.asked = self.asked.or(Some(*trigger)),
             Record::CompactionDropped => self.asked = None,

@@ -79,6 +79,8 @@ impl Dice {
             ("use_history_notes_history", json!(self.one_in(2))),
             ("summary_mode", json!(summary_mode)),
             ("carry_over", json!(if carries { "task" } else { "none" })),
+            // It is not rolled for, so that the rare seeds keep their sessions.
+            ("auto_recall", json!(self.random.get_seed().is_multiple_of(3))),
             ("compact_at_percent", json!(self.pick(&[50, 90, 90, 95]))),
         ];
         let file = defaults.map(|(key, value)| format!("[flags.{key}]\ndefault = {value}\n")).concat();
