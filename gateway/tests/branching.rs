@@ -112,8 +112,8 @@ async fn a_chat_of_few_words_and_no_id_stays_one_session_while_its_agent_drops_o
 }
 
 #[tokio::test]
-async fn a_chat_that_has_lost_its_start_gets_its_past_only_if_its_ending_can_be_nobody_elses() {
-    for (chats, kept, gets_its_past) in [(1, 2, true), (1, 1, false), (2, 2, false)] {
+async fn a_few_short_exchanges_open_no_past_since_another_chat_could_begin_with_them() {
+    for (chats, kept) in [(1, 2), (1, 1), (2, 2)] {
         let rig = Rig::managing().await;
         let mut agents = vec![Agent::nameless(Api::Chat, false); chats];
         for (agent, opening) in agents.iter_mut().zip(["Tea is SECRET.", "Coffee is SECRET."]) {
@@ -126,7 +126,7 @@ async fn a_chat_that_has_lost_its_start_gets_its_past_only_if_its_ending_can_be_
         rig.provider.will([search("tea coffee")]);
         agents[0].turn(&rig, "What did I say?").await;
 
-        assert_eq!(rig.provider.last_prompt().contains("SECRET"), gets_its_past, "{chats} keeping {kept}");
+        assert!(!rig.provider.last_prompt().contains("SECRET"), "{chats} keeping {kept}");
     }
 }
 

@@ -25,10 +25,10 @@ impl Matcher<'_> {
         self.key_for(&answered[start..], &[])
     }
 
-    /// One short exchange is enough to count a session by, but not to be shown its past. It may be an app's canned
-    /// greeting, which somebody else once said in earnest.
-    pub(super) fn is_told_by_one_exchange(&self, mark: &Mark) -> bool {
-        Some(mark.key) == self.ending_key() && exchange_starts(self.answered()).len() == 1
+    /// A few short exchanges are enough to count a session by, but not to be shown its past. They may be an app's
+    /// canned opening, which somebody else once said in earnest.
+    pub(super) fn is_told_by_ending(&self, mark: &Mark) -> bool {
+        Some(mark.key) == self.ending_key()
     }
 
     /// The history as far as its last reply.

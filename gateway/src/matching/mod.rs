@@ -105,8 +105,7 @@ impl<'a> Matcher<'a> {
             return self.anew(signed.or_else(|| with_key(self.latest_key())));
         }
 
-        let is_trimmed =
-            self.summary.is_none() && signed.is_some_and(|mark| !self.is_told_by_one_exchange(mark));
+        let is_trimmed = self.summary.is_none() && signed.is_some_and(|mark| !self.is_told_by_ending(mark));
         let latest = if self.caller.conversation.is_some() { with_key(self.line_key()) } else { signed };
         match latest.filter(|_| is_trimmed || self.has_new_summary(marks)) {
             Some(mark) => Match { start: Start::Compacted(mark.clone()), known: 0 },
