@@ -14,7 +14,7 @@ pub(crate) struct ModelOptions {
     api: Option<ApiName>,
     /// The most that a reply may take, thinking included; by default an eighth of the window, up to 16384, or for
     /// eval a sixteenth, from 256 to 8192
-    #[arg(long, value_name = "N", requires = "base_url")]
+    #[arg(long, value_name = "N", requires = "base_url", value_parser = clap::value_parser!(u64).range(1..))]
     pub(crate) max_output_tokens: Option<u64>,
     /// Add this field to each request, such as reasoning_effort=none. The value is JSON, or else a string.
     /// May be repeated

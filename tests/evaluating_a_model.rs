@@ -72,6 +72,7 @@ fn a_run_that_cannot_be_made_says_why_and_grades_nothing() {
         (format!("{} --max-dollars 1", model.options()), "give it under [prices"),
         (format!("{} --set recall=true", model.options()), "auto_recall"),
         (format!("{} --set auto_recall=maybe", model.options()), "boolean"),
+        (format!("{} --set compact_at_percent=50", model.options()), "--context-window sets that room"),
     ] {
         assert_contains(&home.fails(&format!("eval {options} --strategy summary")), cure);
     }

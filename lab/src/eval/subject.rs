@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use transom_sdk::{Agent, Client, Model, ProviderCompaction, Session, Strategy};
 
 use super::Eval;
@@ -56,6 +56,12 @@ impl<'a> Sessions<'a> {
                 window: eval.context_window * 2,
             });
         };
+        for flag in ["compact_at_percent", "compact_at_tokens"] {
+            ensure!(
+                settings.get(flag).is_none(),
+                "{flag} cannot be set here, since every strategy gets the same room; --context-window sets that room"
+            );
+        }
         let empty = settings.client().await?.session(&agent(eval, eval.context_window)).open().await?;
         let fixed = empty.window_use().tokens;
         // The SDK wants an eighth of the trigger free, and a reply's cap to be at most half of the window.

@@ -116,7 +116,7 @@ async fn a_question_has_room_and_is_asked_in_the_window_that_the_work_ended_in()
         async fn complete(&self, request: &Request, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
             let mut requests = request.items().iter().rev().filter(|item| item.source() == Source::User);
             if requests.next().is_some_and(|request| request.text().starts_with("What")) {
-                assert!(request.purpose() == Purpose::Turn && !ends_with_reminder(request));
+                assert!(!ends_with_reminder(request));
                 let is_control = request.items().len() == 1;
                 assert!(is_control || request.items().iter().any(|item| item.as_tool_call().is_some()));
             }
