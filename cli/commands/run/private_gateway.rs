@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::net::Ipv4Addr;
+use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
@@ -17,6 +18,9 @@ use transom_sdk::Client;
 use crate::args::Global;
 use crate::gateway_options::{GatewayOptions, variables};
 use crate::remote::quiet_agent_client;
+
+/// A short run's reports are all still to send, and in a container no later process will send them.
+const LAST_REPORTS: Duration = Duration::from_secs(4);
 
 pub(super) struct PrivateGateway {
     client: Client,
@@ -57,6 +61,7 @@ impl PrivateGateway {
             tracing::warn!("the gateway stopped early: {error}");
         }
         gateway.end_turns().await;
+        drop(tokio::time::timeout(LAST_REPORTS, client.flush()).await);
         client.close().await;
         Ok(exit?.ending())
     }
