@@ -110,6 +110,16 @@ async fn the_verdict_says_when_a_window_is_too_small_for_masking_to_mask() {
 }
 
 #[tokio::test]
+async fn a_model_that_is_lost_in_the_whole_conversation_still_gets_the_strategy_that_it_does_well_with() {
+    fn read_only_excerpts(question: &str, prompt: &str) -> Item {
+        read_perfectly(question, if prompt.contains("<history_item") { prompt } else { "" })
+    }
+    let report = run(&eval(&[Strategy::FreshWindow], 3_000), read_only_excerpts).await;
+    assert_eq!(report.whole.right, 2);
+    assert!(report.plan.is_some_and(|plan| plan.contains("auto_recall = true")), "{}", report.verdict);
+}
+
+#[tokio::test]
 async fn a_question_has_room_and_is_asked_in_the_window_that_the_work_ended_in() {
     struct Watchful;
     impl Provider for Watchful {

@@ -5,7 +5,8 @@ use transom_sdk::Strategy;
 use super::{Figures, statistics};
 use crate::Settings;
 
-/// A model that gets fewer right with everything in view says little about any strategy.
+/// A model that gets fewer right at its best says little about any strategy. That best need not be with everything in
+/// view, since a small model overlooks things in a long prompt.
 const LEAST_TELLING_PERCENT: f64 = 50.0;
 
 /// `settings` has the flags of each of `strategies`.
@@ -19,7 +20,7 @@ pub(super) fn conclude(
         all.max_by(|(one, _), (other, _)| one.right.cmp(&other.right).then(other.cost.total_cmp(&one.cost)));
     let Some((best, (_, flags))) = best else { return (String::new(), None) };
     let (name, percent, most) = (&best.strategy, best.percent(), whole.percent());
-    if most < LEAST_TELLING_PERCENT {
+    if most.max(percent) < LEAST_TELLING_PERCENT {
         let is_mute = whole.misses.no_answer * 2 > whole.probes - whole.right;
         let advice = if is_mute {
             " It mostly gave no answer; if it thinks first, raise --max-output-tokens."
