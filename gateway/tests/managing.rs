@@ -126,7 +126,8 @@ async fn old_results_are_masked_and_a_later_question_brings_one_back_with_no_cal
                 && prompt.split("<history_item").skip(1).any(|hit| hit.contains("top of page_1.txt"))
         );
         assert_eq!(rig.events("compaction").await[0]["strategy"], "masking");
-        assert_eq!([rig.events("recall").await.len(), rig.events("retrieval").await.len()], [1, 0]);
+        // One search followed the compaction, and one the question.
+        assert_eq!([rig.events("recall").await.len(), rig.events("retrieval").await.len()], [2, 0]);
     }
 }
 
