@@ -65,9 +65,10 @@ pub(crate) fn is_due(state: &State, settings: &Settings) -> bool {
     settings.auto_recall && state.setup.settings.auto_recall && state.since > 1 && has_request && awaits_reply
 }
 
-/// A compaction may drop what the open request needs, so the search is made again. It is not after a refusal that was
-/// no plain overflow, or that came twice, since the excerpts may be what is refused.
+/// A compaction may drop what the open request needs, so it makes another search due. One that recovers from a refusal
+/// does not, since the excerpts may be what was refused.
 pub(crate) fn note_compaction(state: &mut State, trigger: Trigger) {
+    // One plain overflow is only a matter of length. A second, or an unclear error, counts as a refusal.
     let was_refused = trigger == Trigger::Overflow && state.carried.overflows_in_a_row != 1;
     if let Some(turn) = &mut state.carried.turn {
         turn.has_recalled = was_refused;

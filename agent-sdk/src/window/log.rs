@@ -164,10 +164,10 @@ pub(crate) struct OpenTurn {
     /// The model has replied at least once, so it has seen the request.
     #[serde(rename = "heard")]
     pub has_reply: bool,
-    /// The history has been searched for its request, and no compaction since calls for another search.
+    /// No search is due for its request. A compaction can make one due again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_recalled: bool,
-    /// The newest item that quotes what such a search found.
+    /// The newest item that quotes what was recalled for its request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub excerpts: Option<u64>,
     /// The number, strategy and attribution of the window that it began in.

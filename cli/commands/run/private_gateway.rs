@@ -19,7 +19,8 @@ use crate::args::Global;
 use crate::gateway_options::{GatewayOptions, variables};
 use crate::remote::quiet_agent_client;
 
-/// A short run's reports are all still to send, and in a container no later process will send them.
+/// A short run's reports are all still to send, and in a container no later process will send them. Closing the
+/// client waits one more second.
 const LAST_REPORTS: Duration = Duration::from_secs(4);
 
 pub(super) struct PrivateGateway {
