@@ -24,8 +24,15 @@ pub(crate) struct Trail {
     /// A key for the instructions, while there is little else to go by. After that it is zero.
     setting: u64,
     pub steps: Vec<Step>,
-    /// A key for each part of a reply that could only be this conversation's.
-    pub signs: Vec<u64>,
+    pub signs: Vec<Sign>,
+}
+
+/// A part of a reply that a model is unlikely to write in another conversation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sign {
+    pub key: u64,
+    /// Whether it is a call's id, and not a long text.
+    pub is_id: bool,
 }
 
 /// The history up to some entry.
@@ -85,12 +92,15 @@ impl Trail {
     fn follow_reply(&mut self, entry: &Entry<'_>) {
         let text = without_spacing(&entry.text());
         self.words.update(text.as_bytes());
-        self.signs.extend((text.len() >= SHORTEST_TELLING_TEXT).then(|| key_of(&["text", &text])));
+        if text.len() >= SHORTEST_TELLING_TEXT {
+            self.signs.push(Sign { key: key_of(&["text", &text]), is_id: false });
+        }
         for call in entry.calls() {
             self.add_id("call", &call.id);
             // Some open models number their calls, as in `functions.read:0`.
-            let is_telling = call.id.len() >= SHORTEST_TELLING_ID && !call.id.contains(':');
-            self.signs.extend(is_telling.then(|| key_of(&["call", &call.id])));
+            if call.id.len() >= SHORTEST_TELLING_ID && !call.id.contains(':') {
+                self.signs.push(Sign { key: key_of(&["call", &call.id]), is_id: true });
+            }
         }
     }
 

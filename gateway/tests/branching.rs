@@ -130,6 +130,61 @@ async fn a_few_short_exchanges_open_no_past_since_another_chat_could_begin_with_
     }
 }
 
+fn at_length(topic: &str) -> Act {
+    say(&format!("{topic}: {}", "there is much to say of that. ".repeat(6)))
+}
+
+#[tokio::test]
+async fn a_canned_greeting_that_the_model_once_gave_opens_no_past() {
+    let (rig, mut agent) = (Rig::managing().await, Agent::nameless(Api::Chat, false));
+    agent.turn(&rig, "Tea is SECRET.").await;
+    rig.provider.will([at_length("Welcome")]);
+    agent.turn(&rig, "Help.").await;
+
+    for greetings in [1, 2] {
+        let mut stranger = Agent::nameless(Api::Chat, false);
+        for _ in 0..greetings {
+            stranger.history.extend_from_slice(&agent.history[2..]);
+        }
+        rig.provider.will([search("tea")]);
+        stranger.turn(&rig, "What did I say?").await;
+
+        assert!(!rig.provider.last_prompt().contains("SECRET"));
+    }
+}
+
+#[tokio::test]
+async fn two_long_replies_open_the_past_even_if_a_short_one_follows() {
+    let (rig, mut agent) = (Rig::managing().await, Agent::nameless(Api::Chat, false));
+    rig.provider.will([say("Ok."), at_length("Rain"), at_length("Snow"), say("Ok.")]);
+    for words in ["Tea is SECRET.", "Rain?", "Snow?", "Thanks."] {
+        agent.turn(&rig, words).await;
+    }
+
+    keep_last_exchanges(&mut agent, 3);
+    rig.provider.will([search("tea")]);
+    agent.turn(&rig, "What did I say?").await;
+
+    assert!(rig.provider.last_prompt().contains("SECRET"));
+}
+
+#[tokio::test]
+async fn a_script_with_no_id_is_a_session_of_its_own_each_time_that_it_is_run() {
+    for rig in [Rig::managing().await, Rig::watching().await] {
+        for _ in 0..3 {
+            let mut agent = Agent::nameless(Api::Chat, false);
+            for words in ["Hello.", "Yes.", "Go on.", "Thanks."] {
+                agent.turn(&rig, words).await;
+            }
+        }
+
+        let turns = rig.events("turn").await;
+        let runs = turns.chunk_by(|one, next| one["session"] == next["session"]);
+        assert_eq!(Vec::from_iter(runs.map(<[_]>::len)), [4, 4, 4]);
+        assert_eq!(rig.client.sessions().await.unwrap().len(), 3);
+    }
+}
+
 #[tokio::test]
 async fn a_history_that_no_gateway_has_seen_is_taken_up_even_if_it_does_not_fit() {
     for api in APIS {

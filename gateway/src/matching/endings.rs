@@ -1,8 +1,6 @@
 //! Keys for the last few exchanges of a history. They find a chat with no id after its agent has dropped the oldest
 //! messages, when no reply is long enough to tell it by.
 
-use transom_sdk::proxy::Mark;
-
 use super::Matcher;
 use crate::trail::Trail;
 use crate::wire::entry::{Entry, Kind};
@@ -25,14 +23,8 @@ impl Matcher<'_> {
         self.key_for(&answered[start..], &[])
     }
 
-    /// A few short exchanges are enough to count a session by, but not to be shown its past. They may be an app's
-    /// canned opening, which somebody else once said in earnest.
-    pub(super) fn is_told_by_ending(&self, mark: &Mark) -> bool {
-        Some(mark.key) == self.ending_key()
-    }
-
     /// The history as far as its last reply.
-    fn answered(&self) -> &[Entry<'_>] {
+    pub(super) fn answered(&self) -> &[Entry<'_>] {
         let history = &self.body.history;
         &history[..history.iter().rposition(|entry| entry.kind == Kind::Reply).map_or(0, |last| last + 1)]
     }

@@ -36,7 +36,8 @@ impl Matcher<'_> {
             marks.push(key_of(&["response", &id]));
             marks.extend(has_hidden_calls.then(|| key_of(&["joined response", &id])));
         }
-        [marks, trail.signs].concat()
+        marks.extend(trail.signs.iter().map(|sign| sign.key));
+        marks
     }
 
     /// Marks the response that the request names, if the gateway put that together or kept calls out of it.

@@ -7,7 +7,7 @@ mod marks;
 use transom_sdk::proxy::{Mark, Start};
 
 use crate::caller::{Caller, Purpose};
-use crate::trail::{Step, Trail, key_of};
+use crate::trail::{Sign, Step, Trail, key_of};
 use crate::wire::entry::{Entry, Kind};
 use crate::wire::request::Body;
 use crate::wording;
@@ -60,17 +60,12 @@ impl<'a> Matcher<'a> {
         let latest = self.latest_key().filter(|_| self.caller.purpose != Purpose::Work);
         let others = [self.line_key(), self.summary_key(), self.compacting_key(), self.source_key(), latest];
         let others = others.into_iter().chain([self.plain_opening_key(), self.ending_key()]);
-        steps.chain(self.trail.signs.iter().copied()).chain(others.flatten()).collect()
+        steps.chain(self.trail.signs.iter().map(|sign| sign.key)).chain(others.flatten()).collect()
     }
 
     /// The place where the history left off, if it is past any summary. `marks` are newest first.
     pub(crate) fn continuation(&self, marks: &[Mark]) -> Option<Match> {
-        let mut steps =
-            self.trail.steps.iter().rev().filter(|step| self.summary.is_none_or(|at| step.entries > at));
-        let (step, found) = steps.find_map(|step| {
-            let with_key = |key| Some(self.marks_at(step, key, marks)).filter(|found| !found.is_empty());
-            Some((step, self.keys_of(step).find_map(with_key)?))
-        })?;
+        let (step, found) = self.last_known_step(marks)?;
         let heads = Vec::from_iter(found.iter().copied().filter(|mark| mark.is_head));
         let mark = match &heads[..] {
             _ if is_one_conversation(&found) => heads.first().or(found.first()),
@@ -96,7 +91,9 @@ impl<'a> Matcher<'a> {
         let named =
             |mark: &&Mark| self.caller.conversation.as_ref().is_none_or(|id| *id == mark.conversation);
         let ending = self.ending_key();
-        let is_sign = |mark: &&Mark| self.trail.signs.contains(&mark.key) || Some(mark.key) == ending;
+        let is_sign = |mark: &&Mark| {
+            self.trail.signs.iter().any(|sign| sign.key == mark.key) || Some(mark.key) == ending
+        };
         let signs = Vec::from_iter(marks.iter().filter(named).filter(is_sign));
         let signed = signs.first().copied().filter(|_| is_one_conversation(&signs));
         let signed = signed.or_else(|| with_key(self.source_key()));
@@ -105,12 +102,41 @@ impl<'a> Matcher<'a> {
             return self.anew(signed.or_else(|| with_key(self.latest_key())));
         }
 
-        let is_trimmed = self.summary.is_none() && signed.is_some_and(|mark| !self.is_told_by_ending(mark));
+        let is_trimmed = self.summary.is_none() && signed.is_some() && self.may_see_the_past(&signs);
         let latest = if self.caller.conversation.is_some() { with_key(self.line_key()) } else { signed };
         match latest.filter(|_| is_trimmed || self.has_new_summary(marks)) {
             Some(mark) => Match { start: Start::Compacted(mark.clone()), known: 0 },
             None => self.anew(signed),
         }
+    }
+
+    /// The furthest step that has marks, and those marks.
+    fn last_known_step<'m>(&self, marks: &'m [Mark]) -> Option<(&Step, Vec<&'m Mark>)> {
+        let steps =
+            self.trail.steps.iter().rev().filter(|step| self.summary.is_none_or(|at| step.entries > at));
+        let mut known = steps.filter_map(|step| {
+            let with_key = |key| Some(self.marks_at(step, key, marks)).filter(|found| !found.is_empty());
+            Some((step, self.keys_of(step).find_map(with_key)?))
+        });
+        let (step, found) = known.next()?;
+        if self.caller.conversation.is_some() || found.iter().any(|mark| mark.is_head) {
+            return Some((step, found));
+        }
+        // Another chat may once have sent these very words. One that still waits at the last reply is the likelier.
+        let answered = self.answered().len();
+        let is_waiting =
+            |mark: &&Mark| mark.is_head && found.iter().all(|other| other.conversation != mark.conversation);
+        let at_last_reply = known.take_while(|(step, _)| step.entries >= answered).last();
+        let waiting = at_last_reply.filter(|(_, marks)| marks.iter().any(is_waiting));
+        Some(waiting.unwrap_or((step, found)))
+    }
+
+    /// One long reply, or a few short exchanges, is enough to count a session by but not to be shown its past. It may
+    /// be an app's canned opening, which the model once said to somebody else.
+    fn may_see_the_past(&self, found: &[&Mark]) -> bool {
+        let is_found = |sign: &&Sign| found.iter().any(|mark| mark.key == sign.key);
+        let signs = Vec::from_iter(self.trail.signs.iter().filter(is_found));
+        self.caller.conversation.is_some() || signs.iter().any(|sign| sign.is_id || sign.key != signs[0].key)
     }
 
     fn is_plain_opening(&self, head: &Mark, marks: &[Mark]) -> bool {
