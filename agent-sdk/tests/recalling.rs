@@ -1,6 +1,6 @@
 //! With `auto_recall`, a new request comes with what earlier windows say of it.
 
-use transom_sdk::{Purpose, Request, SessionBuilder, Source, estimate_tokens};
+use transom_sdk::{ProviderError, Purpose, Request, SessionBuilder, Source, estimate_tokens};
 
 use crate::support::*;
 
@@ -35,6 +35,22 @@ async fn under_every_strategy_a_lost_fact_follows_the_request_that_asks_for_it()
         host.turn(QUESTION, [say("Let me think.")]).await;
         let last = texts(host.last_request()).pop().unwrap();
         assert!(last.contains("<history_item item_id=\"2\"") && last.contains(FACT), "{last}");
+    }
+}
+
+#[tokio::test]
+async fn a_long_request_that_overflows_with_its_excerpts_is_tried_without_them() {
+    for strategy in STRATEGIES {
+        let mut host =
+            having_forgotten(|session| using(strategy)(session).flag("auto_recall", true), &[FACT]).await;
+        let refusal =
+            ProviderError::overflow(format!("This model's maximum context length is {WINDOW} tokens."));
+
+        host.turn(&format!("{} {QUESTION}", file("long.txt", 5_400)), [Err(refusal), say("Done.")]).await;
+
+        let [.., refused, taken] = host.requests(Purpose::Turn)[..] else { panic!() };
+        assert!(taken.estimated_tokens() > 5_400 && mentions(taken, QUESTION), "{strategy}");
+        assert!(texts(taken).concat().len() < texts(refused).concat().len(), "{strategy}");
     }
 }
 

@@ -25,7 +25,7 @@ pub(crate) struct Budget {
     pub output: u64,
     /// The prompt size at which a compaction is due.
     pub trigger: u64,
-    /// No prompt past this is sent. It leaves half the usual room for a reply.
+    /// No prompt past this is sent.
     pub limit: u64,
     /// The largest prompt that a compaction may send.
     pub largest_summary_prompt: u64,
@@ -45,9 +45,7 @@ impl Budget {
         prompt_cap: Option<u64>,
     ) -> Self {
         let (largest_window, window) = calibration.windows(setup.model.context_window);
-        let output_in =
-            |window: u64| (setup.model.max_output_tokens * window / setup.model.context_window).max(1);
-        let output = output_in(window);
+        let output = output_in(setup, window);
         let mut trigger = (window * settings.compact_at_percent / 100).min(window - output);
         if settings.compact_at_tokens > 0 {
             trigger = trigger.min(settings.compact_at_tokens);
@@ -55,7 +53,7 @@ impl Budget {
             trigger = trigger.min(cap);
         }
         // No compaction could get below such a trigger, so the window fills as far as it can.
-        let limit = largest_window - output_in(largest_window).div_ceil(2);
+        let limit = largest_prompt(setup, largest_window);
         let has_room = |trigger: &u64| setup.tokens <= trigger / 8 * 7;
         let crowded_trigger = Some(trigger).filter(|trigger| !has_room(trigger));
         let trigger =
@@ -121,4 +119,13 @@ impl Budget {
     pub(crate) fn output_after(&self, size: u64) -> u64 {
         self.output.min(self.largest_window.saturating_sub(size) / 4 * 3).max(1)
     }
+}
+
+/// It leaves half the usual room for a reply.
+pub(super) fn largest_prompt(setup: &Setup, window: u64) -> u64 {
+    window - output_in(setup, window).div_ceil(2)
+}
+
+fn output_in(setup: &Setup, window: u64) -> u64 {
+    (setup.model.max_output_tokens * window / setup.model.context_window).max(1)
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::budget::LEAST_ROOM;
+use super::budget::{LEAST_ROOM, largest_prompt};
 use super::overflow::Refused;
 use super::setup::Setup;
 
@@ -53,8 +53,9 @@ impl TokenCalibration {
     }
 
     /// A server that names its window is believed. Otherwise the true one lies between the largest
-    /// prompt accepted and this request. `again` says that the request before was refused too.
-    pub(crate) fn refuse(&mut self, setup: &Setup, refused: Refused, again: bool) {
+    /// prompt accepted and this request. `again` says that the request before was refused too, and `asked` is
+    /// our estimate of the user's words in it.
+    pub(crate) fn refuse(&mut self, setup: &Setup, refused: Refused, again: bool, asked: u64) {
         if self.accepted >= refused.tokens.saturating_sub(setup.model.max_output_tokens) {
             self.accepted = 0;
         }
@@ -63,13 +64,21 @@ impl TokenCalibration {
             Some(stated) if stated < planned => stated,
             // The window is as we thought, so it was our count that fell short.
             Some(_) if !again => {
-                self.excess_percent = (self.excess_percent + 50).min(LARGEST_SCALE_PERCENT - 100);
+                self.raise_excess(setup, asked);
                 return;
             }
             _ => self.accepted.max(refused.tokens / 4 * 3),
         };
         self.stated = refused.window.or(self.stated);
         self.ceiling = Some(ceiling.max(setup.tokens + LEAST_ROOM).min(planned));
+    }
+
+    /// By how much is a guess, so it stops short of ruling out words that have not been tried alone.
+    fn raise_excess(&mut self, setup: &Setup, asked: u64) {
+        let (largest_window, _) = self.windows(setup.model.context_window);
+        let room = largest_prompt(setup, largest_window).saturating_sub(setup.tokens);
+        let most = (room.saturating_mul(100) / asked.max(1)).clamp(100, LARGEST_SCALE_PERCENT) - 100;
+        self.excess_percent = (self.excess_percent + 50).min(most).max(self.excess_percent);
     }
 
     /// Plans for a window that is well below a prompt of `size`.

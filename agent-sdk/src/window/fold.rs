@@ -156,7 +156,8 @@ impl State {
     }
 
     fn refuse(&mut self, refused: Refused) {
-        self.carried.calibration.refuse(&self.setup, refused, self.carried.overflows_in_a_row > 0);
+        let asked = self.slots.iter().filter(|slot| self.is_of_request(slot)).map(|slot| slot.tokens).sum();
+        self.carried.calibration.refuse(&self.setup, refused, self.carried.overflows_in_a_row > 0, asked);
         add(&mut self.carried.tally.overflows, 1);
     }
 
