@@ -61,6 +61,11 @@ impl Settings {
         self.0.get(key)
     }
 
+    pub(crate) fn change_a_default(&self) -> bool {
+        let shipped = json!(Definitions::shipped());
+        self.0.iter().any(|(key, value)| shipped["flags"][key]["default"] != *value)
+    }
+
     /// As a plan's `set` has them.
     pub(crate) fn as_table(&self) -> String {
         let pairs = Vec::from_iter(self.0.iter().map(|(key, value)| format!("{key} = {value}")));

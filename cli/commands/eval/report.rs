@@ -12,7 +12,7 @@ pub(super) fn estimate(eval: &Eval, estimate: &Spent) -> String {
         (Some(dollars), Some(price)) => {
             let uncached = price.rates.input * estimate.input_tokens as f64 / 1e6;
             format!(
-                "At {price} that is about {}, and up to {} more without a prompt cache.",
+                "At {price} that is about {}, or about {} more without a prompt cache.",
                 written_dollars(dollars),
                 written_dollars(uncached)
             )

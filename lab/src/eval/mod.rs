@@ -93,7 +93,8 @@ impl Eval {
         let sessions = cases.iter().flat_map(|case| subjects.iter().map(move |subject| (subject, case)));
         let sessions = stream::iter(sessions.take_while(|_| !asker.has_stopped()));
         let running = sessions.map(|(subject, case)| run::session(self, subject, case, &asker, heard));
-        // Calls that are under way when one fails are paid for, so they are awaited and kept.
+        // Calls that are under way when one fails are paid for, so they are awaited and kept. No session runs far
+        // ahead of a slow one, or the dollars could run out with no case finished.
         let results: Vec<Result<Outcome>> = running.buffered(self.parallel.max(1)).collect().await;
         let (mut outcomes, mut errors) = (Vec::new(), Vec::new());
         for result in results {

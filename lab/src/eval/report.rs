@@ -102,8 +102,7 @@ impl Report {
         });
         let (whole, nothing) = (all.next().unwrap_or_default(), all.next().unwrap_or_default());
         let strategies = Vec::from_iter(all);
-        let (mut verdict, plan) = verdict::conclude([&whole, &nothing], &strategies, &eval.strategies);
-        verdict.extend(verdict::unmeasured_masking(&strategies, &eval.strategies));
+        let (verdict, plan) = verdict::conclude([&whole, &nothing], &strategies, &eval.strategies);
         let (model, price, stopped) =
             (eval.model.clone(), eval.price.clone(), cases.len() < eval.cases as usize);
         Self {

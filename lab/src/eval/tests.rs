@@ -105,7 +105,32 @@ async fn the_verdict_says_when_a_window_is_too_small_for_masking_to_mask() {
     for (window, is_too_small) in [(3_000, true), (16_000, false)] {
         let report = run(&eval(&[Strategy::Masking], window), read_perfectly).await;
         assert_eq!(report.verdict.contains("too little to mask"), is_too_small, "{}", json!(report));
-        assert!(report.verdict.contains("`summary` was not measured"), "{}", report.verdict);
+        assert_eq!(report.verdict.contains("`summary` was not measured"), !is_too_small);
+        let plan = report.plan.unwrap_or_default();
+        assert_eq!(plan.contains("gateway_summaries = true, summary_mode = \"masking\""), !is_too_small);
+    }
+}
+
+#[tokio::test]
+async fn summaries_get_a_plan_only_if_a_flag_differs_from_its_default() {
+    struct Thorough;
+    impl Provider for Thorough {
+        async fn complete(&self, request: &Request, deltas: &Deltas<'_>) -> Result<Reply, ProviderError> {
+            if request.purpose() == Purpose::Turn {
+                return Scripted(read_perfectly).complete(request, deltas).await;
+            }
+            let texts = Vec::from_iter(request.items().iter().map(Item::text)).join("\n");
+            let facts = texts.lines().filter(|line| line.contains(" port ") || line.contains("ticket"));
+            Ok(Reply::text(format!("We read each log.\n{}", Vec::from_iter(facts).join("\n"))))
+        }
+    }
+    for (flag, has_plan) in [("auto_recall=false", false), ("summary_prompt=Keep every id.", true)] {
+        let settings = Settings::parse(&[flag.to_owned()]).unwrap();
+        let eval =
+            Eval { strategies: Eval::arms(&[Strategy::Summary], &settings, false), ..eval(&[], 8_000) };
+        let report = eval.run(&Thorough, &Ledger::in_memory(None), &|_| {}).await.unwrap();
+        assert!(report.verdict.starts_with("`summary` got the most right"), "{}", report.verdict);
+        assert_eq!(report.plan.is_some(), has_plan);
     }
 }
 

@@ -11,14 +11,25 @@ const LEAST_TELLING_PERCENT: f64 = 50.0;
 
 /// `settings` has the flags of each of `strategies`.
 pub(super) fn conclude(
+    controls: [&Figures; 2],
+    strategies: &[Figures],
+    settings: &[(Strategy, Settings)],
+) -> (String, Option<String>) {
+    let (choice, plan) = choose(controls, strategies, settings);
+    let caveat = unmeasured_masking(strategies, settings).unwrap_or_default();
+    (format!("{choice} {caveat}").trim().to_owned(), plan)
+}
+
+fn choose(
     [whole, nothing]: [&Figures; 2],
     strategies: &[Figures],
     settings: &[(Strategy, Settings)],
 ) -> (String, Option<String>) {
-    let all = strategies.iter().zip(settings);
-    let best =
-        all.max_by(|(one, _), (other, _)| one.right.cmp(&other.right).then(other.cost.total_cmp(&one.cost)));
-    let Some((best, (_, flags))) = best else { return (String::new(), None) };
+    let all = strategies.iter().zip(settings).filter(|row| !is_unmeasured_masking(row));
+    let best = all
+        .clone()
+        .max_by(|(one, _), (other, _)| one.right.cmp(&other.right).then(other.cost.total_cmp(&one.cost)));
+    let Some((best, (strategy, flags))) = best else { return (String::new(), None) };
     let (name, percent, most) = (&best.strategy, best.percent(), whole.percent());
     if most.max(percent) < LEAST_TELLING_PERCENT {
         let is_mute = whole.misses.no_answer * 2 > whole.probes - whole.right;
@@ -43,32 +54,31 @@ pub(super) fn conclude(
         );
     }
     let usual = strategies.iter().find(|figures| figures.strategy == Strategy::Summary.as_str());
-    let is_usual = usual.is_some_and(|usual| usual.strategy == best.strategy);
-    let place = if strategies.iter().filter(|other| other.right == best.right).count() > 1 {
+    let place = if all.filter(|(other, _)| other.right == best.right).count() > 1 {
         "is the cheapest of those that got the most right"
     } else {
         "got the most right"
     };
     let mut verdict = format!("`{name}` {place}: {percent}%, where the whole conversation gives {most}%.");
     match usual {
-        Some(usual) if !is_usual => verdict.push_str(&against(best, usual)),
+        Some(usual) if usual.strategy != best.strategy => verdict.push_str(&against(best, usual)),
         Some(_) => {}
         None => verdict.push_str(" Plain `summary` was not measured, so this does not show a gain."),
     }
-    (verdict, (!is_usual).then(|| plan(name, flags)))
+    (verdict, flags.change_a_default().then(|| plan(name, *strategy, flags)))
 }
 
 /// Masking falls back on a summary when it would free too little. Its rows must not then pass for its own.
-pub(super) fn unmeasured_masking(
-    strategies: &[Figures],
-    settings: &[(Strategy, Settings)],
-) -> Option<String> {
-    let masking = strategies.iter().zip(settings).filter(|(_, (strategy, _))| *strategy == Strategy::Masking);
-    let unmeasured = masking.filter(|(figures, _)| figures.summaries >= figures.compactions);
+fn is_unmeasured_masking((figures, (strategy, _)): &(&Figures, &(Strategy, Settings))) -> bool {
+    *strategy == Strategy::Masking && figures.summaries >= figures.compactions
+}
+
+fn unmeasured_masking(strategies: &[Figures], settings: &[(Strategy, Settings)]) -> Option<String> {
+    let unmeasured = strategies.iter().zip(settings).filter(is_unmeasured_masking);
     let names =
         Vec::from_iter(unmeasured.map(|(figures, _)| format!("`{}`", figures.strategy))).join(" and ");
     (!names.is_empty()).then(|| {
-        format!(" {names} had too little to mask, and summarised each time. Try a larger --context-window.")
+        format!("{names} had too little to mask, and summarised each time. Try a larger --context-window.")
     })
 }
 
@@ -83,7 +93,10 @@ fn against(best: &Figures, usual: &Figures) -> String {
     format!(" That is {points} points above `summary` {standing}, and it cost {}% {way}.", dearer.abs())
 }
 
-fn plan(name: &str, flags: &Settings) -> String {
+/// The gateway would only watch a conversation that has neither `token_budget` nor `gateway_summaries`.
+fn plan(name: &str, strategy: Strategy, flags: &Settings) -> String {
+    let flags =
+        if strategy == Strategy::FreshWindow { flags.clone() } else { flags.or("gateway_summaries", true) };
     format!(
         r#"[rollouts.{}]
 set = {}
