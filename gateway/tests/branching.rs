@@ -135,33 +135,35 @@ fn at_length(topic: &str) -> Act {
 }
 
 #[tokio::test]
-async fn a_canned_greeting_that_the_model_once_gave_opens_no_past() {
-    let (rig, mut agent) = (Rig::managing().await, Agent::nameless(Api::Chat, false));
-    agent.turn(&rig, "Tea is SECRET.").await;
-    rig.provider.will([at_length("Welcome")]);
-    agent.turn(&rig, "Help.").await;
-
-    for greetings in [1, 2] {
-        let mut stranger = Agent::nameless(Api::Chat, false);
-        for _ in 0..greetings {
-            stranger.history.extend_from_slice(&agent.history[2..]);
+async fn canned_replies_that_the_model_once_gave_open_no_past() {
+    for canned in [2, 4] {
+        let (rig, mut agent) = (Rig::managing().await, Agent::nameless(Api::Chat, false));
+        rig.provider.will([say("Ok."), at_length("Rain"), at_length("Snow")]);
+        for words in ["Tea is SECRET.", "Rain?", "Snow?"] {
+            agent.turn(&rig, words).await;
         }
+
+        let mut stranger = Agent::nameless(Api::Chat, false);
+        stranger.history = agent.history.split_off(agent.history.len() - canned);
         rig.provider.will([search("tea")]);
         stranger.turn(&rig, "What did I say?").await;
 
-        assert!(!rig.provider.last_prompt().contains("SECRET"));
+        assert!(!rig.provider.last_prompt().contains("SECRET"), "{canned} messages");
     }
 }
 
 #[tokio::test]
-async fn two_long_replies_open_the_past_even_if_a_short_one_follows() {
+async fn a_calls_id_opens_the_past_even_if_a_short_reply_follows() {
     let (rig, mut agent) = (Rig::managing().await, Agent::nameless(Api::Chat, false));
-    rig.provider.will([say("Ok."), at_length("Rain"), at_length("Snow"), say("Ok.")]);
-    for words in ["Tea is SECRET.", "Rain?", "Snow?", "Thanks."] {
+    let function = json!({"name": "read", "arguments": r#"{"name": "a.txt", "tokens": 9}"#});
+    let call = json!({"id": "call_Zq81LmXv40TnBc7d", "type": "function", "function": function});
+    let message = json!({"role": "assistant", "tool_calls": [call]});
+    rig.provider.will([say("Ok."), Act::Answer(200, json!({"choices": [{"message": message}]}))]);
+    for words in ["Tea is SECRET.", "Read it.", "Thanks."] {
         agent.turn(&rig, words).await;
     }
 
-    keep_last_exchanges(&mut agent, 3);
+    keep_last_exchanges(&mut agent, 2);
     rig.provider.will([search("tea")]);
     agent.turn(&rig, "What did I say?").await;
 

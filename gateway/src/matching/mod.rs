@@ -131,12 +131,11 @@ impl<'a> Matcher<'a> {
         Some(waiting.unwrap_or((step, found)))
     }
 
-    /// One long reply, or a few short exchanges, is enough to count a session by but not to be shown its past. It may
-    /// be an app's canned opening, which the model once said to somebody else.
+    /// Words are enough to count a session by, but it takes an id to be shown its past. They may be an app's canned
+    /// replies, which the model once gave to somebody else.
     fn may_see_the_past(&self, found: &[&Mark]) -> bool {
-        let is_found = |sign: &&Sign| found.iter().any(|mark| mark.key == sign.key);
-        let signs = Vec::from_iter(self.trail.signs.iter().filter(is_found));
-        self.caller.conversation.is_some() || signs.iter().any(|sign| sign.is_id || sign.key != signs[0].key)
+        let is_found = |sign: &Sign| found.iter().any(|mark| mark.key == sign.key);
+        self.caller.conversation.is_some() || self.trail.signs.iter().any(|sign| sign.is_id && is_found(sign))
     }
 
     fn is_plain_opening(&self, head: &Mark, marks: &[Mark]) -> bool {
