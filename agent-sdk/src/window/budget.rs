@@ -52,8 +52,8 @@ impl Budget {
         } else if let Some(cap) = prompt_cap {
             trigger = trigger.min(cap);
         }
-        // No compaction could get below such a trigger, so the window fills as far as it can.
         let limit = largest_prompt(setup, largest_window);
+        // No compaction could get below a trigger without room, so the window then fills as far as it can.
         let has_room = |trigger: &u64| setup.tokens <= trigger / 8 * 7;
         let crowded_trigger = Some(trigger).filter(|trigger| !has_room(trigger));
         let trigger =
@@ -121,7 +121,7 @@ impl Budget {
     }
 }
 
-/// It leaves half the usual room for a reply.
+/// The largest prompt that leaves half the usual room for a reply.
 pub(super) fn largest_prompt(setup: &Setup, window: u64) -> u64 {
     window - output_in(setup, window).div_ceil(2)
 }

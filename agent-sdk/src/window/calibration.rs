@@ -73,7 +73,7 @@ impl TokenCalibration {
         self.ceiling = Some(ceiling.max(setup.tokens + LEAST_ROOM).min(planned));
     }
 
-    /// By how much is a guess, so it stops short of ruling out words that have not been tried alone.
+    /// Counts higher from now on. The rise is only a guess, so it must leave the user's words room to be sent alone.
     fn raise_excess(&mut self, setup: &Setup, asked: u64) {
         let (largest_window, _) = self.windows(setup.model.context_window);
         let room = largest_prompt(setup, largest_window).saturating_sub(setup.tokens);
