@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds a wheel and npm packages for this machine's platform. Each holds the `transom` program and a client.
 
-It needs Python 3.11 and npm, and Rust unless you give --binary.
+It needs Rust, Python 3.11 and npm.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import notices
 import npm_packages
 import python_wheel
 from platforms import ROOT, host
@@ -44,7 +45,7 @@ def main() -> None:
 
     try:
         binary = options.binary or compile_binary()
-        version = version_of(binary)
+        version, licences = version_of(binary), notices.text()
         options.out.mkdir(parents=True, exist_ok=True)
         # An earlier version's packages would match the same patterns.
         for earlier in [
@@ -52,8 +53,8 @@ def main() -> None:
             *options.out.glob("transom-sidecar-*.tgz"),
         ]:
             earlier.unlink()
-        print(python_wheel.build(binary, version, platform, options.out))
-        print(npm_packages.build_program(npm, binary, version, platform, options.out))
+        print(python_wheel.build(binary, licences, version, platform, options.out))
+        print(npm_packages.build_program(npm, binary, licences, version, platform, options.out))
         print(
             npm_packages.build_client(npm, version, None if options.all_platforms else platform, options.out)
         )

@@ -9,12 +9,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import notices
 from platforms import PLATFORMS, ROOT, Platform
 
 CLIENT = ROOT / "clients" / "typescript"
 
 
-def build_program(npm: str, binary: Path, version: str, platform: Platform, out: Path) -> Path:
+def build_program(npm: str, binary: Path, licences: str, version: str, platform: Platform, out: Path) -> Path:
     manifest: dict[str, object] = {
         "name": platform.npm_package,
         "version": version,
@@ -28,6 +29,7 @@ def build_program(npm: str, binary: Path, version: str, platform: Platform, out:
     with tempfile.TemporaryDirectory() as folder:
         program = shutil.copyfile(binary, Path(folder, platform.program))
         program.chmod(0o755)
+        Path(folder, notices.FILE_NAME).write_text(licences, encoding="utf-8")
         return pack(npm, Path(folder), manifest, out)
 
 

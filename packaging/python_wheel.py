@@ -7,6 +7,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import notices
 from platforms import ROOT, Platform
 
 CLIENT = ROOT / "clients" / "python"
@@ -18,7 +19,7 @@ transom-sidecar = transom_sidecar._binary:main
 """
 
 
-def build(binary: Path, version: str, platform: Platform, out: Path) -> Path:
+def build(binary: Path, licences: str, version: str, platform: Platform, out: Path) -> Path:
     program, program_name = binary.read_bytes(), f"transom_sidecar/bin/{platform.program}"
     tag = f"py3-none-{platform.wheel_tag_for(program)}"
     info = f"transom_sidecar-{version}.dist-info"
@@ -27,6 +28,7 @@ def build(binary: Path, version: str, platform: Platform, out: Path) -> Path:
     files = {f"transom_sidecar/{path.name}": path.read_bytes() for path in sources}
     files[program_name] = program
     files[f"{info}/licenses/LICENSE"] = (ROOT / "LICENSE").read_bytes()
+    files[f"{info}/licenses/{notices.FILE_NAME}"] = licences.encode()
     files[f"{info}/METADATA"] = metadata(version).encode()
     files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
     files[f"{info}/entry_points.txt"] = ENTRY_POINTS.encode()
@@ -43,16 +45,17 @@ def build(binary: Path, version: str, platform: Platform, out: Path) -> Path:
 
 def metadata(version: str) -> str:
     project = tomllib.loads((CLIENT / "pyproject.toml").read_text())["project"]
-    fields = {
-        "Metadata-Version": "2.4",
-        "Name": project["name"],
-        "Version": version,
-        "Summary": project["description"],
-        "License-Expression": project["license"],
-        "License-File": "LICENSE",
-        "Requires-Python": project["requires-python"],
-    }
-    return "".join(f"{name}: {value}\n" for name, value in fields.items())
+    fields = [
+        ("Metadata-Version", "2.4"),
+        ("Name", project["name"]),
+        ("Version", version),
+        ("Summary", project["description"]),
+        ("License-Expression", project["license"]),
+        ("License-File", "LICENSE"),
+        ("License-File", notices.FILE_NAME),
+        ("Requires-Python", project["requires-python"]),
+    ]
+    return "".join(f"{name}: {value}\n" for name, value in fields)
 
 
 def record(files: dict[str, bytes]) -> str:

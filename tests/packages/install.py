@@ -37,6 +37,8 @@ def use(folder, transom, loop):
     assert succeed(folder, *loop) == ANSWER
     assert "my-model" in succeed(folder, *transom, "session", "list")
     assert run(folder, *transom, "no-such-command").returncode == 2
+    [notices] = folder.rglob("THIRD-PARTY-NOTICES")
+    assert "Copyright (c) Tokio Contributors" in notices.read_text(encoding="utf-8")
     if "--demo" in sys.argv:
         assert "rolled back" in succeed(folder, *transom, "demo", "--exit")
 
