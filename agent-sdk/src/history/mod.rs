@@ -8,7 +8,7 @@ mod recall;
 mod search;
 
 use std::ops::RangeInclusive;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, TryLockError};
 
 use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
@@ -54,6 +54,10 @@ impl History {
 
     /// Brings the index up to date while the model thinks, so that its first search need not wait.
     pub(crate) fn index_in_background(&self) {
+        // Whoever holds the lock is indexing already, and a thread that queued for it would only wait.
+        if matches!(self.index.try_lock(), Err(TryLockError::WouldBlock)) {
+            return;
+        }
         let reader = self.reader();
         spawn_blocking(move || {
             if let Err(error) = reader.catch_up_index() {
@@ -158,5 +162,30 @@ impl SessionReader {
     /// Those whose paths begin with `prefix`, in order.
     pub(crate) fn notes(&self, prefix: &str) -> Result<Vec<NoteInfo>> {
         self.wait(|store, key| store.notes(key, prefix))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use tokio::runtime::Builder;
+
+    use super::*;
+    use crate::store::Location;
+
+    #[test]
+    fn indexing_that_is_under_way_ties_up_no_more_threads() {
+        let runtime = Builder::new_current_thread().enable_all().max_blocking_threads(1).build().unwrap();
+        let store = runtime.block_on(Store::open(Location::Memory { may_spill: false }, None)).unwrap();
+        let history = History::new(store, SessionKey::default());
+        let _under_way = history.index.lock().unwrap();
+
+        runtime.block_on(async {
+            history.index_in_background();
+
+            let other_work = tokio::time::timeout(Duration::from_secs(30), spawn_blocking(|| ()));
+            other_work.await.expect("the only thread is waiting for the index").unwrap();
+        });
     }
 }

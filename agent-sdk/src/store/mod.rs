@@ -35,6 +35,7 @@ pub use rows::{Mark, SessionInfo, Window};
 
 /// A session's row in the store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(Default))]
 pub(crate) struct SessionKey(i64);
 
 /// Where events are bound, and whom to wake when there are some.
