@@ -24,7 +24,7 @@ async fn it_is_asked_with_the_facts_recalled_and_its_tool_calls_are_answered() {
     let ledger = Ledger::in_memory(None);
     let asker = Asker::new(&provider, &ledger);
 
-    // It calls a tool for about one question in thirty, and which one depends on the processor.
+    // It calls a tool for about one question in seven, and which one may depend on the processor.
     for number in 0..12 {
         let outcome = session(&eval, &subject, &eval.case(number), &asker, &|_| {}).await.unwrap();
         let not_found = outcome.answers.iter().filter(|answer| answer.miss == Some(Miss::DidNotFind));
