@@ -3,9 +3,10 @@
 //! Stages treat different shares of different traffic, so raw totals would mix the effect with the passing of time.
 //! The arms are compared within each stage, and those differences are averaged by the stages' sizes.
 
-use transom_events::Metric;
+use transom_events::{Metric, Scale};
 use transom_flags::{Plan, Unit};
 
+use super::numbers::possible;
 use super::statistics::{ENOUGH_UNITS, ERROR_RATE, z};
 use super::{Look, MetricSums, PerArm, Sums};
 
@@ -27,6 +28,10 @@ impl Bounds {
             lower: estimate - reach,
             upper: estimate + reach,
         })
+    }
+
+    fn within_scale(self, scale: Scale) -> Self {
+        Self { lower: possible(scale, self.lower), upper: possible(scale, self.upper), ..self }
     }
 }
 
@@ -66,7 +71,8 @@ impl Comparison {
             },
             difference: mean(&|sums| best(sums, metric).difference()),
             bounds: pooled
-                .and_then(|pooled| Bounds::around(pooled.difference, pooled.standard_error, pooled.units)),
+                .and_then(|pooled| Bounds::around(pooled.difference, pooled.standard_error, pooled.units))
+                .map(|bounds| bounds.within_scale(metric.scale)),
         }
     }
 }

@@ -44,6 +44,11 @@ pub(crate) fn amount(scale: Scale, amount: f64) -> String {
     difference(scale, amount).replace('+', "")
 }
 
+/// An interval's bound, within what can be: no share, and no difference of two, is over 100%.
+pub(crate) fn possible(scale: Scale, bound: f64) -> f64 {
+    if scale == Scale::Share { bound.clamp(-1.0, 1.0) } else { bound }
+}
+
 /// Such as `1,204 sessions`.
 pub(crate) fn counted(amount: u64, noun: &str) -> String {
     let plural = if amount == 1 { "" } else { "s" };

@@ -136,7 +136,8 @@ pub(super) fn money(savings: Option<&Savings>, plan: &Plan, looks: &[Look]) -> V
     let models = listed(named.chain((others > 0).then(|| format!("{others} more"))));
     let gap = models.map(|models| {
         format!(
-            "Stages with turns on {models} are left out, since those turns had no price or no token counts."
+            "Stages with turns on {models} are left out, since those turns had no price or no token counts. \
+             A price that you add under [prices] applies to later turns, so start a new attempt after it."
         )
     });
     let Some(Savings { so_far, per_month, sampled_time, .. }) = savings else {
@@ -189,9 +190,10 @@ pub(super) fn assumptions(savings: Option<&Savings>, plan: &Plan, looks: &[Look]
         "Each interval holds the true figure at least 95 times in 100, whenever you look. Among many metrics, one \
          can still be called better or worse by chance."
             .to_owned(),
-        format!(
-            "In the metrics, a very heavy {unit} counts for less, and a difference allows for each user's and each \
-             hour's usual level. So it may not be exactly one column minus the other."
+        String::from(
+            "A user or a session that reports far more than the others counts for less in the metrics. Each \
+             difference is also corrected for who the users were, and for the hour. So it may not be exactly one \
+             column minus the other."
         ),
     ];
     let Some(Savings { assumed_turns, sampled_time, .. }) = savings else { return assumed };

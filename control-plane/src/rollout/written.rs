@@ -64,8 +64,7 @@ fn at_least_none(scale: Scale, value: f64) -> f64 {
 }
 
 fn interval(write: Writer, scale: Scale, lower: Option<f64>, upper: Option<f64>) -> String {
-    // No share, and no difference of two, is over 100%.
-    let possible = |bound: f64| if scale == Scale::Share { bound.clamp(-1.0, 1.0) } else { bound };
+    let possible = |bound: f64| numbers::possible(scale, bound);
     match lower.map(possible).zip(upper.map(possible)) {
         Some((lower, upper)) => format!("{} to {}", write(scale, lower), write(scale, upper)),
         None => ABSENT.to_owned(),

@@ -158,3 +158,12 @@ fn stages_are_compared_each_within_itself_and_an_uncompared_one_saves_as_they_di
     assert!(is_near(so_far.estimate, 100.0) && so_far.lower > 50.0 && assumed_turns == 4_000, "{so_far:?}");
     assert!(is_near(per_month.estimate, 3_000.0), "{per_month:?}");
 }
+
+#[test]
+fn a_reports_interval_for_a_share_stays_within_a_hundred_points() {
+    let looks = [look("failed_turns", values(10, 0.5, 0.5), values(10, 0.5, 0.5))];
+
+    let bounds = Comparison::of(&Metric::FAILED_TURNS, &plan(json!({})), &looks).bounds.unwrap();
+
+    assert_eq!((bounds.lower, bounds.upper), (-1.0, 1.0));
+}
