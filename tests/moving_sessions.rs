@@ -29,6 +29,21 @@ fn ids(listing: &Value) -> String {
 }
 
 #[test]
+fn a_command_for_one_user_says_whose_sessions_it_may_have_missed() {
+    let home = home_with_sessions();
+
+    for said in [
+        home.ok("session list --user One").stderr,
+        home.fails("session export --user One"),
+        home.ok("session delete --user One").stderr,
+    ] {
+        assert_contains(&said, r#"the sessions of "one" are left out, since you named "One""#);
+        assert_contains(&said, "1 session with no owner");
+    }
+    assert_eq!(ids(&home.json("session list")), "abcd");
+}
+
+#[test]
 fn one_users_sessions_are_listed_exported_and_deleted_alone() {
     let (home, other) = (home_with_sessions(), Home::new());
     assert_eq!(ids(&home.json("session list --user one")), "ab");

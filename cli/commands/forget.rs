@@ -22,15 +22,16 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
     let request = Forget { user: args.user, as_reported: args.as_reported, why: args.change.why };
     let forgotten: Forgotten = Remote::connect(global)?.post(&["users", "forget"], &request).await?;
-    global.output.result(&forgotten, |forgotten| describe(forgotten, request.as_reported))
+    global.output.result(&forgotten, |forgotten| describe(forgotten, &request))
 }
 
-fn describe(forgotten: &Forgotten, as_reported: bool) -> String {
+fn describe(forgotten: &Forgotten, request: &Forget) -> String {
     let Forgotten { revision, removed, listed_in, not_removed } = forgotten;
     let mut lines = Vec::new();
     if *removed == Removed::default() {
         lines.push("The control plane has no rows of that user.".to_owned());
-        if !as_reported {
+        lines.push(format!("An id must match exactly, in letter case too. You gave {:?}.", request.user));
+        if !request.as_reported {
             lines.push(
                 "If your agents make their own events, give the id in those, with --as-reported.".to_owned(),
             );

@@ -11,7 +11,7 @@ use serde_json::json;
 use tempfile::{NamedTempFile, TempPath};
 use transom_sdk::{Client, ErrorKind};
 
-use super::with_cure;
+use super::{warn_of_others, with_cure};
 use crate::output::{self, Output, counted};
 
 #[derive(clap::Args)]
@@ -103,7 +103,10 @@ async fn write_lines(
 async fn ids(client: &Client, what: &Export) -> Result<Vec<String>> {
     let (mut sessions, if_none) = match (&what.id, &what.user) {
         (Some(id), _) => return Ok(vec![id.clone()]),
-        (None, Some(user)) => (client.sessions_of(user).await?, "that user owns no session here"),
+        (None, Some(user)) => {
+            warn_of_others(client, user).await?;
+            (client.sessions_of(user).await?, "that user owns no session here")
+        }
         (None, None) => (client.sessions().await?, "the store has no sessions"),
     };
     ensure!(!sessions.is_empty(), if_none);

@@ -3,6 +3,7 @@
 mod export;
 mod import;
 mod lost;
+mod owners;
 mod show;
 mod timeline;
 
@@ -15,6 +16,7 @@ use serde::Serialize;
 use serde_json::json;
 use transom_sdk::{Archive, Client, ErrorKind, SessionInfo};
 
+use self::owners::warn_of_others;
 use crate::args::Global;
 use crate::output::{Output, counted, table};
 use crate::remote::warn_of_config;
@@ -77,6 +79,7 @@ pub(crate) async fn run(command: Command, global: &Global) -> Result<()> {
     match command {
         Command::List { user: None } => print_sessions(client.sessions().await?, NO_SESSIONS, output),
         Command::List { user: Some(user) } => {
+            warn_of_others(&client, &user).await?;
             print_sessions(client.sessions_of(&user).await?, "That user owns no session here.", output)
         }
         Command::Import(what) => print_sessions(import::import(&client, what).await?, NO_SESSIONS, output),
@@ -108,16 +111,9 @@ fn with_cure(error: transom_sdk::Error) -> anyhow::Error {
 
 async fn delete_owned(client: &Client, user: &str, output: Output) -> Result<()> {
     let deleted = client.delete_sessions_of(user).await?;
-    let unowned = client.sessions().await?.iter().filter(|session| session.owner.is_none()).count();
+    let unowned = warn_of_others(client, user).await?;
     output.result(&json!({"deleted": deleted, "without_owner": unowned}), |_| {
-        let deleted = format!("Deleted {}.", counted(deleted, "session"));
-        match unowned {
-            0 => deleted,
-            _ => format!(
-                "{deleted} The store also has {} with no owner, which `transom session list` shows.",
-                counted(unowned, "session")
-            ),
-        }
+        format!("Deleted {}.", counted(deleted, "session"))
     })
 }
 
