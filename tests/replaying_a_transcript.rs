@@ -186,6 +186,7 @@ fn reported_sessions_summarise_in_control_and_switch_windows_in_treatment() {
     assert_eq!(seen("control"), [count(summary, "sessions"), summaries, 0]);
     assert_eq!(seen("treatment"), [count(fresh, "sessions"), switches, switches]);
     assert_eq!((count(fresh, "searches"), count(&arms["treatment"], "retrievals")), (0, 0));
+    assert_eq!(report["verdict"], json!([]), "fresh windows look cheap with no searches");
 
     let metrics = server.get("/metrics");
     let total = |name: &str, arm: &str| -> u64 {

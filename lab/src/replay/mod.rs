@@ -77,7 +77,7 @@ impl Replay {
             context_window: self.context_window,
             joined,
             recorded,
-            verdict: verdict::sentences(&strategies),
+            verdict: if self.charges_recall { verdict::sentences(&strategies) } else { Vec::new() },
             strategies,
             price: self.price.clone(),
             assumptions: report::assumptions(self),

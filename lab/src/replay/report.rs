@@ -22,7 +22,7 @@ pub struct Report {
     pub recorded: Recorded,
     /// The figures of each strategy that was played.
     pub strategies: Vec<Figures>,
-    /// How they differ, in sentences.
+    /// How they differ, in sentences. There are none if the costs do not compare fairly.
     pub verdict: Vec<String>,
     /// What the dollars go by.
     pub price: Option<Price>,
