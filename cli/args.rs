@@ -48,3 +48,8 @@ pub(crate) struct Change {
     #[arg(long, value_name = "TEXT")]
     pub(crate) why: Option<String>,
 }
+
+/// Reads a count of tokens, with or without separators.
+pub(crate) fn tokens(text: &str) -> Result<u64, &'static str> {
+    text.trim().replace(['_', ','], "").parse().map_err(|_| "give a whole number of tokens, such as 64000")
+}

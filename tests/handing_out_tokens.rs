@@ -18,7 +18,7 @@ fn a_token_does_what_its_role_allows_until_it_is_revoked() {
 #[test]
 fn a_secret_is_printed_alone_once_and_never_again() {
     let server = Server::start();
-    let printed = server.admin.ok("token create ci --role editor --expires 90d").stdout;
+    let printed = server.admin.ok("token create ci --role Editor --expires 90d").stdout;
     let secret = printed.trim_end();
 
     let mut ci = Home::new();

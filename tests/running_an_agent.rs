@@ -138,7 +138,10 @@ fn the_agent_runs_as_it_comes_if_the_gateway_cannot_start() {
 #[test]
 fn a_mistyped_provider_keeps_the_agent_from_calling_its_vendor() {
     let home = with_agent(Home::new(), "agent", "exit 0");
-    assert_contains(&home.fails("run --openai localhost:9000/v1 -- ./agent"), "give --openai one like");
+    assert_contains(
+        &home.fails("run --openai localhost:9000/v1 -- ./agent"),
+        "give --openai or OPENAI_BASE_URL one like",
+    );
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn a_gateway_that_cannot_start_says_what_to_change() {
     assert_contains(&home.fails("gateway --listen 0.0.0.0:0"), "set TRANSOM_GATEWAY_TOKEN");
     assert_contains(
         &home.fails("gateway --listen 127.0.0.1:0 --openai localhost:8080"),
-        "give --openai one like",
+        "give --openai or OPENAI_BASE_URL one like",
     );
     assert_eq!(home.run("gateway --context-window big").code, Some(2));
 

@@ -46,14 +46,36 @@ pub(crate) async fn run(args: Args, global: &Global) -> Result<()> {
         .with_context(|| format!("cannot listen on {}; choose another with --listen", args.listen))?;
     warn_of_config()?;
     let client = agent_client(global, None).await?;
+    let advice = advice(listener.local_addr()?, settings.token.is_some());
     let gateway = Gateway::new(client.clone(), settings, &listener)?;
 
     let url = format!("http://{}", listener.local_addr()?);
     if let Err(error) = global.output.result(&json!({ "url": url }), |_| format!("Listening on {url}")) {
         output::warn(format_args!("listening on {url}, but {error:#}"));
     }
-    output::note(format_args!("Give agents OPENAI_BASE_URL={url}/v1 or ANTHROPIC_BASE_URL={url}"));
+    output::note(advice);
     let served = gateway.serve(listener, stop).await;
     client.close().await;
     served.context("the gateway has stopped")
+}
+
+fn advice(address: SocketAddr, needs_token: bool) -> String {
+    let url = match address.ip().is_unspecified() {
+        true => format!("http://HOST:{}", address.port()),
+        false => format!("http://{address}"),
+    };
+    let header = if needs_token { ", and the gateway's token in the header x-transom-token" } else { "" };
+    format!("Give agents OPENAI_BASE_URL={url}/v1 or ANTHROPIC_BASE_URL={url}{header}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agents_are_given_an_address_that_they_can_call_and_the_header_that_they_need() {
+        let shared = advice("0.0.0.0:7171".parse().unwrap(), true);
+        assert!(shared.contains("=http://HOST:7171/v1") && shared.contains("x-transom-token"), "{shared}");
+        assert!(advice("127.0.0.1:7171".parse().unwrap(), false).ends_with("=http://127.0.0.1:7171"));
+    }
 }

@@ -34,6 +34,7 @@ pub(crate) struct Remote {
 
 impl Remote {
     pub(crate) fn connect(global: &Global) -> Result<Self> {
+        warn_of_config()?;
         Self::new(Endpoint::resolve(global.url.as_deref(), &Config::load()?)?)
     }
 

@@ -30,7 +30,7 @@ pub(crate) struct Args {
     #[arg(long)]
     model: String,
     /// The tokens that a prompt and its reply may take together
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = crate::args::tokens)]
     context_window: u64,
     #[command(flatten)]
     options: ModelOptions,

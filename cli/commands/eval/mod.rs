@@ -33,7 +33,7 @@ pub(crate) struct Args {
     #[arg(long)]
     model: String,
     /// The most tokens that the model is sent. Sessions are two thirds as long, so less is cheaper
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=2_000_000))]
+    #[arg(long, value_name = "N", value_parser = window)]
     context_window: u64,
     #[command(flatten)]
     options: ModelOptions,
@@ -125,4 +125,9 @@ impl Args {
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         Ok(folder)
     }
+}
+
+fn window(text: &str) -> Result<u64, &'static str> {
+    let tokens = crate::args::tokens(text)?;
+    if tokens <= 2_000_000 { Ok(tokens) } else { Err("give at most 2000000 tokens") }
 }

@@ -31,7 +31,7 @@ pub(crate) struct Args {
     #[arg(long)]
     join: bool,
     /// The size of the model's window, in tokens
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = crate::args::tokens)]
     context_window: u64,
     /// Play only this strategy; may be repeated
     #[arg(long = "strategy", value_name = "STRATEGY", value_parser = strategy(), conflicts_with = "report_to")]

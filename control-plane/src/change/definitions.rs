@@ -97,7 +97,8 @@ fn notices(before: &State, after: &State) -> Vec<String> {
     let mut notices = Vec::new();
     for Rollout { name, progress, .. } in before.rollouts() {
         if after.definitions.rollout(name).is_none() {
-            notices.push(format!("The rollout `{name}` ({}) is left out, which deletes it.", progress.state));
+            let state = progress.state.to_string().replace('_', " ");
+            notices.push(format!("The rollout `{name}` ({state}) is left out, which deletes it."));
         }
     }
     for old in before.definitions.metrics().all() {

@@ -33,7 +33,8 @@ impl FromStr for Role {
     type Err = UnknownRole;
 
     fn from_str(name: &str) -> Result<Self, UnknownRole> {
-        Self::deserialize(StrDeserializer::<NameError>::new(name)).map_err(|_| UnknownRole(name.to_owned()))
+        let usual = name.trim().to_lowercase();
+        Self::deserialize(StrDeserializer::<NameError>::new(&usual)).map_err(|_| UnknownRole(name.to_owned()))
     }
 }
 

@@ -117,8 +117,9 @@ fn why_rollout(rollout: &Rollout, placement: Placement<'_>) -> String {
         }
         Placement::Bucket { .. } if *percent == Percent::ALL => "treats everyone".to_owned(),
         Placement::Bucket { stand_in: true, treated, .. } => {
-            let side = if treated { "among" } else { "not among" };
-            format!("treats {percent} of sessions; with no session named, the user's id is {side} them")
+            let side = if treated { "within" } else { "outside" };
+            let drawn = format!("the user's id was drawn in its place, and fell {side} that share");
+            format!("treats {percent} of sessions. No session was named, so {drawn}")
         }
         Placement::Bucket { bucket, treated, .. } => {
             let side = if treated { "within" } else { "outside" };

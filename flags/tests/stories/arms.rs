@@ -42,7 +42,7 @@ fn a_session_is_bucketed_with_its_user_and_a_new_attempt_draws_again() {
     let why = |flags: &FlagSet, context: Context| flags.evaluate("token_budget", &context).unwrap().why();
     let outside = "The rollout `fresh-windows` is at stage 3 and bucket 80388 of 100000 is outside its 50%, \
                    so the default stands.";
-    assert!(why(&at_stage(3), Context::new("u-1")).contains("the user's id is not among them"));
+    assert!(why(&at_stage(3), Context::new("u-1")).contains("drawn in its place, and fell outside"));
     assert_eq!(why(&at_stage(3), Context::new("u-1").session("s-1")), outside);
 
     let second_attempt = compile(definitions(EXAMPLE).snapshot().serve("FreshWindows", 2, 3));

@@ -36,8 +36,13 @@ impl Addresses {
             anthropic: variables.get(ANTHROPIC_BASE_URL).cloned(),
         };
         let Self { openai, anthropic } = self.or(&named);
-        let openai = parse(openai.as_deref().unwrap_or(OPENAI), "--openai", OPENAI)?;
-        let anthropic = parse(&with_v1(anthropic.as_deref().unwrap_or(ANTHROPIC)), "--anthropic", ANTHROPIC)?;
+        let openai = parse(openai.as_deref().unwrap_or(OPENAI), "--openai", OPENAI_BASE_URL, OPENAI)?;
+        let anthropic = parse(
+            &with_v1(anthropic.as_deref().unwrap_or(ANTHROPIC)),
+            "--anthropic",
+            ANTHROPIC_BASE_URL,
+            ANTHROPIC,
+        )?;
         Ok(Settings::new(openai, anthropic))
     }
 }
@@ -49,10 +54,12 @@ pub(super) fn with_v1(url: &str) -> String {
 }
 
 /// The error leaves the text out, since that may hold a password.
-fn parse(text: &str, option: &str, example: &str) -> Result<Url, SetupError> {
+fn parse(text: &str, option: &str, variable: &str, example: &str) -> Result<Url, SetupError> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or_else(|| {
-        SetupError(format!("a provider's address is not an HTTP URL; give {option} one like {example}"))
+        SetupError(format!(
+            "a provider's address is not an HTTP URL; give {option} or {variable} one like {example}"
+        ))
     })
 }
 
