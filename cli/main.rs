@@ -19,7 +19,9 @@ mod signals;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use anyhow::{Context, Result};
 use clap::Parser;
+use tokio::runtime::{Builder, Runtime};
 
 use crate::args::Cli;
 use crate::commands::Command;
@@ -31,12 +33,25 @@ const CHAT_LOG: &str = "warn,transom_sdk::session=error";
 const DEMO_LOG: &str = "warn";
 /// A log line would disturb Codex's screen.
 const CODEX_LOG: &str = "off";
+/// A replay reads one thing at a time. Left alone, the pool grows to a dozen threads that take turns, and each
+/// keeps a heap of its own.
+const REPLAY_THREADS: usize = 2;
 
-#[tokio::main]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     let Cli { global, command } = Cli::read(shield_codex_arguments(std::env::args_os().collect()));
     start_log(&command);
-    output::exit_code(command.run(&global).await)
+    match runtime(&command) {
+        Ok(runtime) => output::exit_code(runtime.block_on(command.run(&global))),
+        Err(error) => output::exit_code(Err(error)),
+    }
+}
+
+fn runtime(command: &Command) -> Result<Runtime> {
+    let mut builder = Builder::new_multi_thread();
+    if matches!(command, Command::Replay(_)) {
+        builder.max_blocking_threads(REPLAY_THREADS);
+    }
+    builder.enable_all().build().context("cannot start its threads")
 }
 
 /// Puts `--` after the command `codex`, so that all that follows is Codex's, even a `--` or a `--help`.
