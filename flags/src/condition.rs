@@ -94,16 +94,15 @@ impl Matcher {
         let Some(attribute) = context.find_attribute(&self.attribute) else {
             return false;
         };
-        let version = attribute.version.as_ref();
         match &self.test {
             Test::In(texts) => texts.contains(attribute.text.as_str()),
             Test::NotIn(texts) => !texts.contains(attribute.text.as_str()),
             Test::StartsWith(prefix) => attribute.text.starts_with(prefix),
             Test::EndsWith(suffix) => attribute.text.ends_with(suffix),
-            Test::AtLeast(bound) => attribute.number.is_some_and(|number| number >= *bound),
-            Test::Below(bound) => attribute.number.is_some_and(|number| number < *bound),
-            Test::VersionAtLeast(bound) => version.is_some_and(|version| version >= bound),
-            Test::VersionBelow(bound) => version.is_some_and(|version| version < bound),
+            Test::AtLeast(bound) => attribute.number().is_some_and(|number| number >= *bound),
+            Test::Below(bound) => attribute.number().is_some_and(|number| number < *bound),
+            Test::VersionAtLeast(bound) => attribute.version().is_some_and(|version| version >= bound),
+            Test::VersionBelow(bound) => attribute.version().is_some_and(|version| version < bound),
         }
     }
 }

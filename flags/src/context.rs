@@ -1,9 +1,12 @@
-//! Whom flags are evaluated for. All parsing and hashing happens here, so that evaluation does none.
+//! Whom flags are evaluated for. A server makes a context for each request, so a version is parsed, and the id is
+//! hashed, only when a rule first needs that.
+
+use std::sync::OnceLock;
 
 use compact_str::{CompactString, ToCompactString};
 
 use crate::definitions::SessionKey;
-use crate::id_list::UserDigest;
+use crate::id_list::{LazyDigest, UserDigest};
 use crate::value::Value;
 use crate::version::Version;
 
@@ -13,7 +16,7 @@ const USUAL_ATTRIBUTES: usize = 4;
 #[derive(Clone, Debug)]
 pub struct Context {
     user: CompactString,
-    pub(crate) digest: UserDigest,
+    digest: LazyDigest,
     /// The user's id, a NUL and the session's id.
     user_and_session: Option<String>,
     attributes: Vec<Attribute>,
@@ -30,7 +33,7 @@ impl Context {
         let mut attributes = Vec::with_capacity(USUAL_ATTRIBUTES);
         attributes.push(Attribute::new("user", user.clone()));
         Self {
-            digest: UserDigest::of(&user),
+            digest: LazyDigest::default(),
             user_and_session: None,
             attributes,
             overrides: Vec::new(),
@@ -82,6 +85,10 @@ impl Context {
         &self.user
     }
 
+    pub(crate) fn digest(&self) -> UserDigest {
+        self.digest.of(&self.user)
+    }
+
     /// What a rollout by session hashes.
     pub(crate) fn session_id(&self, key: SessionKey) -> Option<&str> {
         let both = self.user_and_session.as_deref()?;
@@ -101,25 +108,26 @@ impl Context {
     }
 }
 
-/// An attribute in each form that an operator may ask for. Short text is held inline, since following
+/// An attribute, and the version that it may stand for. Short text is held inline, since following
 /// pointers costs about a quarter of an evaluation.
 #[derive(Clone, Debug)]
 pub(crate) struct Attribute {
     name: CompactString,
     pub(crate) text: CompactString,
-    pub(crate) number: Option<f64>,
-    pub(crate) version: Option<Version>,
+    version: OnceLock<Option<Version>>,
 }
 
 impl Attribute {
     fn new(name: &str, text: CompactString) -> Self {
-        // Most values are plain words, and a server makes a context for each request.
-        let trimmed = text.trim();
-        let may_be_either =
-            matches!(trimmed.as_bytes(), [b'0'..=b'9' | b'+' | b'-' | b'.' | b'v' | b'V', ..]);
-        let parsed = Some(trimmed).filter(|_| may_be_either);
-        let number = parsed.and_then(|text| text.parse().ok()).filter(|number: &f64| number.is_finite());
-        Self { name: name.into(), number, version: parsed.and_then(Version::parse), text }
+        Self { name: name.into(), text, version: OnceLock::new() }
+    }
+
+    pub(crate) fn number(&self) -> Option<f64> {
+        self.text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    pub(crate) fn version(&self) -> Option<&Version> {
+        self.version.get_or_init(|| Version::parse(&self.text)).as_ref()
     }
 }
 

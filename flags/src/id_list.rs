@@ -6,6 +6,8 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashSet;
 use sha2::{Digest, Sha256};
@@ -22,6 +24,36 @@ impl UserDigest {
         let mut digest = [0; 16];
         digest.copy_from_slice(&Sha256::digest(user)[..16]);
         Self(digest)
+    }
+}
+
+/// One user's digest, in halves that are zero until it is first needed. Threads that race store the same value,
+/// so this needs no lock, which would cost about as much as the hash.
+#[derive(Debug, Default)]
+pub(crate) struct LazyDigest([AtomicU64; 2]);
+
+impl LazyDigest {
+    #[inline]
+    pub(crate) fn of(&self, user: &str) -> UserDigest {
+        let [high, low] = self.halves();
+        if high != 0 && low != 0 {
+            return UserDigest((u128::from(high) << 64 | u128::from(low)).to_le_bytes());
+        }
+        let digest = UserDigest::of(user);
+        let whole = u128::from_le_bytes(digest.0);
+        self.0[0].store((whole >> 64) as u64, Relaxed);
+        self.0[1].store(whole as u64, Relaxed);
+        digest
+    }
+
+    fn halves(&self) -> [u64; 2] {
+        self.0.each_ref().map(|half| half.load(Relaxed))
+    }
+}
+
+impl Clone for LazyDigest {
+    fn clone(&self) -> Self {
+        Self(self.halves().map(AtomicU64::new))
     }
 }
 
@@ -119,5 +151,20 @@ impl PartialEq for IdList {
 impl fmt::Debug for IdList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "IdList({}, {} ids)", self.hash(), self.0.ids.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lazy_digest_is_the_same_when_kept_copied_or_half_stored() {
+        let (lazy, expected) = (LazyDigest::default(), UserDigest::of("u-1").0);
+        assert_eq!([lazy.of("u-1").0, lazy.of("u-1").0, lazy.clone().of("u-1").0], [expected; 3]);
+
+        lazy.0[1].store(0, Relaxed);
+
+        assert_eq!(lazy.of("u-1").0, expected);
     }
 }

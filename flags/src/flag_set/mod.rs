@@ -196,7 +196,7 @@ impl FlagSet {
 
     fn is_member(&self, cohort: usize, context: &Context) -> bool {
         let Cohort { inline, list, matchers, .. } = &self.cohorts[cohort];
-        let id = self.salt.listed(context.digest);
+        let id = self.salt.listed(context.digest());
         inline.contains(&id)
             || list.as_ref().is_some_and(|list| list.contains(id))
             || (!matchers.is_empty() && matchers.iter().all(|matcher| matcher.matches(context)))
