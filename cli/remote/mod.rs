@@ -34,8 +34,9 @@ pub(crate) struct Remote {
 
 impl Remote {
     pub(crate) fn connect(global: &Global) -> Result<Self> {
-        warn_of_config()?;
-        Self::new(Endpoint::resolve(global.url.as_deref(), &Config::load()?)?)
+        let config = Config::load()?;
+        config.warnings().iter().for_each(crate::output::warn);
+        Self::new(Endpoint::resolve(global.url.as_deref(), &config)?)
     }
 
     pub(crate) fn new(endpoint: Endpoint) -> Result<Self> {
